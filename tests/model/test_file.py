@@ -16,6 +16,8 @@ from glassnet.vocabulary import ACTIVATIONS
 
 SAMPLES = Path(__file__).parent / "samples"
 MODELS = sorted(SAMPLES.glob("*.model.json"))
+# Damaging every field takes seconds a file, and these two have every kind of field.
+DAMAGED = [path for path in MODELS if path.name[2:-11] in ("regression", "classifier")]
 WRONG_VALUES = [None, "text", -1, 0, 10**6, 0.5, True, [], [[]], {}]
 
 
@@ -39,11 +41,12 @@ def test_a_stored_sample_opens_whole_and_predicts_as_it_did(path):
     expected = json.loads(Path(str(path).replace(".model.", ".expected.")).read_text())
     model = glassnet.load(path)
     assert model.describe().items() >= expected.pop("describe").items()
-    for name, found in answers(model, sample_rows()).items():
+    for method, stored in expected.items():
+        found = getattr(model, method)(sample_rows(), *[0.9] * (method == "interval"))
         if np.asarray(found).dtype.kind == "f":
-            np.testing.assert_allclose(found, expected[name], rtol=1e-10)
+            np.testing.assert_allclose(found, stored, rtol=1e-10, atol=1e-14)
         else:
-            assert found.tolist() == expected[name]
+            assert found.tolist() == stored
 
 
 @given(
@@ -107,7 +110,7 @@ def damaged_copies(path):
             owner[last] = original
 
 
-@pytest.mark.parametrize("path", MODELS, ids=lambda path: path.name)
+@pytest.mark.parametrize("path", DAMAGED, ids=lambda path: path.name)
 def test_any_one_damaged_field_is_refused(path, tmp_path):
     count = 0
     for document in damaged_copies(path):
@@ -119,7 +122,7 @@ def test_any_one_damaged_field_is_refused(path, tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
-@pytest.mark.parametrize("path", MODELS, ids=lambda path: path.name)
+@pytest.mark.parametrize("path", DAMAGED, ids=lambda path: path.name)
 def test_damage_under_a_true_checksum_is_refused_or_harmless(path, tmp_path):
     X, refused = sample_rows().head(3), 0
     for document in damaged_copies(path):

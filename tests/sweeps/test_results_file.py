@@ -47,15 +47,23 @@ def test_only_what_is_left_is_done(out, trained):
     pd.testing.assert_frame_equal(table, sweep(X, y, **AXES), check_exact=True)
 
 
-def test_format_1_opens_whole(tmp_path, trained):
-    sample = Path(__file__).parent / "samples" / "1-results.csv"
-    table = sweep(X, y, **AXES, out=shutil.copy(sample, tmp_path))
+METALS = pd.DataFrame({"load": [*X[:-1], None], "metal": ["zinc", "tin", "iron"] * 2})
+SAMPLES = {
+    "1-results.csv": (X, y, AXES),
+    "1-scaled-table.csv": (METALS, list("abbaba"), {"epochs": [5, 9], "seeds": 2, "scale": True}),
+}
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_format_1_opens_whole(name, tmp_path, trained):
+    sample, (*data, settings) = Path(__file__).parent / "samples" / name, SAMPLES[name]
+    table = sweep(*data, **settings, out=shutil.copy(sample, tmp_path))
     stored = pd.read_csv(
         sample, converters=dict.fromkeys(["loss", "loss_after", "validation_loss"], float)
     )
     assert not trained
-    for name in ("seed", "loss", "loss_after", "validation_loss", "epochs_run", "stop_reason"):
-        assert table[name].tolist() == stored[name].tolist()
+    for column in stored.loc[:, "seed":"stop_reason"]:
+        assert table[column].tolist() == stored[column].tolist()
 
 
 @pytest.mark.parametrize(
