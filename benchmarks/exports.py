@@ -21,10 +21,10 @@ from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
 import glassnet
-from glassnet.encoding.features import Features, Number
+from glassnet.encoding.features import Features, NumericFeature
 from glassnet.model.blend import Blend
-from glassnet.model.model import parts_of
-from glassnet.model.parts import Parts
+from glassnet.model.model import state_of
+from glassnet.model.state import ModelState
 
 INPUTS = 8
 SHAPES = (((10,), "tanh"), ((20, 20), "tanh"), ((100,), "relu"), ((64, 64, 64), "relu"))
@@ -53,10 +53,12 @@ def twins(X, hidden, activation):
     network = glassnet.Network([INPUTS, *hidden, 1], activation)
     for layer, (weights, biases) in enumerate(zip(mlp.coefs_, mlp.intercepts_, strict=True)):
         network.weights[layer], network.biases[layer] = weights, biases
-    bare = parts_of(glassnet.Model.from_network(network))
-    scaling = map(Number, range(INPUTS), pipeline[0].mean_.tolist(), pipeline[0].scale_.tolist())
+    bare = state_of(glassnet.Model.from_network(network))
+    scaling = map(
+        NumericFeature, range(INPUTS), pipeline[0].mean_.tolist(), pipeline[0].scale_.tolist()
+    )
     blend = Blend(Features(tuple(scaling)), bare.blend.members, (0.0,), (1.0,))
-    return pipeline, glassnet.Model(Parts(bare.schema, blend, bare.ranges))
+    return pipeline, glassnet.Model(ModelState(bare.schema, blend, bare.ranges))
 
 
 def in_python(call):

@@ -8,7 +8,10 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import takewhile
+from numbers import Integral
 from typing import Any, TypeVar
+
+from glassnet.errors import InputError
 
 Result = TypeVar("Result")
 Task = TypeVar("Task")
@@ -48,7 +51,7 @@ def interruptibly(work: Callable[[], Result]) -> Result:
     return future.result()
 
 
-def as_they_finish(
+def as_completed(
     work: Callable[[Task, Signals], Result], tasks: Iterable[Task], n_jobs: int, signals: Signals
 ) -> Generator[list[tuple[int, Result]], None, None]:
     """Do the tasks, on threads unless joblib is configured otherwise, taking each only when due.
@@ -90,7 +93,7 @@ def run_all(
 ) -> list[Result]:
     """The results in order. `tick` is told how many are done, in the caller's thread."""
     results: dict[int, Result] = {}
-    with closing(as_they_finish(work, tasks, n_jobs, signals)) as arrivals:
+    with closing(as_completed(work, tasks, n_jobs, signals)) as arrivals:
         for arrived in arrivals:
             results.update(arrived)
             tick(len(results))
@@ -149,3 +152,11 @@ def one_blas_thread() -> Iterator[None]:
             limit = _blas_holds.pop()
             if not _blas_holds:
                 limit.lift()
+
+
+def checked_jobs(n_jobs: object) -> int:
+    if n_jobs is None:
+        return -1
+    if not isinstance(n_jobs, Integral) or n_jobs == 0:
+        raise InputError(f"n_jobs must be a number of cores, or -1 for all, not {n_jobs!r}")
+    return int(n_jobs)

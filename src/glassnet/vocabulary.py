@@ -1,6 +1,6 @@
 """The names that settings may take, shared by the library and the command line."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from math import inf, isfinite
 from numbers import Integral, Real
 
@@ -59,3 +59,14 @@ def real_number(
     if below < inf:
         bounds += f" and below {below:g}"
     raise InputError(f"{setting} must be a number {bounds}, not {value!r}")
+
+
+def checked_hidden(hidden: object) -> tuple[int, ...] | None:
+    if hidden is None:
+        return None
+    if isinstance(hidden, str):
+        if hidden.casefold() != "none":
+            raise InputError(f"hidden must be widths such as (12, 12), or (), not {hidden!r}")
+        return ()
+    widths = hidden if isinstance(hidden, Iterable) else [hidden]
+    return tuple(whole_number("a hidden layer's width", width) for width in widths)

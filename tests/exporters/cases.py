@@ -7,11 +7,18 @@ import pandas as pd
 
 import glassnet
 from glassnet import Model, Network
-from glassnet.encoding.features import MISSING, Features, Flag, Number, Product, Wave
+from glassnet.encoding.features import (
+    MISSING,
+    Features,
+    FourierFeature,
+    IndicatorFeature,
+    NumericFeature,
+    ProductFeature,
+)
 from glassnet.encoding.schema import Column, Schema
 from glassnet.model.blend import Blend, Member
-from glassnet.model.model import parts_of
-from glassnet.model.parts import Parts
+from glassnet.model.model import state_of
+from glassnet.model.state import ModelState
 from glassnet.vocabulary import ACTIVATIONS
 
 HARD_NAMES = (
@@ -26,7 +33,7 @@ def network(sizes, activation="tanh", output="identity", seed=0):
 
 def assemble(inputs, targets, blend, ranges, missing=()):
     schema = Schema(inputs, targets, tuple(c.name for c in inputs), missing, len(targets) == 1)
-    return Model(Parts(schema, blend, ranges))
+    return Model(ModelState(schema, blend, ranges))
 
 
 def mixed(targets, outputs, output="identity", names=("load", "metal", "p", "size"), labels=None):
@@ -35,17 +42,25 @@ def mixed(targets, outputs, output="identity", names=("load", "metal", "p", "siz
     inputs = tuple(map(Column, names, (None, metal, None, size)))
     features = Features(
         (
-            Number(0, 5.0, 3.0, 4.5, (-1.0, 1.2), 0.1),
-            Number(2, 1e9 + 1 / 3, 0.7, 1e9),
-            Number(0, 0.3, 2.0, 4.5, (0.4, 0.4), 0.8),
-            Number(0, 5.0, 1.0, 5.0, (0.0, 0.0), 1e-12),
+            NumericFeature(0, 5.0, 3.0, 4.5, (-1.0, 1.2), 0.1),
+            NumericFeature(2, 1e9 + 1 / 3, 0.7, 1e9),
+            NumericFeature(0, 0.3, 2.0, 4.5, (0.4, 0.4), 0.8),
+            NumericFeature(0, 5.0, 1.0, 5.0, (0.0, 0.0), 1e-12),
         ),
         (
-            *(Flag(1, k, 0.2 + k / 10) for k in range(3)),
-            *(Flag(3, 1, 0.4), Flag(0, MISSING, 1.0), Flag(1, MISSING, 1.0)),
+            *(IndicatorFeature(1, k, 0.2 + k / 10) for k in range(3)),
+            *(
+                IndicatorFeature(3, 1, 0.4),
+                IndicatorFeature(0, MISSING, 1.0),
+                IndicatorFeature(1, MISSING, 1.0),
+            ),
         ),
-        (Wave(0, 2.5, 0.0), Wave(1, -9.0, np.pi / 2), Wave(2, 1.0, 0.3)),
-        (Product(0, 2), Product(2, 2)),
+        (
+            FourierFeature(0, 2.5, 0.0),
+            FourierFeature(1, -9.0, np.pi / 2),
+            FourierFeature(2, 1.0, 0.3),
+        ),
+        (ProductFeature(0, 2), ProductFeature(2, 2)),
     )
     random = np.random.default_rng(0)
     shares, members = random.dirichlet([5] * len(ACTIVATIONS)), []
@@ -62,8 +77,8 @@ def mixed(targets, outputs, output="identity", names=("load", "metal", "p", "siz
 
 def hard_names():
     inputs = (Column("c" + HARD_NAMES[2], HARD_NAMES), *map(Column, HARD_NAMES))
-    numbers = tuple(Number(slot) for slot in range(1, len(inputs)))
-    features = Features(numbers, tuple(Flag(0, k, 0.1) for k in range(len(HARD_NAMES))))
+    numbers = tuple(NumericFeature(slot) for slot in range(1, len(inputs)))
+    features = Features(numbers, tuple(IndicatorFeature(0, k, 0.1) for k in range(len(HARD_NAMES))))
     net = network([features.count, len(HARD_NAMES)], output="softmax")
     blend = Blend(features, (Member(net, tuple(range(features.count))),))
     return assemble(inputs, (Column("*/ y", HARD_NAMES),), blend, (None,) * len(inputs))
@@ -73,8 +88,8 @@ def tiny_weight():
     net = Network([1, 1])
     net.parameters = [1.2345678901234567e-7, 0]
     model = Model.from_network(net)
-    parts = parts_of(model)
-    return Model(Parts(parts.schema, parts.blend, ((0.0, 1e7),)))
+    parts = state_of(model)
+    return Model(ModelState(parts.schema, parts.blend, ((0.0, 1e7),)))
 
 
 def huge_scores(output):
@@ -86,7 +101,7 @@ def huge_scores(output):
 
 
 def only_categories():
-    features = Features(flags=(Flag(0, 1, 0.5),))
+    features = Features(flags=(IndicatorFeature(0, 1, 0.5),))
     blend = Blend(features, (Member(network([1, 2, 1]), (0,)),), (0.0,), (1.0,))
     return assemble((Column("on", (False, True)),), (Column("y"),), blend, (None,))
 
@@ -122,7 +137,7 @@ def case(name):
 
 def sample(model, rows=12):
     """Slots: the first rows inside the ranges, then far outside, missing, marked and unknown."""
-    parts, random = parts_of(model), np.random.default_rng(1)
+    parts, random = state_of(model), np.random.default_rng(1)
     slots = np.empty((rows, len(parts.ranges)))
     for slot, (column, trained) in enumerate(zip(parts.schema.inputs, parts.ranges, strict=True)):
         if column.categories:
@@ -151,7 +166,7 @@ def labelled(model, slots):
             return value
         return dict(enumerate(column.categories)).get(value, "never seen")
 
-    inputs = parts_of(model).schema.inputs
+    inputs = state_of(model).schema.inputs
     return [list(map(cell, inputs, row)) for row in slots.tolist()]
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from exporters.cases import Blend, Column, Features, Member, Number, assemble, case, network
+from exporters.cases import Blend, Column, Features, Member, NumericFeature, assemble, case, network
 from exporters.runners import call, need, run_c
 
 import glassnet
@@ -30,7 +30,7 @@ def export(tmp_path, monkeypatch, capsys):
 
 
 def curve(offset=0.0, target_offset=0.0, net=None, scale=1.0):
-    features = Features((Number(0, offset, scale),))
+    features = Features((NumericFeature(0, offset, scale),))
     blend = Blend(features, (Member(net or network([1, 5, 1]), (0,)),), (target_offset,), (1.0,))
     return assemble((Column("x"),), (Column("y"),), blend, ((offset - scale, offset + scale),))
 
@@ -60,7 +60,7 @@ def test_the_float32_difference_is_that_of_the_compiled_code(export, tmp_path, m
     result = export(model, "model.c --precision float32")
     assert warning in result.err if warning else result.err == ""
     stated = float(re.search(r"worst difference in 'y' is (\S+),", result.out)[1])
-    middle = model._parts.blend.features.numbers[0].center
+    middle = model._state.blend.features.numbers[0].center
     x = np.random.default_rng(5).uniform(middle - 1, middle + 1, (500, 1))
     found = run_c(tmp_path / "model.c", x, "float", ["-Wdouble-promotion"])
     assert stated / 3 < np.abs(found[:, 0] - model.predict(x)).max() < 3 * stated

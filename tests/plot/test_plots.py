@@ -12,11 +12,11 @@ from msgspec.structs import replace
 from PIL import Image
 
 from glassnet import InputError, Model, Network, datasets, plot, train
-from glassnet.encoding.features import Features, Flag, Number
+from glassnet.encoding.features import Features, IndicatorFeature, NumericFeature
 from glassnet.encoding.schema import Column, Schema
 from glassnet.model.blend import Blend, Member
-from glassnet.model.model import parts_of
-from glassnet.model.parts import Parts
+from glassnet.model.model import state_of
+from glassnet.model.state import ModelState
 from glassnet.model.uncertainty import even_uncertainty
 
 FORMULA, TAG = r"$\frac$", "_<script>"
@@ -42,7 +42,7 @@ THIRDS = linear([[4, -4, 0], [0, 0, 4]], output="softmax", classes=[TAG, FORMULA
 
 
 def test_a_curve_and_its_band(ax):
-    model = Model(replace(parts_of(LINE), uncertainty=even_uncertainty([0.5]), ranges=((0, 10),)))
+    model = Model(replace(state_of(LINE), uncertainty=even_uncertainty([0.5]), ranges=((0, 10),)))
     assert plot.curve(model, level=0.95, ax=ax) is ax
     x, fitted = ax.lines[0].get_data()
     np.testing.assert_allclose(fitted, 2 * x + 1)
@@ -115,7 +115,11 @@ def test_the_effect_of_a_category(ax):
     schema = Schema((Column("metal", (FORMULA, "tin")),), (Column("y"),), ("metal",))
     member = Member(LINE.networks[0], (0,))
     model = Model(
-        Parts(schema, Blend(Features((), (Flag(0, 1, 0),)), (member,), (10,), (3,)), (None,))
+        ModelState(
+            schema,
+            Blend(Features((), (IndicatorFeature(0, 1, 0),)), (member,), (10,), (3,)),
+            (None,),
+        )
     )
     plot.effect(model, {"metal": ["tin", None]}, "metal", ax=ax)
     assert list(ax.lines[0].get_ydata()) == [13, 19]
@@ -142,8 +146,8 @@ def test_a_small_diagram_has_every_number_and_a_large_one_says_what_it_hides(ax)
     assert {f"{value:.2f}" for value in net.parameters} <= written
     ax.clear()
     schema = Schema((Column("a"),), (Column("y"),), ("a",))
-    blend = Blend(Features((Number(0),)), (Member(Network([1, 64, 1]), (0,)),), (0,), (1,))
-    plot.network(Model(Parts(schema, blend, (None,))), ax=ax)
+    blend = Blend(Features((NumericFeature(0),)), (Member(Network([1, 64, 1]), (0,)),), (0,), (1,))
+    plot.network(Model(ModelState(schema, blend, (None,))), ax=ax)
     assert "20 of 64 shown" in ax.get_xticklabels()[1].get_text()
 
 

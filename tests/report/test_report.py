@@ -9,8 +9,8 @@ from bs4 import BeautifulSoup
 
 import glassnet
 from glassnet.cli import run
-from glassnet.model.model import parts_of
-from glassnet.model.parts import Trace
+from glassnet.model.model import state_of
+from glassnet.model.state import FitTrace
 from glassnet.report import Origin, write_report
 
 TAG, FORMULA, LABEL = "<script>", r"$\frac$", "</svg><img src=x>温度"
@@ -137,8 +137,8 @@ def test_many_rows_and_targets_make_a_small_page(tmp_path):
     random = np.random.default_rng(0)
     X, y = random.uniform(size=(100_000, 2)), random.uniform(size=(100_000, 5))
     bare = glassnet.Model.from_network(glassnet.Network([2, 8, 5], init="uniform"))
-    trace = Trace(np.arange(len(y)), random.uniform(size=y.shape), {"noisy": y[:, 0]})
-    model = glassnet.Model(parts_of(bare), trace)
+    trace = FitTrace(np.arange(len(y)), random.uniform(size=y.shape), {"noisy": y[:, 0]})
+    model = glassnet.Model(state_of(bare), trace)
     write_report(tmp_path / "big.html", model, X, y, Origin("big.csv", "glassnet fit big.csv"))
     assert (tmp_path / "big.html").stat().st_size < 3_000_000
 

@@ -11,7 +11,7 @@ import pandas as pd
 from glassnet.cli.flags import Reading
 from glassnet.cli.terminal import note
 from glassnet.encoding.schema import Schema
-from glassnet.encoding.values import Markers
+from glassnet.encoding.values import MissingMarkers
 from glassnet.errors import InputError
 from glassnet.tables.names import listed, positions
 from glassnet.tables.options import Options
@@ -44,7 +44,7 @@ def read_for(schema: Schema, path: str, reading: Reading) -> Table:
         path, reading, [c.name for c in columns if c.categories and _is_text(c.categories)]
     )
     if reading.missing:
-        markers = Markers(reading.missing)
+        markers = MissingMarkers(reading.missing)
         table = replace(table, frame=table.frame.apply(lambda column: _erased(column, markers)))
     return table
 
@@ -53,7 +53,7 @@ def _is_text(categories: Sequence[object]) -> bool:
     return isinstance(categories[0], str)
 
 
-def _erased(column: "pd.Series[Any]", markers: Markers) -> "pd.Series[Any]":
+def _erased(column: "pd.Series[Any]", markers: MissingMarkers) -> "pd.Series[Any]":
     if column.dtype.kind in "if":
         return column.mask(column.isin(markers.numbers))
     return column.mask(column.isin([value for value in column.unique() if value in markers]))

@@ -31,7 +31,7 @@ def _is_model(path: Path) -> bool:
 
 
 def _inspect_model(path: str, json: bool) -> None:
-    from glassnet.model.model import load, parts_of
+    from glassnet.model.model import load, state_of
     from glassnet.tables.names import listed
 
     model = load(path)
@@ -39,17 +39,17 @@ def _inspect_model(path: str, json: bool) -> None:
     if json:
         show_json(model.describe())
         return
-    parts = parts_of(model)
-    ranges = [*parts.ranges, *[None] * len(model.targets)]
+    state = state_of(model)
+    ranges = [*state.ranges, *[None] * len(model.targets)]
     roles = ["input"] * len(model.inputs) + ["target"] * len(model.targets)
-    columns = parts.schema.inputs + parts.schema.targets
+    columns = state.schema.inputs + state.schema.targets
     rows = [
         [role, column.name, listed(column.categories, 8) if column.categories else _span(known)]
         for role, column, known in zip(roles, columns, ranges, strict=True)
     ]
     show(f"{model}\n\n{aligned(rows)}")
-    if parts.schema.missing:
-        show(f"\nAlso read as missing: {listed(parts.schema.missing)}")
+    if state.schema.missing:
+        show(f"\nAlso read as missing: {listed(state.schema.missing)}")
 
 
 def _span(known: tuple[float, float] | None) -> str:

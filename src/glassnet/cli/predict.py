@@ -38,13 +38,13 @@ def predict(
 
     from glassnet.cli.data import read_for
     from glassnet.cli.predictions import predicted_blocks
-    from glassnet.model.model import load, parts_of
+    from glassnet.model.model import load, state_of
     from glassnet.tables.writing import as_text, write_text, write_workbook
 
     fitted = load(model)
     if interval is not None and fitted.task == "classification":
         raise InputError("--interval is for regression: a classifier gives probabilities instead")
-    table = read_for(parts_of(fitted).schema, data, reading)
+    table = read_for(state_of(fitted).schema, data, reading)
     blocks = predicted_blocks(fitted, table, interval, for_workbook=suffix == ".xlsx")
     if out == "-":
         for count, block in enumerate(blocks):

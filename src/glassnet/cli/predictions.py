@@ -8,7 +8,7 @@ import pandas as pd
 
 from glassnet.cli.data import inputs_for
 from glassnet.cli.terminal import note
-from glassnet.model.model import Model, parts_of
+from glassnet.model.model import Model, state_of
 from glassnet.model.summary import counted
 from glassnet.tables.table import Table
 from glassnet.tables.writing import check_fits_a_sheet, with_numbers
@@ -20,7 +20,7 @@ def predicted_blocks(
     model: Model, table: Table, level: float | None, for_workbook: bool
 ) -> Iterator[pd.DataFrame]:
     """The user's cells as they were written, then the predictions."""
-    schema = parts_of(model).schema
+    schema = state_of(model).schema
     inputs = inputs_for(schema, table)
     note(*schema.input_slots(inputs)[1])  # any bad cell is found before a row is written
     names = _free_names([name for name, _ in _columns(model, inputs[:1], level)], table)
@@ -48,7 +48,7 @@ def _columns(model: Model, X: pd.DataFrame, level: float | None) -> list[tuple[s
     def by_target(values: Any) -> Any:
         return np.asarray(values).reshape(len(X), -1).T
 
-    targets = parts_of(model).schema.targets
+    targets = state_of(model).schema.targets
     predicted = by_target(model.predict(X))
     columns = [(f"predicted_{target.name}", predicted[k]) for k, target in enumerate(targets)]
     if level is not None:

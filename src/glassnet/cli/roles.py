@@ -10,8 +10,8 @@ from glassnet.arrays import Floats
 from glassnet.cli.data import named
 from glassnet.cli.flags import Columns, Reading
 from glassnet.cli.terminal import note
-from glassnet.encoding.given import as_given
-from glassnet.encoding.values import Markers, as_numbers
+from glassnet.encoding.raw import as_raw_table
+from glassnet.encoding.values import MissingMarkers, as_numbers
 from glassnet.errors import InputError
 from glassnet.tables.cells import folded
 from glassnet.tables.names import listed
@@ -84,8 +84,8 @@ def _group_keys(frame: pd.DataFrame, groups: Sequence[str]) -> pd.DataFrame:
 
 
 def _row_weights(frame: pd.DataFrame, name: str, missing: Sequence[str]) -> Floats:
-    cells = as_given("--weight", frame[name]).column(0, name)
-    weights = as_numbers(cells, Markers(missing))
+    cells = as_raw_table("--weight", frame[name]).column(0, name)
+    weights = as_numbers(cells, MissingMarkers(missing))
     if (unusable := ~(weights >= 0)).any():
         place = cells.place(int(np.argmax(unusable)))
         raise InputError(f"the weight {name!r} is missing or negative in {place}: give 0 or more")

@@ -22,10 +22,10 @@ def score(model: str, data: File, /, *, json: Json = False, reading: Reading = G
         data: A table with the model's inputs and targets, or - for standard input.
     """
     from glassnet.cli.data import examples_for
-    from glassnet.model.model import load, parts_of
+    from glassnet.model.model import load, state_of
 
     fitted = load(model)
-    scores = fitted.score(*examples_for(parts_of(fitted).schema, data, reading))
+    scores = fitted.score(*examples_for(state_of(fitted).schema, data, reading))
     if json:
         show_json(scores)
     else:

@@ -84,7 +84,7 @@ def sweep(
     """
     _check_outputs(out, plot, data, validation)
 
-    from glassnet.fitting.wishes import checked_jobs
+    from glassnet.parallel import checked_jobs
     from glassnet.sweeps.grid import checked_axes, checked_seeds, grid_of
     from glassnet.sweeps.ranking import rank
     from glassnet.sweeps.sweeping import run_grid
@@ -100,7 +100,7 @@ def sweep(
     note(f"saved the results as {out}" if out else "add --out to keep a row for every network")
     if len(listed.get("loss", [])) > 1:
         note("each row is ranked by its own loss function, so compare only like with like")
-    show(_best_text(ranking, scale and not rows.labelled))
+    show(_best_text(ranking, scale and not rows.is_classification))
     if plot is not None:
         from glassnet.sweeps.picture import sweep_figure
 

@@ -3,17 +3,18 @@
 The features are laid out as all numbers, then all flags, then all waves, then all products.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from glassnet.arrays import Floats, Ints
 
 MISSING = -1  # the category of a flag that only says whether its slot is missing
 
 
-class Number(Struct, frozen=True):
+class NumericFeature(Struct, frozen=True):
     """A scaled number, which grows only as a logarithm beyond its knees.
 
     With u = (slot − center) / scale, and `inside` being u held from `low` to `high`, the feature
@@ -43,7 +44,7 @@ class Number(Struct, frozen=True):
         return inside, (scaled - inside) / self.softness
 
 
-class Flag(Struct, frozen=True):
+class IndicatorFeature(Struct, frozen=True):
     """1 if the slot holds this category, `fill` if it is missing, and otherwise 0."""
 
     slot: int
@@ -55,7 +56,7 @@ class Flag(Struct, frozen=True):
         return np.where(np.isnan(column), self.fill, equal)
 
 
-class Wave(Struct, frozen=True):
+class FourierFeature(Struct, frozen=True):
     """sin(frequency × number + phase), with which a network can follow fine detail in an input."""
 
     number: int  # which of the numbers
@@ -63,7 +64,7 @@ class Wave(Struct, frozen=True):
     phase: float
 
 
-class Product(Struct, frozen=True):
+class ProductFeature(Struct, frozen=True):
     """Two of the numbers multiplied, or one of them squared."""
 
     first: int
@@ -71,10 +72,10 @@ class Product(Struct, frozen=True):
 
 
 class Features(Struct, frozen=True):
-    numbers: tuple[Number, ...] = ()
-    flags: tuple[Flag, ...] = ()
-    waves: tuple[Wave, ...] = ()
-    products: tuple[Product, ...] = ()
+    numbers: tuple[NumericFeature, ...] = ()
+    flags: tuple[IndicatorFeature, ...] = ()
+    waves: tuple[FourierFeature, ...] = ()
+    products: tuple[ProductFeature, ...] = ()
 
     @property
     def count(self) -> int:
@@ -93,7 +94,7 @@ class Features(Struct, frozen=True):
         return waves + [f"{numbers[one.first]} × {numbers[one.second]}" for one in self.products]
 
     @property
-    def _direct(self) -> list[Number | Flag]:
+    def _direct(self) -> list[NumericFeature | IndicatorFeature]:
         return [*self.numbers, *self.flags]
 
     def values(self, slots: Floats, out: Floats | None = None) -> Floats:
@@ -125,3 +126,27 @@ class Features(Struct, frozen=True):
         angles *= [wave.frequency for wave in self.waves]
         angles += [wave.phase for wave in self.waves]
         return angles
+
+
+def select_features(features: Features, places: Sequence[int]) -> Features:
+    """Some of the numbers and flags."""
+    count = len(features.numbers)
+    return Features(
+        tuple(features.numbers[place] for place in places if place < count),
+        tuple(features.flags[place - count] for place in places if place >= count),
+    )
+
+
+def merge_features(owned: Sequence[Features]) -> tuple[Features, list[tuple[int, ...]]]:
+    """One list of features that serves every owner, and where in it each owner's are."""
+    numbers = list(dict.fromkeys(number for own in owned for number in own.numbers))
+    flags = list(dict.fromkeys(flag for own in owned for flag in own.flags))
+    places: dict[object, int] = {step: place for place, step in enumerate([*numbers, *flags])}
+    waves: list[FourierFeature] = []
+    inputs = []
+    for own in owned:
+        first = len(places) + len(waves)
+        waves += [replace(wave, number=places[own.numbers[wave.number]]) for wave in own.waves]
+        direct = [places[step] for step in (*own.numbers, *own.flags)]
+        inputs.append((*direct, *range(first, first + len(own.waves))))
+    return Features(tuple(numbers), tuple(flags), tuple(waves)), inputs

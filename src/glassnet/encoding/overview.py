@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from glassnet.encoding.given import as_given
-from glassnet.encoding.kinds import survey
+from glassnet.encoding.column_types import profile_column
 from glassnet.encoding.prepare import FLAWS, suspect_notes
-from glassnet.encoding.values import Markers, as_numbers
+from glassnet.encoding.raw import as_raw_table
+from glassnet.encoding.values import MissingMarkers, as_numbers
 from glassnet.errors import InputError
 
 _EXAMPLES = 3
@@ -17,12 +17,12 @@ _EXAMPLES = 3
 
 def overview(frame: pd.DataFrame, missing: Sequence[str]) -> tuple[list[dict[str, Any]], list[str]]:
     """One JSON-ready record a column, and notes on what would stop or spoil a fit."""
-    given, markers = as_given("the table", frame), Markers(missing)
-    records, surveys, faults = [], [], []
+    given, markers = as_raw_table("the table", frame), MissingMarkers(missing)
+    records, profiles, faults = [], [], []
     for position, name in enumerate(frame.columns):
         cells = given.column(position, name)
         try:
-            found = survey(cells, markers)
+            found = profile_column(cells, markers)
         except InputError as error:
             records.append(
                 {"name": name, "kind": "mixed", "missing": int(frame[name].isna().sum())}
@@ -39,5 +39,5 @@ def overview(frame: pd.DataFrame, missing: Sequence[str]) -> tuple[list[dict[str
             least, most = float(np.nanmin(numbers)), float(np.nanmax(numbers))
             record |= {"kind": "number", "min": least, "max": most}
         records.append(record | ({"left_out": FLAWS[found.flaw]} if found.flaw else {}))
-        surveys.append(found)
-    return records, faults + suspect_notes(surveys)
+        profiles.append(found)
+    return records, faults + suspect_notes(profiles)

@@ -9,10 +9,10 @@ import numpy as np
 
 from glassnet import limits
 from glassnet.arrays import Flags, Floats
-from glassnet.encoding.given import Cells, Given, as_given
-from glassnet.encoding.kinds import Survey, survey
+from glassnet.encoding.column_types import ColumnProfile, profile_column
+from glassnet.encoding.raw import RawColumn, RawTable, as_raw_table
 from glassnet.encoding.schema import Column, Schema
-from glassnet.encoding.values import Markers, as_numbers, holds_numbers, label_counts
+from glassnet.encoding.values import MissingMarkers, as_numbers, holds_numbers, label_counts
 from glassnet.errors import InputError
 from glassnet.tables.cells import folded
 from glassnet.tables.names import listed, numbered, refuse_duplicates
@@ -45,14 +45,14 @@ def prepare(
     keep_all: bool = False,
 ) -> Prepared:
     """Work out the columns and the task. With `keep_all`, no numeric input is left out."""
-    given_x, given_y = as_given("X", X), as_given("y", y)
+    given_x, given_y = as_raw_table("X", X), as_raw_table("y", y)
     _check_shapes(given_x, given_y)
     spellings = marker_spellings(missing)
-    markers = Markers(spellings)
+    markers = MissingMarkers(spellings)
     names = given_x.names or numbered("x", given_x.width)
     refuse_duplicates(names)
 
-    targets, target_surveys = _targets(given_y, task and one_of("task", task, TASKS), markers)
+    targets, target_profiles = _targets(given_y, task and one_of("task", task, TASKS), markers)
     schema = Schema((), targets, tuple(names), spellings, given_y.flat)
     target_slots = schema.target_slots(given_y.data)
     kept = np.asarray(~np.isnan(target_slots).any(axis=1))
@@ -60,10 +60,12 @@ def prepare(
         raise InputError(f"no row has a value for {listed(column.name for column in targets)}")
     subset = None if kept.all() else kept
 
-    surveys = [survey(given_x.column(k, name, subset), markers) for k, name in enumerate(names)]
-    used = _usable(surveys, keep_all)
+    profiles = [
+        profile_column(given_x.column(k, name, subset), markers) for k, name in enumerate(names)
+    ]
+    used = _usable(profiles, keep_all)
     schema = replace(schema, inputs=tuple(_column(found) for found in used))
-    notes = _notes(surveys, used, kept) + suspect_notes(used + target_surveys)
+    notes = _notes(profiles, used, kept) + suspect_notes(used + target_profiles)
     return Prepared(schema, schema.input_slots(X, subset)[0], target_slots[kept], kept, notes)
 
 
@@ -71,7 +73,7 @@ def marker_spellings(missing: Sequence[str | float]) -> tuple[str, ...]:
     return tuple(str(marker).strip() for marker in np.ravel(np.array(missing, dtype=object)))
 
 
-def _check_shapes(X: Given, y: Given) -> None:
+def _check_shapes(X: RawTable, y: RawTable) -> None:
     if X.rows != y.rows:
         raise InputError(f"X has {X.rows:,} rows, but y has {y.rows:,}: give one target a row")
     if X.rows == 0:
@@ -81,18 +83,18 @@ def _check_shapes(X: Given, y: Given) -> None:
 
 
 def _targets(
-    y: Given, task: str | None, markers: Markers
-) -> tuple[tuple[Column, ...], list[Survey]]:
+    y: RawTable, task: str | None, markers: MissingMarkers
+) -> tuple[tuple[Column, ...], list[ColumnProfile]]:
     names = y.names or (["y"] if y.width == 1 else numbered("y", y.width))
     refuse_duplicates(names)
     columns = [y.column(position, name) for position, name in enumerate(names)]
     if (task or _infer_task(columns, markers)) == "classification":
         return tuple(_classes(column, markers) for column in columns), []
-    surveys = [survey(column, markers) for column in columns]
-    return tuple(Column(name) for name in names), surveys
+    profiles = [profile_column(column, markers) for column in columns]
+    return tuple(Column(name) for name in names), profiles
 
 
-def _infer_task(columns: list[Cells], markers: Markers) -> str:
+def _infer_task(columns: list[RawColumn], markers: MissingMarkers) -> str:
     labelled, measured, only_0_and_1, both_seen = [], [], True, False
     for column in columns:
         if holds_numbers(column, markers):
@@ -102,7 +104,7 @@ def _infer_task(columns: list[Cells], markers: Markers) -> str:
             if not (zeros | ones | np.isnan(numbers)).all():
                 measured.append(column.name)
                 only_0_and_1 = False
-        elif (flaw := survey(column, markers).flaw) in ("date", "id", "text"):
+        elif (flaw := profile_column(column, markers).flaw) in ("date", "id", "text"):
             raise InputError(
                 f"the target {column.name!r} cannot be learnt, because {FLAWS[flaw]}: "
                 "choose another, or insist with --task classification"
@@ -117,7 +119,7 @@ def _infer_task(columns: list[Cells], markers: Markers) -> str:
     return "classification" if labelled or (only_0_and_1 and both_seen) else "regression"
 
 
-def _classes(column: Cells, markers: Markers) -> Column:
+def _classes(column: RawColumn, markers: MissingMarkers) -> Column:
     if column.values.dtype.kind == "f":
         as_numbers(column, markers)  # refuses an infinity
     classes = tuple(label_counts(column, markers))
@@ -134,20 +136,20 @@ def _classes(column: Cells, markers: Markers) -> Column:
     return Column(column.name, classes)
 
 
-def _usable(surveys: list[Survey], keep_all: bool) -> list[Survey]:
+def _usable(profiles: list[ColumnProfile], keep_all: bool) -> list[ColumnProfile]:
     """The columns to learn from: the sound ones or, if there are none, the least flawed."""
     used = (
-        [found for found in surveys if found.flaw is None or (keep_all and found.numeric)]
-        or [found for found in surveys if found.flaw in ("id", "date") and found.numeric]
-        or [found for found in surveys if found.flaw == "constant"]
+        [found for found in profiles if found.flaw is None or (keep_all and found.numeric)]
+        or [found for found in profiles if found.flaw in ("id", "date") and found.numeric]
+        or [found for found in profiles if found.flaw == "constant"]
     )
     if not used:
-        reasons = "; ".join(f"{found.name!r}: {FLAWS[str(found.flaw)]}" for found in surveys[:5])
+        reasons = "; ".join(f"{found.name!r}: {FLAWS[str(found.flaw)]}" for found in profiles[:5])
         raise InputError(f"no column can be an input ({reasons}): add numbers or categories")
     return used
 
 
-def _column(found: Survey) -> Column:
+def _column(found: ColumnProfile) -> Column:
     if found.categories is not None and len(found.categories) > limits.CATEGORIES:
         raise InputError(
             f"column {found.name!r} has {len(found.categories):,} categories, and the limit is "
@@ -156,12 +158,12 @@ def _column(found: Survey) -> Column:
     return Column(found.name, found.categories)
 
 
-def _notes(surveys: list[Survey], used: list[Survey], kept: Flags) -> list[str]:
+def _notes(profiles: list[ColumnProfile], used: list[ColumnProfile], kept: Flags) -> list[str]:
     notes = []
     if dropped := kept.size - int(np.count_nonzero(kept)):
         notes.append(f"dropped {dropped:,} of {kept.size:,} rows, which have no target")
     in_use = {found.name for found in used}
-    left_out = [found for found in surveys if found.name not in in_use]
+    left_out = [found for found in profiles if found.name not in in_use]
     for flaw, reason in FLAWS.items():
         if names := [found.name for found in left_out if found.flaw == flaw]:
             why = reason if len(names) == 1 else reason.replace("it ", "each ", 1)
@@ -175,7 +177,7 @@ def _notes(surveys: list[Survey], used: list[Survey], kept: Flags) -> list[str]:
     return notes + [note for found in used for note in _lookalike_notes(found)]
 
 
-def _lookalike_notes(found: Survey) -> list[str]:
+def _lookalike_notes(found: ColumnProfile) -> list[str]:
     """For a column's first pair such as `copper` and `copper.`, which may be a slip."""
     seen: dict[str, object] = {}
     for label in found.categories or ():
@@ -185,9 +187,9 @@ def _lookalike_notes(found: Survey) -> list[str]:
     return []
 
 
-def suspect_notes(surveys: list[Survey]) -> list[str]:
+def suspect_notes(profiles: list[ColumnProfile]) -> list[str]:
     columns = defaultdict(list)
-    for found in surveys:
+    for found in profiles:
         if found.suspect is not None:
             columns[f"{found.suspect:.15g}"].append(found.name)
     return [
@@ -195,3 +197,18 @@ def suspect_notes(surveys: list[Survey]) -> list[str]:
         f"if it means missing, say --missing {value}"
         for value, names in columns.items()
     ]
+
+
+def validation_slots(schema: Schema, validation: object) -> tuple[Floats, Floats]:
+    if not isinstance(validation, tuple | list) or len(validation) != 2:
+        raise InputError("validation must be a pair (X, y), or a fraction of the rows")
+    try:
+        slots, targets = schema.input_slots(validation[0])[0], schema.target_slots(validation[1])
+    except InputError as error:
+        raise InputError(f"validation: {error}") from None
+    if len(slots) != len(targets):
+        raise InputError(f"validation: X has {len(slots):,} rows, but y has {len(targets):,}")
+    usable = (targets >= 0 if schema.task == "classification" else ~np.isnan(targets)).all(axis=1)
+    if not usable.any():
+        raise InputError("validation: no row has a target that the model could predict")
+    return slots[usable], targets[usable]

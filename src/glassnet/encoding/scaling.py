@@ -1,14 +1,16 @@
 """Choose how each slot becomes features, from the values it holds in training."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from msgspec.structs import replace
 
 from glassnet.arrays import Floats, Ints
-from glassnet.encoding.features import MISSING, Flag, Number
+from glassnet.encoding.features import MISSING, Features, IndicatorFeature, NumericFeature
 from glassnet.encoding.schema import Column
 
 _SAMPLE = 5_000  # of a long column, enough to judge its shape
-_WILD_SPANS = 5  # a rare value this far from the rest, in their range, is wild
+_OUTLIER_SPANS = 5  # a rare value this far from the rest, in their range, is wild
 _STRAIGHT_SPANS = 3  # how far beyond its trained range a feature stays proportional
 
 
@@ -22,21 +24,21 @@ def center_and_scale(values: Floats) -> tuple[float, float]:
     return middle + half * float(unit.mean()), half * float(unit.std())
 
 
-def plain_number(slot: int, column: Floats) -> Number:
+def standardized_feature(slot: int, column: Floats) -> NumericFeature:
     """Standardise, and tame any wild values so that they do not squeeze the others together."""
     values = np.sort(column[~np.isnan(column)]) if not np.isnan(column).all() else np.zeros(1)
-    fill, tame = float(values[len(values) // 2]), without_wild(values)
+    fill, tame = float(values[len(values) // 2]), without_outliers(values)
     center, scale = center_and_scale(tame)
     if scale == 0:  # nothing can be learnt of it, so it must have no effect if it ever differs
-        return Number(slot, center, 1.0, fill, (0.0, 0.0), 1e-12)
+        return NumericFeature(slot, center, 1.0, fill, (0.0, 0.0), 1e-12)
     low, high = (float(tame[0]) - center) / scale, (float(tame[-1]) - center) / scale
     if len(tame) < len(values):
-        return Number(slot, center, scale, fill, (low, high), 0.1)
+        return NumericFeature(slot, center, scale, fill, (low, high), 0.1)
     margin = _STRAIGHT_SPANS * (high - low)
-    return Number(slot, center, scale, fill, (low - margin, high + margin))
+    return NumericFeature(slot, center, scale, fill, (low - margin, high + margin))
 
 
-def without_wild(ordered: Floats) -> Floats:
+def without_outliers(ordered: Floats) -> Floats:
     """Sorted values, less the rare ones that lie far from all the rest."""
     distinct = np.unique(ordered)
     if len(distinct) < 3:
@@ -44,11 +46,13 @@ def without_wild(ordered: Floats) -> Floats:
     trim = max(1, len(distinct) // 100)
     low, high = distinct[trim], distinct[-1 - trim]
     span = high - low if len(distinct) >= 8 else min(high - distinct[0], distinct[-1] - low)
-    tame = ordered[(low - _WILD_SPANS * span <= ordered) & (ordered <= high + _WILD_SPANS * span)]
+    tame = ordered[
+        (low - _OUTLIER_SPANS * span <= ordered) & (ordered <= high + _OUTLIER_SPANS * span)
+    ]
     return tame if len(ordered) - len(tame) <= 1 + 0.02 * len(ordered) else ordered
 
 
-def evened_number(plain: Number, column: Floats) -> Number | None:
+def deskewed_feature(plain: NumericFeature, column: Floats) -> NumericFeature | None:
     """A logarithm-like feature that spreads a lopsided column evenly. None if it is even enough."""
     values = np.sort(column[~np.isnan(column)])
     values = values[np.linspace(0, len(values) - 1, min(len(values), _SAMPLE)).astype(np.intp)]
@@ -86,13 +90,34 @@ def _unevenness(feature: Floats, ranks: Ints) -> float:
     return 1 - float(np.corrcoef(feature, ranks)[0, 1]) ** 2
 
 
-def flags_for(slot: int, described: Column, column: Floats) -> list[Flag]:
+def indicator_features(slot: int, described: Column, column: Floats) -> list[IndicatorFeature]:
     """One flag a category, or one for a pair, and another if the slot was ever missing."""
     missing = np.isnan(column)
     count = len(described.categories or ())
-    flags = [Flag(slot, MISSING, 1.0)] if missing.any() else []
+    flags = [IndicatorFeature(slot, MISSING, 1.0)] if missing.any() else []
     if count:
         shares = np.bincount(column[~missing].astype(np.intp), minlength=count) / len(column)
         chosen = [1] if count == 2 else range(count)
-        flags = [Flag(slot, category, float(shares[category])) for category in chosen] + flags
+        flags = [
+            IndicatorFeature(slot, category, float(shares[category])) for category in chosen
+        ] + flags
     return flags
+
+
+def standardized_features(columns: Sequence[Column], slots: Floats, scale: bool) -> Features:
+    numeric = [slot for slot, column in enumerate(columns) if column.categories is None]
+    numbers = [standardized_feature(slot, slots[:, slot]) for slot in numeric]
+    if not scale:
+        numbers = [NumericFeature(number.slot, fill=number.fill) for number in numbers]
+    flags = [
+        indicator_features(slot, column, slots[:, slot]) for slot, column in enumerate(columns)
+    ]
+    return Features(tuple(numbers), tuple(flag for own in flags for flag in own))
+
+
+def deskewed_features(plain: Features, slots: Floats) -> Features:
+    """The same, with each lopsided number spread out."""
+    numbers = (
+        deskewed_feature(number, slots[:, number.slot]) or number for number in plain.numbers
+    )
+    return Features(tuple(numbers), plain.flags)

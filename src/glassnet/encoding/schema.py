@@ -12,8 +12,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from glassnet.arrays import Flags, Floats, Ints
-from glassnet.encoding.given import Given, as_given
-from glassnet.encoding.values import UNSEEN, Label, Markers, as_indices, as_numbers
+from glassnet.encoding.raw import RawTable, as_raw_table
+from glassnet.encoding.values import UNSEEN, Label, MissingMarkers, as_indices, as_numbers
 from glassnet.errors import InputError
 from glassnet.tables.names import listed, numbered, positions
 
@@ -42,9 +42,9 @@ class Schema:
         """Return new slots for the rows of X (or those `kept`), and notes on unseen categories."""
         if isinstance(X, pd.Series) and self.inputs[0].name in X.index:
             X = X.to_frame().T  # one row of a data frame
-        given = as_given("X", X)
+        given = as_raw_table("X", X)
         if given.flat and len(self.inputs) > 1:
-            given = Given(given.data.T, None)
+            given = RawTable(given.data.T, None)
         slots, unseen = self._slots(given, self.inputs, self._input_positions(given), kept)
         notes = []
         for slot, labels in unseen.items():
@@ -57,10 +57,10 @@ class Schema:
 
     def target_slots(self, y: Any) -> Floats:
         """Return new slots for y: NaN where it is missing, and -1 for a class never seen."""
-        given = as_given("y", y)
+        given = as_raw_table("y", y)
         names = [column.name for column in self.targets]
         if given.flat and given.rows == len(names) > 1:
-            given = Given(given.data.T, None)
+            given = RawTable(given.data.T, None)
         by_position = given.names is None or len(names) == 1 or names == numbered("y", len(names))
         if by_position and given.width == len(names):
             places = list(range(given.width))
@@ -77,7 +77,7 @@ class Schema:
             classes = [known.astype(object) for known in classes]
         return np.column_stack([known[indices[:, k]] for k, known in enumerate(classes)])
 
-    def _input_positions(self, given: Given) -> list[int]:
+    def _input_positions(self, given: RawTable) -> list[int]:
         names = [column.name for column in self.inputs]
         if given.names is not None and not self._only_position_can_match(given.names):
             return positions(names, given.names)
@@ -97,12 +97,12 @@ class Schema:
         return list(self.given) == automatic and set(map(str.lower, names)).isdisjoint(automatic)
 
     def _slots(
-        self, given: Given, columns: tuple[Column, ...], places: list[int], kept: Flags | None
+        self, given: RawTable, columns: tuple[Column, ...], places: list[int], kept: Flags | None
     ) -> tuple[Floats, dict[int, list[str]]]:
         numeric = not self.missing and all(column.categories is None for column in columns)
         if numeric and kept is None and (slots := _plain_numbers(given, places)) is not None:
             return slots, {}
-        markers = Markers(self.missing)
+        markers = MissingMarkers(self.missing)
         slots = np.empty((given.rows if kept is None else int(kept.sum()), len(columns)))
         unseen = {}
         for slot, (column, place) in enumerate(zip(columns, places, strict=True)):
@@ -114,7 +114,7 @@ class Schema:
         return slots, {slot: labels for slot, labels in unseen.items() if labels}
 
 
-def _plain_numbers(given: Given, places: list[int]) -> Floats | None:
+def _plain_numbers(given: RawTable, places: list[int]) -> Floats | None:
     """Copy a numeric array whole, which is quicker than by columns; None if it needs a look."""
     data = given.data
     if not isinstance(data, np.ndarray) or data.dtype.kind not in "iufb":

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from glassnet.arrays import Floats, Ints
-from glassnet.encoding.given import Cells
+from glassnet.encoding.raw import RawColumn
 from glassnet.errors import InputError
 from glassnet.tables import cells as cell
 from glassnet.tables.cells import folded
@@ -20,7 +20,7 @@ Label: TypeAlias = str | int | float | bool
 UNSEEN = -1
 
 
-class Markers:
+class MissingMarkers:
     """The user's own spellings of "missing". A number matches however it is written."""
 
     def __init__(self, spellings: Sequence[str]) -> None:
@@ -42,14 +42,14 @@ class Markers:
 
 
 @dataclass(frozen=True)
-class Distinct:
+class Factorized:
     """A column as its distinct cells, so that each is interpreted once."""
 
     values: list[Any]
     codes: Ints  # -1 where the cell is None or NaN
 
     @classmethod
-    def of(cls, column: Cells) -> "Distinct":
+    def of(cls, column: RawColumn) -> "Factorized":
         try:
             codes, values = pd.factorize(column.values)
         except TypeError:
@@ -65,11 +65,11 @@ class Distinct:
         return np.array([*one_each, None], dtype=np.float64)[self.codes]
 
 
-def holds_numbers(column: Cells, markers: Markers) -> bool:
+def holds_numbers(column: RawColumn, markers: MissingMarkers) -> bool:
     """Whether this is a numeric column, even if a few cells spoil it."""
     if column.declared_labels or column.values.dtype.kind != "O":
         return column.values.dtype.kind in "iuf" and not column.declared_labels
-    distinct = Distinct.of(column)
+    distinct = Factorized.of(column)
     present = [
         (value, count)
         for value, count in zip(distinct.values, distinct.counts(), strict=True)
@@ -88,7 +88,7 @@ def _either_way(value: object) -> float | None:
     return cell.number(value, ",") if as_point is None else as_point
 
 
-def as_numbers(column: Cells, markers: Markers) -> Floats:
+def as_numbers(column: RawColumn, markers: MissingMarkers) -> Floats:
     """The column as floats, NaN where missing. The result may be the caller's own memory."""
     if column.values.dtype.kind == "f":
         numbers = column.values
@@ -107,8 +107,8 @@ def as_numbers(column: Cells, markers: Markers) -> Floats:
     return numbers.astype(np.float64, copy=False)
 
 
-def _parse(column: Cells, markers: Markers) -> Floats:
-    distinct = Distinct.of(column)
+def _parse(column: RawColumn, markers: MissingMarkers) -> Floats:
+    distinct = Factorized.of(column)
     decimal = _decimal_mark(column.name, [v for v in distinct.values if isinstance(v, str)])
     numbers = [
         float(v) if isinstance(v, bool) else cell.number(v, decimal) for v in distinct.values
@@ -140,9 +140,9 @@ def _decimal_mark(name: str, texts: list[str]) -> str:
     return "," if commas > points else "."
 
 
-def label_counts(column: Cells, markers: Markers) -> dict[Label, int]:
+def label_counts(column: RawColumn, markers: MissingMarkers) -> dict[Label, int]:
     """How often each label occurs, in sorted order. Of several spellings the commonest is kept."""
-    distinct = Distinct.of(column)
+    distinct = Factorized.of(column)
     gaps = cell.gaps_among(distinct.values)
     present = [
         (value, count)
@@ -167,7 +167,7 @@ def _of_one_type(values: list[Any]) -> list[Label]:
 
 
 def as_indices(
-    column: Cells, categories: Sequence[Label], markers: Markers
+    column: RawColumn, categories: Sequence[Label], markers: MissingMarkers
 ) -> tuple[Floats, list[str]]:
     """Each cell's place among `categories` (NaN if missing, else UNSEEN), and the unseen labels."""
     by_text = {folded(str(label)): index for index, label in enumerate(categories)}
@@ -175,7 +175,7 @@ def as_indices(
     by_number = {_label_number(label): index for index, label in enumerate(categories)}
     by_number.pop(None, None)
     gaps = cell.gaps_among(categories)
-    distinct = Distinct.of(column)
+    distinct = Factorized.of(column)
 
     def index_of(value: object) -> int | None:
         text = str(value).strip()

@@ -133,7 +133,7 @@ def as_settings(
             epsilon=arguments.epsilon / factor,
             momentum=arguments.beta_1 if adam else arguments.momentum,
             nesterov=arguments.nesterovs_momentum,
-            memory=arguments.beta_2,
+            beta2=arguments.beta_2,
             power=arguments.power_t if arguments.schedule == "invscaling" else 0.0,
             batch_size=min(arguments.batch_size, rows),
             shuffle=arguments.shuffle,

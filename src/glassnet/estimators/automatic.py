@@ -14,11 +14,11 @@ from glassnet.errors import InputError
 from glassnet.estimators.arguments import Arguments, as_settings
 from glassnet.fitting import fit
 from glassnet.model import Model
-from glassnet.model.model import parts_of, trace_of
+from glassnet.model.model import state_of, trace_of
 from glassnet.network import Network
 from glassnet.network.backprop import forward
 from glassnet.network.network import layers_of
-from glassnet.solvers.run import Progress, Run
+from glassnet.solvers.run import Checkpoint, Run
 
 
 @dataclass
@@ -32,7 +32,7 @@ class Automatic:
     learnt: Flags  # which columns the model gives
     constants: Floats  # what the others always were
     losses: list[float]  # by epoch, of the longest run in the blend
-    _progress: dict[int, Progress] = field(default_factory=dict)
+    _progress: dict[int, Checkpoint] = field(default_factory=dict)
 
     def outputs(self, X: Any) -> Floats:
         model = self.model
@@ -50,9 +50,9 @@ class Automatic:
 
         The layers before it may rest on large weights that cancel, which one step would ruin.
         """
-        parts = deepcopy(parts_of(self.model))
-        blend, loss, progress = parts.blend, 0.0, {}
-        features = blend.features.values(parts.schema.input_slots(X)[0])
+        state = deepcopy(state_of(self.model))
+        blend, loss, progress = state.blend, 0.0, {}
+        features = blend.features.values(state.schema.input_slots(X)[0])
         targets = y[:, self.learnt][:, -blend.outputs :]
         if blend.scales:
             targets = (targets - blend.centers) / blend.scales
@@ -69,8 +69,8 @@ class Automatic:
             network.parameters[-last.parameters.size :] = last.parameters
             loss += member.share * run.loss
         remark = "Trained further by partial_fit, so its error is no longer known."
-        summary = structs.replace(parts.summary, held_out=None, remarks=(remark,))
-        self.model, self._progress = Model(structs.replace(parts, summary=summary)), progress
+        summary = structs.replace(state.summary, held_out=None, remarks=(remark,))
+        self.model, self._progress = Model(structs.replace(state, summary=summary)), progress
         return loss
 
 
@@ -94,9 +94,9 @@ def fit_automatically(
     named = pd.DataFrame(values, columns=[target.name for target in targets])
     task = "classification" if labelled else "regression"
     model = fit(X, named, task=task, sample_weight=weights, **settings)
-    parts, losses = parts_of(model), _longest_curve(model, X, named)
-    schema = replace(parts.schema, targets=targets, flat_target=len(targets) == 1)
-    model = Model(structs.replace(parts, schema=schema), trace_of(model))
+    state, losses = state_of(model), _longest_curve(model, X, named)
+    schema = replace(state.schema, targets=targets, flat_target=len(targets) == 1)
+    model = Model(structs.replace(state, schema=schema), trace_of(model))
     return Automatic(model, learnt, counted[0].astype(np.float64), losses)
 
 

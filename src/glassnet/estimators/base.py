@@ -21,7 +21,7 @@ from glassnet.estimators.given import checked_inputs, column_names, dense, dense
 from glassnet.estimators.one_network import OneNetwork, draw_start
 from glassnet.estimators.scaling import ScaledNetwork, network_of, standardising, unscaled
 from glassnet.model import Model
-from glassnet.model.model import parts_of
+from glassnet.model.model import state_of
 from glassnet.network import Network
 from glassnet.solvers.run import Examples
 from glassnet.solvers.settings import DESCENT
@@ -247,7 +247,7 @@ class Perceptron(BaseEstimator, ABC):  # type: ignore[misc]
     def _inputs(self, X: Any, first: bool, automatic: bool) -> Any:
         """`fit` reads a data frame for itself, with its text, categories and gaps."""
         fitted = self._fitted
-        columns = parts_of(fitted.model).schema.inputs if isinstance(fitted, Automatic) else ()
+        columns = state_of(fitted.model).schema.inputs if isinstance(fitted, Automatic) else ()
         if automatic and (hasattr(X, "columns") or any(column.categories for column in columns)):
             return validate_data(self, X, reset=first, skip_check_array=True)
         return checked_inputs(self, X, first, gaps=automatic)

@@ -10,7 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import train_test_split
 
 from glassnet.arrays import Floats, Ints
-from glassnet.encoding.features import Features, Number
+from glassnet.encoding.features import Features, NumericFeature
 from glassnet.encoding.schema import Schema
 from glassnet.errors import DivergedError, InputError
 from glassnet.estimators.arguments import Arguments, as_settings
@@ -18,11 +18,11 @@ from glassnet.estimators.monitor import Monitor, Standing
 from glassnet.estimators.scaling import ScaledNetwork
 from glassnet.model import Model
 from glassnet.model.blend import Blend, Member
-from glassnet.model.parts import Parts, Summary
+from glassnet.model.state import ModelState, Summary
 from glassnet.model.uncertainty import even_uncertainty
 from glassnet.network import Network
 from glassnet.network.network import layers_of
-from glassnet.solvers.run import Examples, Progress, Run
+from glassnet.solvers.run import Checkpoint, Examples, Run
 from glassnet.solvers.settings import DESCENT
 from glassnet.solvers.training import drive
 
@@ -49,7 +49,7 @@ class OneNetwork:
         self.scaled, self._dtype = scaled, dtype
         self._split_state = random.get_state()  # so that every warm start holds out the same rows
         self._seed = int(random.randint(2**31 - 1))
-        self._progress: Progress | None = None
+        self._progress: Checkpoint | None = None
         self._standing = Standing()
         self._noise: Floats | None = None  # the scaled residuals' mean square
         self._ranges = np.tile([np.inf, -np.inf], (scaled.network.sizes[0], 1))
@@ -102,15 +102,15 @@ class OneNetwork:
         count = min(ceil(arguments.validation_fraction * len(usable)), len(usable) - 1)
         random = np.random.RandomState(0)
         random.set_state(self._split_state)
-        parts: list[Ints] = []
+        state: list[Ints] = []
         if arguments.loss == "log_loss" and targets.shape[1] == 1:
             with suppress(ValueError):  # too few rows to share each class out
-                parts = train_test_split(
+                state = train_test_split(
                     usable, test_size=count, random_state=random, stratify=targets[usable]
                 )
         kept, held = (
             (inputs[rows], targets[rows], None if weights is None else weights[rows])
-            for rows in parts or train_test_split(usable, test_size=count, random_state=random)
+            for rows in state or train_test_split(usable, test_size=count, random_state=random)
         )
         return kept, held
 
@@ -133,13 +133,13 @@ class OneNetwork:
         """`scaled` is the network that was trained, or what has been put in its place by hand."""
         ranges = tuple(map(tuple, self._ranges.tolist()))
         noise = None if self._noise is None else even_uncertainty(np.sqrt(self._noise).tolist())
-        return Model(Parts(schema, blend_of(scaled), ranges, noise, Summary(self._rows)))
+        return Model(ModelState(schema, blend_of(scaled), ranges, noise, Summary(self._rows)))
 
 
 def blend_of(scaled: ScaledNetwork) -> Blend:
     steps = zip(scaled.inputs.centers.tolist(), scaled.inputs.scales.tolist(), strict=True)
     numbers = tuple(
-        Number(slot, center, scale, center) for slot, (center, scale) in enumerate(steps)
+        NumericFeature(slot, center, scale, center) for slot, (center, scale) in enumerate(steps)
     )
     members = (Member(scaled.network.copy(), tuple(range(len(numbers)))),)
     if scaled.network.output != "identity":

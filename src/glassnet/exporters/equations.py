@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from glassnet import __version__
-from glassnet.encoding.features import MISSING, Flag, Number
+from glassnet.encoding.features import MISSING, IndicatorFeature, NumericFeature
 from glassnet.exporters.listing import LINE, columns
 from glassnet.exporters.plan import Plan
 from glassnet.model.blend import Member
@@ -91,7 +91,7 @@ def _features(plan: Plan) -> Iterator[str]:
     return (f"u{k} = {formula}" for k, formula in enumerate(formulas, 1))
 
 
-def _number(number: Number) -> str:
+def _number(number: NumericFeature) -> str:
     x = formula = f"x{number.slot + 1}"
     if number.center:
         formula = f"({x} {'+' if number.center < 0 else '-'} {abs(number.center)})"
@@ -103,7 +103,7 @@ def _number(number: Number) -> str:
     return f"{formula},\n     where a missing {x} counts as {number.fill}"
 
 
-def _flag(flag: Flag, plan: Plan) -> str:
+def _flag(flag: IndicatorFeature, plan: Plan) -> str:
     x = f"x{flag.slot + 1}"
     if flag.category == MISSING:
         return f"{flag.fill} if {x} is missing, else 0"

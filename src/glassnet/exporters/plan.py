@@ -7,11 +7,12 @@ import numpy as np
 
 from glassnet.arrays import Floats
 from glassnet.encoding.schema import Column, Label
-from glassnet.encoding.values import Markers
+from glassnet.encoding.targets import class_outputs
+from glassnet.encoding.values import MissingMarkers
 from glassnet.errors import InputError
 from glassnet.exporters.names import Constants, slug
-from glassnet.model.blend import Blend, class_outputs, class_probabilities
-from glassnet.model.model import Model, parts_of
+from glassnet.model.blend import Blend, class_probabilities
+from glassnet.model.model import Model, state_of
 from glassnet.model.summary import counted, weight_count
 from glassnet.network.network import layers_of
 
@@ -99,18 +100,18 @@ class Plan:
         if not self.classes:
             scales, centers = np.array([self.blend.scales, self.blend.centers], means.dtype)
             return np.asarray(centers + scales * means)
-        parts = (means[:, first : first + count] for _, first, count, _ in self.classes)
-        return np.hstack([class_probabilities(part.astype(np.float64)) for part in parts])
+        state = (means[:, first : first + count] for _, first, count, _ in self.classes)
+        return np.hstack([class_probabilities(part.astype(np.float64)) for part in state])
 
 
 def make_plan(model: Model, precision: str) -> Plan:
-    parts = parts_of(model)
-    schema, held_out, constants = parts.schema, parts.summary.held_out, Constants()
+    state = state_of(model)
+    schema, held_out, constants = state.schema, state.summary.held_out, Constants()
     if not all(np.isfinite(network.parameters).all() for network in model.networks):
         raise InputError("the model has weights that are not finite: train it again")
     inputs = tuple(
         _input(slot, column, trained, constants)
-        for slot, (column, trained) in enumerate(zip(schema.inputs, parts.ranges, strict=True))
+        for slot, (column, trained) in enumerate(zip(schema.inputs, state.ranges, strict=True))
     )
     outputs: list[Output] = []
     classes = []
@@ -119,16 +120,16 @@ def make_plan(model: Model, precision: str) -> Plan:
             constant = constants.new("OUTPUT", slug(target.name) or str(index))
             outputs.append(Output(target.name, constant, repr(target.name)))
     else:
-        places = class_outputs(schema.targets, parts.blend.outputs)
+        places = class_outputs(schema.targets, state.blend.outputs)
         for target, place in zip(schema.targets, places, strict=True):
             classes.append(Classes(target, place.start, place.stop - place.start, len(outputs)))
             outputs += _probabilities(target, len(schema.targets) > 1, constants)
     figures = [held_out.model[target.name] for target in schema.targets] if held_out else []
     errors = tuple(error for found in figures if (error := found.get("rmse")) is not None)
-    markers = tuple(dict.fromkeys(Markers(schema.missing).numbers))
-    weights = weight_count(parts)
+    markers = tuple(dict.fromkeys(MissingMarkers(schema.missing).numbers))
+    weights = weight_count(state)
     return Plan(
-        inputs, tuple(outputs), markers, parts.blend, tuple(classes), errors, weights, precision
+        inputs, tuple(outputs), markers, state.blend, tuple(classes), errors, weights, precision
     )
 
 

@@ -8,21 +8,21 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from glassnet.arrays import Floats
-from glassnet.encoding.prepare import Prepared, prepare
+from glassnet.encoding.prepare import Prepared, prepare, validation_slots
+from glassnet.encoding.scaling import deskewed_features, standardized_features
 from glassnet.encoding.schema import Schema
-from glassnet.errors import InputError
+from glassnet.encoding.targets import encode_targets
 from glassnet.fitting.crew import Crew, ProgressCallback
 from glassnet.fitting.effort import EFFORTS
 from glassnet.fitting.folds import Fold, Plan, plan_folds, plan_split
-from glassnet.fitting.inputs import evened_features, plain_features
 from glassnet.fitting.problem import Problem
 from glassnet.fitting.recipe import cook
 from glassnet.fitting.rows import groups_of, weights_of
-from glassnet.fitting.targets import encode_targets
 from glassnet.fitting.verdict import summarise
 from glassnet.fitting.wishes import Wishes, checked_wishes
 from glassnet.model import Model
-from glassnet.model.parts import Parts, Trace
+from glassnet.model.state import FitTrace, ModelState
+from glassnet.network.losses import checked_loss
 from glassnet.parallel import one_blas_thread
 from glassnet.solvers.settings import TRAINING
 from glassnet.solvers.training import Callback
@@ -85,7 +85,7 @@ def fit(
         progress(1.0, "done")
 
     ranges = _ranges(prepared.schema, prepared.inputs, weights)
-    parts = Parts(prepared.schema, outcome.blend, ranges, outcome.uncertainty, summary)
+    parts = ModelState(prepared.schema, outcome.blend, ranges, outcome.uncertainty, summary)
     held = np.empty(0, np.intp)
     outputs: Floats = np.empty((0, problem.outputs))
     if outcome.evidence and outcome.evidence.rows.max() < len(prepared.inputs):
@@ -94,7 +94,7 @@ def fit(
     losses = {
         str(team.pick.entry.candidate): team.trials[0].progress.log[:, 0] for team in outcome.teams
     }
-    return Model(parts, Trace(held, outputs, losses))
+    return Model(parts, FitTrace(held, outputs, losses))
 
 
 def _set_out(
@@ -110,11 +110,11 @@ def _set_out(
     rows = np.arange(len(slots)) if weights is None else np.flatnonzero(weights)
     counted = slice(None) if len(rows) == len(slots) else rows  # a slice makes no copy
     learnt, owners = slots[counted], groups_of(prepared, groups)
-    plain = plain_features(schema.inputs, learnt, wishes.scale)
-    evened = evened_features(plain, learnt) if wishes.scale else plain
+    plain = standardized_features(schema.inputs, learnt, wishes.scale)
+    evened = deskewed_features(plain, learnt) if wishes.scale else plain
     if validation is None:
-        labelled, effort = schema.task == "classification", EFFORTS[wishes.effort]
-        plan = plan_folds(rows, slots, targets[:, 0], owners, labelled, effort, random)
+        is_classification, effort = schema.task == "classification", EFFORTS[wishes.effort]
+        plan = plan_folds(rows, slots, targets[:, 0], owners, is_classification, effort, random)
     elif isinstance(validation, Real):
         share = real_number("validation", validation, positive=True, below=1)
         plan = plan_split(rows, share, owners, random)
@@ -124,24 +124,11 @@ def _set_out(
         slots, targets = np.vstack([slots, more_slots]), np.vstack([targets, more_targets])
         weights = None if weights is None else np.concatenate([weights, np.ones(len(more_slots))])
     encoded = encode_targets(
-        schema.targets, targets, rows, wishes.output, wishes.loss, wishes.scale
+        schema.targets, targets, rows, wishes.output, wishes.scale, robust=wishes.loss == "huber"
     )
-    return Problem(slots, encoded, weights, plain, evened), plan
-
-
-def validation_slots(schema: Schema, validation: object) -> tuple[Floats, Floats]:
-    if not isinstance(validation, tuple | list) or len(validation) != 2:
-        raise InputError("validation must be a pair (X, y), or a fraction of the rows")
-    try:
-        slots, targets = schema.input_slots(validation[0])[0], schema.target_slots(validation[1])
-    except InputError as error:
-        raise InputError(f"validation: {error}") from None
-    if len(slots) != len(targets):
-        raise InputError(f"validation: X has {len(slots):,} rows, but y has {len(targets):,}")
-    usable = (targets >= 0 if schema.task == "classification" else ~np.isnan(targets)).all(axis=1)
-    if not usable.any():
-        raise InputError("validation: no row has a target that the model could predict")
-    return slots[usable], targets[usable]
+    loss = wishes.loss or ("log_loss" if encoded.is_classification else "squared_error")
+    loss = checked_loss(loss, encoded.output, encoded.values)
+    return Problem(slots, encoded, loss, weights, plain, evened), plan
 
 
 def _ranges(

@@ -6,11 +6,11 @@ from math import ceil
 import numpy as np
 
 from glassnet.arrays import Ints
+from glassnet.encoding.features import merge_features
 from glassnet.errors import DivergedError
 from glassnet.fitting.candidate import Candidate
 from glassnet.fitting.choice import Choice, Pick
 from glassnet.fitting.crew import Crew
-from glassnet.fitting.inputs import pooled
 from glassnet.fitting.problem import Problem
 from glassnet.fitting.race import Entry
 from glassnet.fitting.trial import Order, Trial
@@ -80,7 +80,7 @@ def _order(problem: Problem, entry: Entry, earlier: Trial | None, rows: Ints, cr
 
 def _stopped_as_before(entry: Entry) -> Candidate:
     """With no rows left to watch, run as long as was best on the folds."""
-    best = [trial.progress.watch["best_epoch"][0] for copies in entry.trials for trial in copies]
+    best = [trial.progress.stopping["best_epoch"][0] for copies in entry.trials for trial in copies]
     settings = replace(entry.candidate.settings, epochs=ceil(np.median(best)), patience=None, tol=0)
     return replace(entry.candidate, settings=settings, stops_early=False, fixed_epochs=True)
 
@@ -97,7 +97,7 @@ def _continued(candidate: Candidate, seen: float) -> Candidate:
 
 def blend_of(problem: Problem, teams: list[Team]) -> Blend:
     members = [(team, trial) for team in teams for trial in team.trials]
-    features, inputs = pooled([trial.features for _, trial in members])
+    features, inputs = merge_features([trial.features for _, trial in members])
     return Blend(
         features,
         tuple(

@@ -81,7 +81,7 @@ def _noise_network(
         own, progress = parts != part, None
         network = Network((clues.shape[1], _UNITS, sizes.shape[1]), seed=part)
         network.weights[-1][:] *= 0.1
-        settings = Settings("bayes", epochs=6, first_penalty=5)
+        settings = Settings("bayes", epochs=6, initial_penalty=5)
         for _ in range(rounds):
             now = network.predict(clues[own])
             wanted = now + np.minimum(sizes[own] / np.exp(now), 5) - 1

@@ -32,18 +32,18 @@ def plan_folds(
     inputs: Floats,
     strata: Floats,
     groups: Ints | None,
-    labelled: bool,
+    is_classification: bool,
     effort: Effort,
     random: np.random.Generator,
 ) -> Plan:
     """Deal the rows, in order of `strata`, so that the folds are alike."""
     sample = np.sort(random.permutation(rows)[: effort.racing_rows])
     inputs, strata = inputs[sample], strata[sample]
-    if len(rows) < _FEWEST_ROWS or (labelled and _is_truth_table(inputs)):
+    if len(rows) < _FEWEST_ROWS or (is_classification and _is_truth_table(inputs)):
         return Plan(rows, [])
     count = effort.folds * (2 if len(rows) < _FEW_ROWS and effort.work >= 1 else 1)
     if groups is None:
-        places = _deal_rows(inputs, strata, labelled, count, random)
+        places = _deal_rows(inputs, strata, is_classification, count, random)
     else:
         places = _deal_groups(groups[sample], count, random)
     used = np.unique(places[places != _NEVER])
@@ -70,13 +70,13 @@ def plan_split(rows: Ints, share: float, groups: Ints | None, random: np.random.
 
 
 def _deal_rows(
-    inputs: Floats, strata: Floats, labelled: bool, count: int, random: np.random.Generator
+    inputs: Floats, strata: Floats, is_classification: bool, count: int, random: np.random.Generator
 ) -> Ints:
     places = np.full(len(inputs), _NEVER)
-    free = random.permutation(np.flatnonzero(~_indispensable(inputs, strata, labelled)))
+    free = random.permutation(np.flatnonzero(~_indispensable(inputs, strata, is_classification)))
     ordered = free[np.argsort(strata[free], kind="stable")]
     hands = np.tile(np.arange(count), (-(-len(ordered) // count), 1))
-    places[ordered] = (hands if labelled else random.permuted(hands, axis=1)).ravel()[
+    places[ordered] = (hands if is_classification else random.permuted(hands, axis=1)).ravel()[
         : len(ordered)
     ]
     return places
@@ -92,7 +92,7 @@ def _deal_groups(groups: Ints, count: int, random: np.random.Generator) -> Ints:
     return places[owners]
 
 
-def _indispensable(inputs: Floats, strata: Floats, labelled: bool) -> Flags:
+def _indispensable(inputs: Floats, strata: Floats, is_classification: bool) -> Flags:
     """Rows that nothing could predict without them: an input's extremes, or a class's only row."""
     marked = np.zeros(len(inputs), bool)
     for column in inputs.T:
@@ -101,7 +101,7 @@ def _indispensable(inputs: Floats, strata: Floats, labelled: bool) -> Flags:
                 marked |= alone
     if marked.sum() > max(2, len(inputs) // 20):
         marked[:] = False
-    if labelled:
+    if is_classification:
         classes = strata.astype(np.intp)
         marked |= np.bincount(classes)[classes] == 1
     return marked

@@ -21,19 +21,21 @@ class Judge:
     truth: Floats
     weights: Floats
     output: str
-    labelled: bool
+    is_classification: bool
     bend: float  # infinite unless the loss is Huber's
 
     @classmethod
     def of(cls, problem: Problem, rows: Ints) -> "Judge":
         targets = problem.targets
-        bend = problem.bend if targets.loss == "huber" else np.inf
+        bend = problem.bend if problem.loss == "huber" else np.inf
         truth = targets.values[rows].astype(np.float64)
         weights = np.ones(len(rows)) if (given := problem.weights_at(rows)) is None else given
-        return cls(truth, weights, targets.output, targets.labelled, bend)
+        return cls(truth, weights, targets.output, targets.is_classification, bend)
 
     def at(self, rows: Ints) -> "Judge":
-        return Judge(self.truth[rows], self.weights[rows], self.output, self.labelled, self.bend)
+        return Judge(
+            self.truth[rows], self.weights[rows], self.output, self.is_classification, self.bend
+        )
 
     def residuals(self, answers: Floats) -> Floats:
         """Under Huber's loss, the wild ones are cut short: the caller has said they are faults."""
@@ -41,7 +43,7 @@ class Judge:
 
     def losses(self, answers: Floats) -> Floats:
         """Each row's weighted loss."""
-        if self.labelled:
+        if self.is_classification:
             return np.asarray(-self.weights * np.log(self._likelihoods(answers)).sum(axis=1))
         size = np.abs(self.residuals(answers))
         pull = np.minimum(size, self.bend)
@@ -53,7 +55,7 @@ class Judge:
         The labels are softened by one row's worth, as Platt did, or classes that were told apart
         without error would call for certainty.
         """
-        if not self.labelled:
+        if not self.is_classification:
             return 1.0
         from scipy.optimize import minimize_scalar
 
@@ -73,7 +75,7 @@ class Judge:
 
     def shares(self, answers: Floats) -> Floats:
         """From (candidates, rows, outputs): shares that are not negative, and add up to 1."""
-        solve = self._likeliest_mixture if self.labelled else self._least_squares
+        solve = self._likeliest_mixture if self.is_classification else self._least_squares
         shares = solve(answers)
         kept = shares >= min(LEAST_SHARE, shares.max())
         if shares[~kept].any():

@@ -29,7 +29,7 @@ class Size:
     numbers: int  # of those features
     outputs: int
     loss: str
-    labelled: bool
+    is_classification: bool
     effort: Effort
 
     @property
@@ -62,7 +62,7 @@ def settings_of(solver: str, size: Size, weights: int, **changes: Any) -> Settin
         schedule="cosine",
         warm_up=0.05,
         momentum=0.9,
-        memory=0.99,
+        beta2=0.99,
         weight_decay=0.1 if solver == "adam" else 0,
         batch_size=batch,
         dtype="float32",
@@ -87,7 +87,7 @@ def interpolator(size: Size) -> Candidate:
     units = max(8, size.rows)
     weights = count_parameters((size.features, units, size.outputs))
     solver = "lm" if weights <= _SECOND_ORDER_WEIGHTS else "lbfgs"
-    alpha = (1e-3 if size.labelled else 1e-5) / size.rows
+    alpha = (1e-3 if size.is_classification else 1e-5) / size.rows
     return Candidate((units,), "tanh", settings_of(solver, size, weights, alpha=alpha, epochs=200))
 
 
@@ -98,7 +98,7 @@ def networks(size: Size, with_waves: bool) -> list[Candidate]:
     most_inputs = _SCREENED_INPUTS if many else None
     options: list[Candidate | None] = []
     if size.rows < _FEW_ROWS and not many:
-        cautious = settings_of("bayes", size, 0, epochs=200, first_penalty=1)
+        cautious = settings_of("bayes", size, 0, epochs=200, initial_penalty=1)
         options += [Candidate((3,), "tanh", cautious, simple=True)]
     options += [_second_order(size, (10,) if low else (20,), "tanh", most_inputs=most_inputs)]
     if not low:
@@ -116,7 +116,7 @@ def networks(size: Size, with_waves: bool) -> list[Candidate]:
     if many:
         screened = 2 * _SCREENED_INPUTS
         options += [_first_order(size, deep, "silu", None, most_inputs=screened)]
-    if size.labelled and not low:
+    if size.is_classification and not low:
         options += [_first_order(size, (64, 64), "silu", None, start=STEEP)]
     return [option for option in options if option]
 

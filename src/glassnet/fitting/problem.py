@@ -6,7 +6,7 @@ import numpy as np
 
 from glassnet.arrays import Floats, Ints
 from glassnet.encoding.features import Features
-from glassnet.fitting.targets import Targets
+from glassnet.encoding.targets import Targets
 
 _BLOCK_NUMBERS = 200_000
 
@@ -15,6 +15,7 @@ _BLOCK_NUMBERS = 200_000
 class Problem:
     slots: Floats
     targets: Targets
+    loss: str
     weights: Floats | None
     plain: Features
     evened: Features

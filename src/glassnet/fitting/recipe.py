@@ -54,8 +54,8 @@ def cook(problem: Problem, plan: Plan, wishes: Wishes, crew: Crew) -> Outcome:
         features=problem.plain.count,
         numbers=len(problem.plain.numbers),
         outputs=problem.outputs,
-        loss=targets.loss,
-        labelled=targets.labelled,
+        loss=problem.loss,
+        is_classification=targets.is_classification,
         effort=effort,
     )
     candidates = candidates_for(size, wishes, validating=plan.validating, testable=bool(plan.folds))
@@ -84,7 +84,7 @@ def _tested(
 ) -> Outcome:
     effort = EFFORTS[wishes.effort]
     tried_hidden = any(entry.candidate.hidden for entry in entries)
-    if problem.targets.loss == "huber":
+    if problem.loss == "huber":
         pilot = next((entry for entry in entries if entry.candidate.hidden), entries[-1])
         problem = with_bend(problem, pilot.candidate, plan.folds[0], crew)
     entries, folds = race(problem, entries, baselines, plan.folds, effort.survivors, crew)
@@ -97,7 +97,7 @@ def _tested(
     blend = blend_of(problem, teams)
     linear, constant = (entry.answers(judge, len(folds))[0] for entry in baselines)
     evidence = Evidence(held, len(folds), choice.answers, linear, constant, tried_hidden)
-    if problem.targets.labelled:
+    if problem.targets.is_classification:
         return Outcome(blend, teams, None, evidence)
     rounds = 3 if effort.work < 1 else 8
     return Outcome(
@@ -158,11 +158,15 @@ def _untested(
         by_copy = np.array([judge.answers(trial.sums, 1) for trial in entry.trials[0]])
         return np.asarray(by_copy.mean(axis=0))
 
-    close = 0.1 if problem.targets.labelled else 0.01 * float(judge.truth.var(axis=0).sum()) + 1e-20
+    close = (
+        0.1
+        if problem.targets.is_classification
+        else 0.01 * float(judge.truth.var(axis=0).sum()) + 1e-20
+    )
     best = min(entries, key=lambda entry: max(close, float(judge.losses(answers(entry)).mean())))
     teams = [Team(Pick(best, 1.0, len(best.trials[0])), best.trials[0])]
     blend = blend_of(problem, teams)
-    if problem.targets.labelled:
+    if problem.targets.is_classification:
         return Outcome(blend, teams, None, None)
     residuals = answers(baselines[0]) - judge.truth
     uncertainty = rough_uncertainty(residuals, len(rows) - problem.plain.count - 1)

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from glassnet.arrays import Floats, Ints, row_weights
-from glassnet.encoding.given import as_given
 from glassnet.encoding.prepare import Prepared
+from glassnet.encoding.raw import as_raw_table
 from glassnet.errors import InputError
 from glassnet.tables.names import listed
 from glassnet.vocabulary import real_number
@@ -50,7 +50,7 @@ def groups_of(prepared: Prepared, groups: Any) -> Ints | None:
     """Number the groups. A row whose group is missing is a group of its own."""
     if groups is None:
         return None
-    keys = pd.DataFrame(as_given("groups", groups).data).reset_index(drop=True)
+    keys = pd.DataFrame(as_raw_table("groups", groups).data).reset_index(drop=True)
     if len(keys) != len(prepared.kept):
         raise InputError(f"groups has {len(keys):,} rows, but X has {len(prepared.kept):,}")
     codes = np.column_stack([pd.factorize(keys.iloc[:, k])[0] for k in range(keys.shape[1])])

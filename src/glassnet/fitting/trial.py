@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from glassnet.arrays import Floats, Ints
-from glassnet.encoding.features import Features
+from glassnet.encoding.features import Features, select_features
 from glassnet.errors import DivergedError
 from glassnet.fitting.candidate import Candidate
-from glassnet.fitting.inputs import picked
 from glassnet.fitting.problem import Problem
 from glassnet.fitting.screening import relevant_inputs
 from glassnet.fitting.starts import CONSTANT, GENTLE, adapt_start
@@ -17,7 +16,7 @@ from glassnet.network import Network
 from glassnet.network.backprop import forward
 from glassnet.network.network import layers_of
 from glassnet.parallel import Signals
-from glassnet.solvers.run import Examples, Progress, Run
+from glassnet.solvers.run import Checkpoint, Examples, Run
 from glassnet.solvers.settings import Settings
 
 _SCREENING_ROWS = 2_000
@@ -40,7 +39,7 @@ class Trial:
     features: Features
     gains: Floats  # what each feature is multiplied by on its way in
     rows: int  # that it learnt from
-    progress: Progress
+    progress: Checkpoint
     sums: Floats  # the output layer's z for the held-out rows
 
     @property
@@ -65,7 +64,7 @@ def carry_out(order: Order, signals: Signals) -> Trial | DivergedError | None:
     if signals.stop and not order.essential:
         return None
     problem, candidate, earlier = order.problem, order.candidate, order.earlier
-    settings = replace(candidate.settings, seed=order.seed, bend=problem.bend)
+    settings = replace(candidate.settings, seed=order.seed, huber_delta=problem.bend)
     features, gains = (earlier.features, earlier.gains) if earlier else _features(order)
     examples = _examples(problem, features, gains, order.rows, settings.dtype)
     held = _examples(problem, features, gains, order.held, settings.dtype)
@@ -107,11 +106,11 @@ def _features(order: Order) -> tuple[Features, Floats]:
     random = np.random.default_rng(order.seed)
     sample = random.permutation(order.rows)[:_PILOT_ROWS]
     if candidate.start == CONSTANT:
-        features = picked(features, [0])
+        features = select_features(features, [0])
     elif candidate.most_inputs and candidate.most_inputs < features.count:
         rows = sample[:_SCREENING_ROWS]
         values, targets = problem.values(features, rows), problem.targets.values[rows]
-        features = picked(
+        features = select_features(
             features, relevant_inputs(values, targets, candidate.most_inputs).tolist()
         )
     gains = np.ones(features.count)
@@ -131,7 +130,7 @@ def _smooth_fit_residuals(problem: Problem, examples: Examples, seed: int) -> Fl
     sizes = (values.shape[1], 16, 16, problem.outputs)
     pilot = Network(sizes, "silu", problem.targets.output, seed=seed)
     adapt_start(pilot, GENTLE, examples, np.random.default_rng(seed))
-    Run(pilot, examples, replace(_PILOT, loss=problem.targets.loss, bend=problem.bend)).complete()
+    Run(pilot, examples, replace(_PILOT, loss=problem.loss, huber_delta=problem.bend)).complete()
     return targets - pilot.predict(values)
 
 

@@ -3,15 +3,15 @@
 import numpy as np
 
 from glassnet.arrays import Floats
-from glassnet.encoding.scaling import without_wild
+from glassnet.encoding.scaling import without_outliers
 from glassnet.fitting.ensemble import Team
 from glassnet.fitting.folds import Plan
 from glassnet.fitting.judge import Judge
 from glassnet.fitting.problem import Problem
 from glassnet.fitting.recipe import Evidence, Outcome
-from glassnet.kernels import watch
-from glassnet.model.parts import HeldOut, Summary
+from glassnet.kernels import stopping
 from glassnet.model.scores import Figures, figures_of
+from glassnet.model.state import HeldOut, Summary
 from glassnet.model.summary import counted
 
 _REAL_GAIN = 0.02  # of the loss; less is not worth claiming
@@ -29,7 +29,11 @@ def summarise(
     if evidence is None:
         remarks = (
             "There are too few rows to hold any out, so the error on new rows is unknown"
-            + ("." if problem.targets.labelled else ", and the error bars are a rough guess."),
+            + (
+                "."
+                if problem.targets.is_classification
+                else ", and the error bars are a rough guess."
+            ),
         )
         return Summary(len(plan.rows), chosen, None, (*remarks, ending), tuple(notes))
 
@@ -54,10 +58,10 @@ def _method(plan: Plan, evidence: Evidence) -> str:
 
 def _wild_targets(problem: Problem, plan: Plan) -> list[str]:
     targets, remarks = problem.targets, []
-    if targets.labelled or targets.loss == "huber":
+    if targets.is_classification or problem.loss == "huber":
         return []
     for column, values in zip(targets.columns, targets.slots[plan.rows].T, strict=True):
-        tame = without_wild(np.sort(values))
+        tame = without_outliers(np.sort(values))
         if len(tame) < len(values) and values.var() > 2 * tame.var():
             farthest = values[np.abs(values - np.median(tame)).argmax()]
             remarks.append(
@@ -80,7 +84,7 @@ def _comparison(problem: Problem, evidence: Evidence, teams: list[Team], wild: b
     if np.ptp(problem.targets.slots, axis=0).max() == 0:
         return ["The target is constant, and so is the model."]
     if not beats(evidence.constant):
-        guess = "commonest class" if problem.targets.labelled else "mean"
+        guess = "commonest class" if problem.targets.is_classification else "mean"
         cause = "" if wild else ": as far as these rows show, the target is noise"
         return [f"This fit is no better than always guessing the {guess}{cause}."]
     if beats(evidence.linear) or not evidence.tried_hidden:
@@ -93,11 +97,11 @@ def _comparison(problem: Problem, evidence: Evidence, teams: list[Team], wild: b
 def _ending(teams: list[Team], plan: Plan, stopped: bool) -> str:
     if stopped:
         return "The callback stopped training, so this is the best model up to then."
-    stops = [int(trial.progress.watch["stop"][0]) for team in teams for trial in team.trials]
+    stops = [int(trial.progress.stopping["stop"][0]) for team in teams for trial in team.trials]
     reasons = {
-        "converged": stops.count(watch.CONVERGED) + stops.count(watch.STUCK),
-        "stopped early": stops.count(watch.EARLY_STOPPING),
-        "ran all planned epochs": stops.count(watch.RUNNING),
+        "converged": stops.count(stopping.CONVERGED) + stops.count(stopping.STUCK),
+        "stopped early": stops.count(stopping.EARLY_STOPPING),
+        "ran all planned epochs": stops.count(stopping.RUNNING),
     }
     told = ", ".join(f"{count} {reason}" for reason, count in reasons.items() if count)
     rows = "all but the validation rows" if plan.validating else "every row"

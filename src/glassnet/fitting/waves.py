@@ -6,7 +6,7 @@ Every network draws frequencies of its own, so that the errors of an ensemble's 
 import numpy as np
 
 from glassnet.arrays import Floats
-from glassnet.encoding.features import Wave
+from glassnet.encoding.features import FourierFeature
 
 SLOW, DETAILED = "slow", "detailed"
 
@@ -18,7 +18,7 @@ _BINS = np.linspace(-6, 6, 601)
 
 def draw_waves(
     kind: str, numbers: Floats, residuals: Floats, most: int, random: np.random.Generator
-) -> tuple[tuple[Wave, ...], Floats]:
+) -> tuple[tuple[FourierFeature, ...], Floats]:
     """Return up to `most` waves, and how strongly each is fed to the network.
 
     A wave is strong where a smooth fit's `residuals` have more in its band than noise would.
@@ -37,7 +37,7 @@ def draw_waves(
     columns, places = np.unravel_index(strongest, gains.shape)
     frequencies = bands[places] * np.exp(random.uniform(-_BAND_WIDTH, _BAND_WIDTH, len(places)))
     waves = tuple(
-        Wave(varied[column], round(float(frequency), 3), phase)
+        FourierFeature(varied[column], round(float(frequency), 3), phase)
         for column, frequency in zip(columns, frequencies, strict=True)
         for phase in (0.0, round(np.pi / 2, 4))
     )

@@ -1,14 +1,23 @@
 """What the caller of `fit` has set. The recipe obeys these, and chooses the rest."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any
 
 from glassnet import limits
 from glassnet.errors import InputError
-from glassnet.solvers.settings import checked, objection
-from glassnet.vocabulary import ACTIVATIONS, EFFORTS, INITS, OUTPUTS, SOLVERS, one_of, whole_number
+from glassnet.parallel import checked_jobs
+from glassnet.solvers.settings import checked_settings, incompatibility
+from glassnet.vocabulary import (
+    ACTIVATIONS,
+    EFFORTS,
+    INITS,
+    OUTPUTS,
+    SOLVERS,
+    checked_hidden,
+    one_of,
+    whole_number,
+)
 
 
 @dataclass(frozen=True)
@@ -32,7 +41,7 @@ class Wishes:
     def solvers(self) -> list[str]:
         """Those that can use every setting given."""
         options = [self.training["solver"]] if "solver" in self.training else SOLVERS
-        return [solver for solver in options if not objection(solver, self.training)]
+        return [solver for solver in options if not incompatibility(solver, self.training)]
 
     @property
     def most_weights(self) -> int:
@@ -47,7 +56,7 @@ def checked_wishes(given: Mapping[str, Any], training: Mapping[str, Any]) -> Wis
     def count(setting: str, most: int = 2**62) -> int | None:
         return None if given[setting] is None else whole_number(setting, given[setting], 1, most)
 
-    settings = checked(training)
+    settings = checked_settings(training)
     if given["scale"] not in (None, True, False):
         raise InputError(f"scale must be True or False, not {given['scale']!r}")
     init = name("init", INITS)
@@ -66,24 +75,5 @@ def checked_wishes(given: Mapping[str, Any], training: Mapping[str, Any]) -> Wis
         training=settings,
     )
     if not wishes.solvers:
-        raise InputError(str(objection(settings.get("solver", "sgd"), settings)))
+        raise InputError(str(incompatibility(settings.get("solver", "sgd"), settings)))
     return wishes
-
-
-def checked_hidden(hidden: object) -> tuple[int, ...] | None:
-    if hidden is None:
-        return None
-    if isinstance(hidden, str):
-        if hidden.casefold() != "none":
-            raise InputError(f"hidden must be widths such as (12, 12), or (), not {hidden!r}")
-        return ()
-    widths = hidden if isinstance(hidden, Iterable) else [hidden]
-    return tuple(whole_number("a hidden layer's width", width) for width in widths)
-
-
-def checked_jobs(n_jobs: object) -> int:
-    if n_jobs is None:
-        return -1
-    if not isinstance(n_jobs, Integral) or n_jobs == 0:
-        raise InputError(f"n_jobs must be a number of cores, or -1 for all, not {n_jobs!r}")
-    return int(n_jobs)

@@ -37,7 +37,7 @@ class Block(NamedTuple):
     activation: int
     output: int
     log_loss: bool
-    bend: float  # of Huber's loss; infinite for the squared error
+    huber_delta: float  # of Huber's loss; infinite for the squared error
     picked: Ints  # which rows of the data the block holds
     errors: Floats  # (layer, neuron, row): ∂E/∂z
     turned: Floats  # (row, neuron): one layer's errors, transposed
@@ -85,7 +85,7 @@ def make_block(
     loss: str,
     dtype: DTypeLike,
     batch_size: int = BLOCK_ROWS,
-    bend: float = 1.0,
+    huber_delta: float = 1.0,
 ) -> Block:
     rows = padded(min(batch_size, BLOCK_ROWS), dtype)
     shape = (len(sizes), padded(max(sizes) + WIDE, dtype), rows)
@@ -99,7 +99,7 @@ def make_block(
         activation=ACTIVATION_CODES[activation],
         output=ACTIVATION_CODES[output],
         log_loss=loss == "log_loss",
-        bend=bend if loss == "huber" else np.inf,
+        huber_delta=huber_delta if loss == "huber" else np.inf,
         picked=np.zeros(rows + 1, np.int64),
         values=values,
         slopes=aligned_zeros(shape, dtype),

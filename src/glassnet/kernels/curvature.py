@@ -49,7 +49,7 @@ def _set_seed(block: Block, seed: Floats, chosen: int, width: int) -> None:
             # Past Huber's bend, the parabola that touches the loss at this residual is flatter.
             distance = magnitude(value - load(block.targets, (chosen, row)))
             size = square_root(
-                stiffness * if_less(block.bend, distance, block.bend / distance, 1.0)
+                stiffness * if_less(block.huber_delta, distance, block.huber_delta / distance, 1.0)
             )
             if block.output != IDENTITY:
                 size *= slope

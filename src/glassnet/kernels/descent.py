@@ -11,6 +11,7 @@ from glassnet.kernels.evaluate import penalty_of
 from glassnet.kernels.outputs import score
 from glassnet.kernels.passes import backward, forward, gather, sum_gradient
 from glassnet.kernels.shuffling import order_of, pick
+from glassnet.kernels.stopping import Job, Record, end_epoch
 from glassnet.kernels.vector import (
     Vector,
     if_less,
@@ -21,7 +22,6 @@ from glassnet.kernels.vector import (
     square_root,
     store,
 )
-from glassnet.kernels.watch import Job, Record, end_epoch
 
 DESCENT = np.dtype(
     [
@@ -32,7 +32,7 @@ DESCENT = np.dtype(
         ("power", "f8"),  # of scikit-learn's invscaling schedule
         ("momentum", "f8"),  # β₁ for Adam
         ("nesterov", "?"),
-        ("memory", "f8"),  # Adam's β₂
+        ("beta2", "f8"),  # Adam's β₂
         ("epsilon", "f8"),
         ("decay", "f8"),  # AdamW's weight decay, as a multiple of each parameter's penalty
         ("like_sklearn", "?"),  # divide loss and penalty by the batch's weight; ε before correction
@@ -52,16 +52,16 @@ def flushed(vector: Vector) -> Vector:
 
 
 @part
-def rate_at(rule: Record, watch: Record, rows_met: int, rows: int) -> float:
+def rate_at(rule: Record, stopping: Record, rows_met: int, rows: int) -> float:
     """The learning rate after `rows_met` rows of the present epoch."""
-    rate: float = rule.learning_rate * watch.slowdown
+    rate: float = rule.learning_rate * stopping.slowdown
     if rule.horizon:
-        done = (watch.epoch + rows_met / rows) / rule.horizon
+        done = (stopping.epoch + rows_met / rows) / rule.horizon
         rate *= 0.5 + 0.5 * math.cos(math.pi * done)
         if done < rule.warm_up:
             rate *= 0.05 + 0.95 * done / rule.warm_up
     if rule.power:
-        rate /= (watch.epoch * rows + 1.0) ** rule.power
+        rate /= (stopping.epoch * rows + 1.0) ** rule.power
     return rate
 
 
@@ -72,7 +72,7 @@ def _step(
     """Move the parameters by the gradient summed in state[0] over rows that weigh `mass`."""
     gradient, velocity, spread = state[0], state[1], state[2]
     rule.steps += 1
-    momentum, memory, epsilon, nesterov = rule.momentum, rule.memory, rule.epsilon, rule.nesterov
+    momentum, beta2, epsilon, nesterov = rule.momentum, rule.beta2, rule.epsilon, rule.nesterov
     per_row, per_penalty = 1 / mass, 2 / mass if rule.like_sklearn else 2.0
     decay = rate * rule.decay
     if rule.decay:
@@ -80,7 +80,7 @@ def _step(
     adam = rule.adam
     if adam:
         # Both averages start at 0, and these factors make up for that.
-        spread_so_far = math.sqrt(1 - memory**rule.steps)
+        spread_so_far = math.sqrt(1 - beta2**rule.steps)
         rate *= spread_so_far / (1 - momentum**rule.steps)
         epsilon *= 1.0 if rule.like_sklearn else spread_so_far
     for index in range(0, len(parameters), lanes_of(parameters)):
@@ -89,7 +89,7 @@ def _step(
         slope = per_row * load(gradient, index) + per_penalty * penalised
         if adam:
             heading = momentum * load(velocity, index) + (1 - momentum) * slope
-            size = memory * load(spread, index) + ((1 - memory) * slope * slope + 1e-32)
+            size = beta2 * load(spread, index) + ((1 - beta2) * slope * slope + 1e-32)
             store(spread, index, size)
             value -= rate * heading / (square_root(size) + epsilon) + decay * penalised
         else:
@@ -113,7 +113,7 @@ def descend(job: Job, log: Floats, rule: Record, state: Floats) -> None:
     block, rows, parameters = job.block, job.rows, job.parameters
     total_rows, capacity = len(rows.inputs), len(block.weights)
     for epoch in range(len(log)):
-        order = order_of(total_rows, rule.shuffle, rule.seed, job.watch.epoch)
+        order = order_of(total_rows, rule.shuffle, rule.seed, job.stopping.epoch)
         batch_start, batch_end = 0, min(rule.batch_size, total_rows)
         met, count, loss, mass = 0, min(capacity, batch_end), 0.0, 0.0
         cursor = pick(order, met, block.picked, count)
@@ -139,12 +139,12 @@ def descend(job: Job, log: Floats, rule: Record, state: Floats) -> None:
                 for lane in range(width):
                     mass += block.weights[lane]
             if batch_is_whole:
-                rate = rate_at(rule, job.watch, batch_start, total_rows)
+                rate = rate_at(rule, job.stopping, batch_start, total_rows)
                 _step(rule, parameters, job.penalty, state, rate, mass or float(met - batch_start))
                 batch_start, mass = met, 0.0
         loss /= total_rows
         objective = loss
-        if job.watch.patience:
+        if job.stopping.patience:
             objective += penalty_of(job.penalty, parameters)
         if end_epoch(job, log[epoch], loss, objective):
             return

@@ -8,7 +8,7 @@ from glassnet.arrays import Floats
 from glassnet.kernels.compiling import inlined, kernel, part
 from glassnet.kernels.evaluate import mean_loss_and_gradient, penalty_of
 from glassnet.kernels.linear import add_multiple, dot
-from glassnet.kernels.watch import STUCK, Job, Record, copy, end_epoch
+from glassnet.kernels.stopping import STUCK, Job, Record, copy, end_epoch
 
 FULL_BATCH = np.dtype(
     [
@@ -130,6 +130,6 @@ def lbfgs(job: Job, log: Floats, progress: Record, state: Floats, scratch: Float
             copy(job.parameters, trial)
             copy(gradient, trial_gradient)
         else:
-            job.watch.stop = STUCK
+            job.stopping.stop = STUCK
         if end_epoch(job, log[epoch], progress.loss, progress.objective):
             return

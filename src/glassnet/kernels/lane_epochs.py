@@ -12,6 +12,7 @@ from glassnet.kernels.compiling import inlined, kernel, part
 from glassnet.kernels.descent import flushed, rate_at
 from glassnet.kernels.lanes import Course, backward, deal_rows, forward, mean_losses, take_row
 from glassnet.kernels.shuffling import order_of, pick
+from glassnet.kernels.stopping import DIVERGED, RUNNING, STUCK, Record, judge
 from glassnet.kernels.vector import (
     Vector,
     broadcast_wide,
@@ -21,7 +22,6 @@ from glassnet.kernels.vector import (
     store,
     total,
 )
-from glassnet.kernels.watch import DIVERGED, RUNNING, STUCK, Record, judge
 
 # How weights move: straight from a row's errors, by a batch's gradient, or by iRprop+.
 BY_ROW, BY_BATCH, BY_SIGN = range(3)
@@ -79,7 +79,7 @@ def _step(team: Team, rule: Record, share: float, rows: int) -> None:
     rule.steps += 1
     momentum, epsilon = _figure(team, MOMENTUM), rule.epsilon
     if rule.adam:
-        correction = math.sqrt(1 - rule.memory**rule.steps)
+        correction = math.sqrt(1 - rule.beta2**rule.steps)
         share, epsilon = share * correction / (1 - rule.momentum**rule.steps), epsilon * correction
     rate = _figure(team, RATE) * share
     for index in range(len(team.parameters)):
@@ -87,8 +87,8 @@ def _step(team: Team, rule: Record, share: float, rows: int) -> None:
         heading = momentum * load_wide(team.state, (1, index, 0))
         if rule.adam:
             heading += (1.0 - momentum) * slope
-            size = rule.memory * load_wide(team.state, (2, index, 0))
-            size += (1 - rule.memory) * slope * slope + 1e-32
+            size = rule.beta2 * load_wide(team.state, (2, index, 0))
+            size += (1 - rule.beta2) * slope * slope + 1e-32
             store(team.state, (2, index, 0), size)
             move = 0.0 - rate * heading / (square_root(size) + epsilon)
         else:
@@ -157,17 +157,19 @@ def _judge_each(team: Team, epoch: int, validating: bool) -> bool:
     figures, running = team.figures, False
     watched = WATCHED if validating else OBJECTIVE if team.watching else LOSS
     for lane in range(len(team.watches)):
-        watch = team.watches[lane]
-        if watch.stop != RUNNING:
+        stopping = team.watches[lane]
+        if stopping.stop != RUNNING:
             continue
-        watch.epoch, team.losses[lane] = epoch, figures[LOSS, lane]
-        best = judge(watch, float(figures[LOSS, lane]), float(figures[watched, lane]), validating)
-        if best if validating else watch.stop != RUNNING:
+        stopping.epoch, team.losses[lane] = epoch, figures[LOSS, lane]
+        best = judge(
+            stopping, float(figures[LOSS, lane]), float(figures[watched, lane]), validating
+        )
+        if best if validating else stopping.stop != RUNNING:
             for index in range(len(team.kept)):
                 team.kept[index, lane] = team.parameters[index, lane]
-        figures[RATE, lane] = team.rates[lane] * watch.slowdown * (watch.stop == RUNNING)
-        running |= watch.stop == RUNNING
-        if watch.stop == DIVERGED:  # it goes on as zeros, which raise no further alarm
+        figures[RATE, lane] = team.rates[lane] * stopping.slowdown * (stopping.stop == RUNNING)
+        running |= stopping.stop == RUNNING
+        if stopping.stop == DIVERGED:  # it goes on as zeros, which raise no further alarm
             for index in range(len(team.kept)):
                 team.parameters[index, lane] = team.state[1, index, lane] = 0
                 team.state[2, index, lane] = 0

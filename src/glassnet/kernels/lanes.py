@@ -92,7 +92,9 @@ def forward(block: Block, parameters: Floats) -> Vector:
                 store(block.values, at, z)
             else:
                 target = load_wide(block.targets, (neuron, 0))
-                _, own, error = separate_output(block.output, block.log_loss, block.bend, z, target)
+                _, own, error = separate_output(
+                    block.output, block.log_loss, block.huber_delta, z, target
+                )
                 store(block.errors, at, error)
                 loss += own
     if block.output == SOFTMAX:

@@ -11,13 +11,13 @@ from glassnet.kernels.evaluate import penalty_of
 from glassnet.kernels.evidence import Evidence, set_penalties, update_penalties
 from glassnet.kernels.linear import add_multiple, dot, factorise, inverse_diagonal, solve
 from glassnet.kernels.pages import mean_loss_kept
-from glassnet.kernels.watch import STUCK, Job, Record, copy, end_epoch
+from glassnet.kernels.stopping import STUCK, Job, Record, copy, end_epoch
 
 MARQUARDT = np.dtype(
     [
         ("damping", "f8"),  # per row
         ("warm_up", "i8"),  # bayes: iterations under a light penalty before the evidence is used
-        ("first_penalty", "f8"),  # that penalty, as a multiple of the residual variance
+        ("initial_penalty", "f8"),  # that penalty, as a multiple of the residual variance
         ("effective", "f8"),  # bayes: how many parameters the data determines
     ],
     align=True,
@@ -95,10 +95,10 @@ def marquardt(
     bayes = len(evidence.groups) > 0
     for epoch in range(len(log)):
         loss = gauss_newton(job.block, job.rows, parameters, curvature, steps.downhill)
-        warming = bayes and job.watch.epoch < state.warm_up
+        warming = bayes and job.stopping.epoch < state.warm_up
         if warming:
             noise = 0.5 if job.block.log_loss else rows * loss / evidence.observations
-            set_penalties(evidence, penalty, max(state.first_penalty * noise, 1e-24) / rows)
+            set_penalties(evidence, penalty, max(state.initial_penalty * noise, 1e-24) / rows)
         for index in range(len(parameters)):
             steps.prior[index] = rows * penalty[index]
             steps.downhill[index] *= -0.5
@@ -109,13 +109,13 @@ def marquardt(
         objective = loss + penalty_of(penalty, parameters)
         if bayes and len(job.validation.inputs) == 0:
             # The penalties change, so a gain is measured within the iteration, under one set.
-            job.watch.best = np.inf if warming else before
+            job.stopping.best = np.inf if warming else before
         if not moved:
             state.damping = 1e-3
             if warming:
                 state.warm_up = 0
             else:
-                job.watch.stop = STUCK
+                job.stopping.stop = STUCK
         elif bayes and not warming:
             inverse_diagonal(steps.factor, evidence.inverse, evidence.variances)
             state.effective = update_penalties(

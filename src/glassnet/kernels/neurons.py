@@ -36,9 +36,9 @@ def activate(activation: int, z: Vector) -> tuple[Vector, Vector]:
 
 
 @inlined
-def residual_loss(residual: Vector, bend: float) -> tuple[Vector, Vector]:
+def residual_loss(residual: Vector, huber_delta: float) -> tuple[Vector, Vector]:
     """Huber's loss and its slope. With an infinite `bend` it is the squared error."""
-    pull = clamp(residual, bend)
+    pull = clamp(residual, huber_delta)
     return pull * (2.0 * residual - pull), 2.0 * pull
 
 

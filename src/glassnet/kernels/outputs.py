@@ -10,16 +10,16 @@ from glassnet.kernels.vector import Vector, broadcast, if_less, lanes_of, load, 
 
 @inlined
 def separate_output(
-    output: int, log_loss: bool, bend: float, z: Vector, target: Vector
+    output: int, log_loss: bool, huber_delta: float, z: Vector, target: Vector
 ) -> tuple[Vector, Vector, Vector]:
     """Return ŷ, the loss and ∂E/∂z of an identity or a logistic output."""
     if output != LOGISTIC:
-        loss, pull = residual_loss(z - target, bend)
+        loss, pull = residual_loss(z - target, huber_delta)
         return z, loss, pull
     predicted = logistic(z)
     if log_loss:
         return predicted, logistic_log_loss(z, target), predicted - target
-    loss, pull = residual_loss(predicted - target, bend)
+    loss, pull = residual_loss(predicted - target, huber_delta)
     return predicted, loss, pull * predicted * (1.0 - predicted)
 
 
@@ -55,7 +55,7 @@ def softmax_output(block: Block, row: int) -> Vector:
         if block.log_loss:
             loss, own = target * (log_mass - load(sums, at)), 0.0 - target
         else:
-            loss, pull = residual_loss(value - target, block.bend)
+            loss, pull = residual_loss(value - target, block.huber_delta)
             own = value * pull
         store(errors, at, own)
         shared, losses = shared + own, losses + loss
@@ -79,7 +79,11 @@ def score(block: Block, width: int) -> float:
         for output in range(block.sizes[last]):
             at = (output, row)
             value, loss, error = separate_output(
-                block.output, block.log_loss, block.bend, load(sums, at), load(block.targets, at)
+                block.output,
+                block.log_loss,
+                block.huber_delta,
+                load(sums, at),
+                load(block.targets, at),
             )
             store(predicted, at, value)
             store(errors, at, weight * error)

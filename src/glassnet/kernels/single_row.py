@@ -12,8 +12,8 @@ from glassnet.kernels.descent import rate_at
 from glassnet.kernels.neurons import activate
 from glassnet.kernels.outputs import separate_output
 from glassnet.kernels.shuffling import order_of, pick
+from glassnet.kernels.stopping import Job, Record, end_epoch
 from glassnet.kernels.vector import broadcast, lanes_of, load, store, total
-from glassnet.kernels.watch import Job, Record, end_epoch
 
 
 class RowSpace(NamedTuple):
@@ -71,7 +71,7 @@ def _forward(block: Block, space: RowSpace) -> float:
             else:
                 target = load(space.target, neuron)
                 _, loss, error = separate_output(
-                    block.output, block.log_loss, block.bend, z, target
+                    block.output, block.log_loss, block.huber_delta, z, target
                 )
                 store(space.errors, at, error * load(space.real, at))
                 row_loss += loss * load(space.real, at)
@@ -104,7 +104,7 @@ def descend_by_row(job: Job, log: Floats, rule: Record, space: RowSpace) -> None
     total_rows, capacity = len(rows.inputs), len(block.weights)
     _exchange(block, job.parameters, space.weights, True)
     for epoch in range(len(log)):
-        order = order_of(total_rows, rule.shuffle, rule.seed, job.watch.epoch)
+        order = order_of(total_rows, rule.shuffle, rule.seed, job.stopping.epoch)
         cursor, loss = 0, 0.0
         for first in range(0, total_rows, capacity):
             count = min(capacity, total_rows - first)
@@ -117,7 +117,7 @@ def descend_by_row(job: Job, log: Floats, rule: Record, space: RowSpace) -> None
                     space.target[column] = rows.targets[row, column]
                 weight = rows.weights[row] if len(rows.weights) else 1.0
                 loss += weight * _forward(block, space)
-                rate = rate_at(rule, job.watch, first + lane, total_rows)
+                rate = rate_at(rule, job.stopping, first + lane, total_rows)
                 _backward_and_step(block, space, weight * rate)
         _exchange(block, job.parameters, space.weights, False)
         if end_epoch(job, log[epoch], loss / total_rows, loss / total_rows):

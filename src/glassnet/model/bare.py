@@ -4,21 +4,21 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from glassnet.encoding.features import Features, Number
+from glassnet.encoding.features import Features, NumericFeature
 from glassnet.encoding.schema import Column, Label, Schema
 from glassnet.errors import InputError
 from glassnet.model.blend import Blend, Member
-from glassnet.model.parts import Parts
+from glassnet.model.state import ModelState
 from glassnet.network import Network
 from glassnet.tables.names import numbered, refuse_duplicates
 
 
-def parts_from_network(
+def state_from_network(
     network: Network,
     inputs: Sequence[str] | None,
     targets: Sequence[str] | None,
     classes: Sequence[Label] | None,
-) -> Parts:
+) -> ModelState:
     if not isinstance(network, Network):
         raise InputError(f"from_network needs a Network, not {type(network).__name__}")
     width, outputs = network.sizes[0], network.sizes[-1]
@@ -34,12 +34,12 @@ def parts_from_network(
     )
     scaled = 0 if labels else outputs
     blend = Blend(
-        Features(tuple(map(Number, range(width)))),
+        Features(tuple(map(NumericFeature, range(width)))),
         (Member(network.copy(), tuple(range(width))),),
         (0.0,) * scaled,
         (1.0,) * scaled,
     )
-    return Parts(schema, blend, (None,) * width)
+    return ModelState(schema, blend, (None,) * width)
 
 
 def _names(role: str, given: Sequence[str] | None, automatic: list[str]) -> list[str]:

@@ -1,13 +1,12 @@
 """The way from slots to predictions: features, then networks, then their weighted mean."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 from msgspec import Struct
 
 from glassnet.arrays import Floats
 from glassnet.encoding.features import Features
-from glassnet.encoding.schema import Column
 from glassnet.network import Network
 from glassnet.network.backprop import input_slopes
 from glassnet.network.network import layers_of
@@ -72,15 +71,6 @@ class Blend(Struct, frozen=True):
             for feature, slot, slope in self.features.slopes(slots[rows], features):
                 slopes[rows, :, slot] += by_feature[:, :, feature] * slope[:, None]
         return slopes
-
-
-def class_outputs(targets: Sequence[Column], outputs: int) -> list[slice]:
-    """Each target's outputs: one a class or, if there are not that many, one for two classes."""
-    counts = [len(target.categories or ()) for target in targets]
-    if sum(counts) != outputs:
-        counts = [1 if count == 2 else count for count in counts]
-    ends = np.cumsum(counts).tolist()
-    return [slice(end - count, end) for end, count in zip(ends, counts, strict=True)]
 
 
 def class_probabilities(means: Floats) -> Floats:

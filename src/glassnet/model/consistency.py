@@ -5,22 +5,23 @@ from collections.abc import Sequence
 from glassnet import limits
 from glassnet.encoding.features import MISSING, Features
 from glassnet.encoding.schema import Schema
-from glassnet.model.blend import Blend, class_outputs
-from glassnet.model.parts import HeldOut, Parts
+from glassnet.encoding.targets import class_outputs
+from glassnet.model.blend import Blend
+from glassnet.model.state import HeldOut, ModelState
 from glassnet.model.uncertainty import LEVELS, Uncertainty
 
 
-def check_parts(parts: Parts) -> None:
+def check_state(state: ModelState) -> None:
     """Raise ValueError, naming the part at fault."""
-    schema, blend = parts.schema, parts.blend
+    schema, blend = state.schema, state.blend
     _check_schema(schema)
-    _need(len(parts.ranges) == len(schema.inputs), "ranges")
+    _need(len(state.ranges) == len(schema.inputs), "ranges")
     _check_features(blend.features, schema)
     _check_blend(blend, schema)
-    if parts.uncertainty is not None:
-        _check_uncertainty(parts.uncertainty, blend)
-    if parts.summary.held_out is not None:
-        _check_held_out(parts.summary.held_out, schema)
+    if state.uncertainty is not None:
+        _check_uncertainty(state.uncertainty, blend)
+    if state.summary.held_out is not None:
+        _check_held_out(state.summary.held_out, schema)
 
 
 def _need(condition: object, part: str) -> None:

@@ -12,8 +12,8 @@ import numpy as np
 from glassnet import limits
 from glassnet.errors import InputError
 from glassnet.files import replacing
-from glassnet.model.consistency import check_parts
-from glassnet.model.parts import Parts
+from glassnet.model.consistency import check_state
+from glassnet.model.state import ModelState
 from glassnet.network import Network
 
 FORMAT, VERSION = "glassnet model", 1
@@ -26,15 +26,15 @@ class _StoredNetwork(msgspec.Struct):
     parameters: list[float]
 
 
-def write(parts: Parts, path: str | os.PathLike[str]) -> None:
+def write(state: ModelState, path: str | os.PathLike[str]) -> None:
     # Through text and back, so that the checksum is of exactly what a reader will find.
-    body = msgspec.json.decode(msgspec.json.encode(parts, enc_hook=_stored))
+    body = msgspec.json.decode(msgspec.json.encode(state, enc_hook=_stored))
     document = {"format": FORMAT, "version": VERSION, "checksum": checksum(body), "model": body}
     with replacing(path) as draft:
         draft.write_bytes(msgspec.json.encode(document) + b"\n")
 
 
-def read(path: str | os.PathLike[str]) -> Parts:
+def read(path: str | os.PathLike[str]) -> ModelState:
     document = _document(Path(path))
     version = document.get("version")
     if type(version) is int and version > VERSION:
@@ -45,13 +45,13 @@ def read(path: str | os.PathLike[str]) -> Parts:
     try:
         if type(version) is not int or version < 1:
             raise ValueError("it has no valid format version")
-        parts = msgspec.convert(document.get("model"), Parts, dec_hook=_restored)
-        check_parts(parts)
+        state = msgspec.convert(document.get("model"), ModelState, dec_hook=_restored)
+        check_state(state)
         if checksum(document["model"]) != document.get("checksum"):
             raise ValueError("it has been changed since it was saved")
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
         raise InputError(f"{path} is damaged: {error}. Restore a copy, or fit again") from None
-    return parts
+    return state
 
 
 def checksum(body: object) -> str:

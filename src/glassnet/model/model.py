@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 
 from glassnet.arrays import Floats
 from glassnet.encoding.schema import Label
+from glassnet.encoding.targets import class_outputs
 from glassnet.errors import InputError
 from glassnet.model import file
-from glassnet.model.bare import parts_from_network
-from glassnet.model.blend import class_outputs, class_probabilities, class_slopes
-from glassnet.model.parts import Parts, Trace
+from glassnet.model.bare import state_from_network
+from glassnet.model.blend import class_probabilities, class_slopes
 from glassnet.model.scores import figures_of, with_means
+from glassnet.model.state import FitTrace, ModelState
 from glassnet.model.summary import summary_text, weight_count
 from glassnet.model.uncertainty import Uncertainty
 from glassnet.network import Network
@@ -30,8 +31,8 @@ class Model:
     by position.
     """
 
-    def __init__(self, _parts: Parts, _trace: Trace | None = None) -> None:
-        self._parts, self._trace = _parts, _trace
+    def __init__(self, _state: ModelState, _trace: FitTrace | None = None) -> None:
+        self._state, self._trace = _state, _trace
 
     @classmethod
     def from_network(
@@ -46,37 +47,37 @@ class Model:
 
         It predicts the network's outputs or, given `classes`, reads them as their probabilities.
         """
-        return cls(parts_from_network(network, inputs, targets, classes))
+        return cls(state_from_network(network, inputs, targets, classes))
 
     @property
     def task(self) -> str:
-        return self._parts.schema.task
+        return self._state.schema.task
 
     @property
     def inputs(self) -> list[str]:
-        return [column.name for column in self._parts.schema.inputs]
+        return [column.name for column in self._state.schema.inputs]
 
     @property
     def targets(self) -> list[str]:
-        return [column.name for column in self._parts.schema.targets]
+        return [column.name for column in self._state.schema.targets]
 
     @property
     def classes(self) -> list[Any] | None:
         """The labels, in the order of `predict_proba`; for several targets, a list for each."""
         if self.task == "regression":
             return None
-        labels = [list(target.categories or ()) for target in self._parts.schema.targets]
+        labels = [list(target.categories or ()) for target in self._state.schema.targets]
         return labels[0] if len(labels) == 1 else labels
 
     @property
     def networks(self) -> list[Network]:
         """The networks whose answers are blended. They work on encoded values."""
-        return [member.network for member in self._parts.blend.members]
+        return [member.network for member in self._state.blend.members]
 
     @property
     def notes(self) -> list[str]:
         """What `fit` left out of the data, filled in or found suspect."""
-        return list(self._parts.summary.notes)
+        return list(self._state.summary.notes)
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Return values or labels, shaped like the y that was fitted."""
@@ -84,7 +85,7 @@ class Model:
         if self.task == "regression":
             return self._like_y(outputs)
         likeliest = [shares.argmax(axis=1) for shares in self._probabilities(outputs)]
-        return self._like_y(self._parts.schema.labels(np.column_stack(likeliest)))
+        return self._like_y(self._state.schema.labels(np.column_stack(likeliest)))
 
     def predict_proba(self, X: Any) -> Any:
         """Return (rows, classes); for several targets, a list of those."""
@@ -109,7 +110,7 @@ class Model:
 
         A classifier's outputs are its probabilities. The slope along a missing value is 0.
         """
-        schema, blend, slots = self._parts.schema, self._parts.blend, self._slots(X)
+        schema, blend, slots = self._state.schema, self._state.blend, self._slots(X)
         numeric = [column.categories is None for column in schema.inputs]
         slopes = blend.slopes(slots)[:, :, numeric]
         if self.task == "regression":
@@ -144,12 +145,12 @@ class Model:
     def outside(self, X: Any) -> NDArray[np.bool_]:
         """For each row, whether any input lies outside the range that was trained on."""
         slots = self._slots(X)
-        low, high = np.array([known or (-np.inf, np.inf) for known in self._parts.ranges]).T
+        low, high = np.array([known or (-np.inf, np.inf) for known in self._state.ranges]).T
         return np.asarray(((slots < low) | (slots > high)).any(axis=1))
 
     def describe(self) -> dict[str, Any]:
         """The facts of `print(model)`, as plain data."""
-        summary, held_out = self._parts.summary, self._parts.summary.held_out
+        summary, held_out = self._state.summary, self._state.summary.held_out
         return {
             "task": self.task,
             "inputs": self.inputs,
@@ -157,7 +158,7 @@ class Model:
             "classes": self.classes,
             "rows": summary.rows,
             "networks": len(self.networks),
-            "weights": weight_count(self._parts),
+            "weights": weight_count(self._state),
             "chosen": list(summary.chosen),
             "held_out": held_out
             and {
@@ -173,20 +174,20 @@ class Model:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one JSON file, whole or not at all."""
-        file.write(self._parts, path)
+        file.write(self._state, path)
 
     def __str__(self) -> str:
-        return summary_text(self._parts)
+        return summary_text(self._state)
 
     def __repr__(self) -> str:
-        return f"<Model: {summary_text(self._parts).splitlines()[0]}>"
+        return f"<Model: {summary_text(self._state).splitlines()[0]}>"
 
     def _slots(self, X: Any) -> Floats:
-        return self._parts.schema.input_slots(X)[0]
+        return self._state.schema.input_slots(X)[0]
 
     def _examples(self, X: Any, y: Any) -> tuple[Floats, Floats]:
         """The slots of the rows that have a target."""
-        slots, actual = self._slots(X), self._parts.schema.target_slots(y)
+        slots, actual = self._slots(X), self._state.schema.target_slots(y)
         if len(slots) != len(actual):
             raise InputError(f"X has {len(slots):,} rows, but y has {len(actual):,}")
         known = ~np.isnan(actual).all(axis=1)
@@ -195,26 +196,26 @@ class Model:
         return slots[known], actual[known]
 
     def _outputs(self, slots: Floats) -> Floats:
-        blend = self._parts.blend
+        blend = self._state.blend
         means = blend.mean(slots)
         return means * blend.scales + blend.centers if blend.scales else means
 
     def _probabilities(self, outputs: Floats) -> list[Floats]:
-        places = class_outputs(self._parts.schema.targets, outputs.shape[1])
+        places = class_outputs(self._state.schema.targets, outputs.shape[1])
         return [class_probabilities(outputs[:, place]) for place in places]
 
     def _scores(self, slots: Floats, actual: Floats) -> dict[str, Any]:
-        return with_means(figures_of(self._parts.schema.targets, actual, self._outputs(slots)))
+        return with_means(figures_of(self._state.schema.targets, actual, self._outputs(slots)))
 
     def _uncertainty(self) -> Uncertainty:
         if self.task == "classification":
             raise InputError("a classifier has no error bars: use predict_proba")
-        if self._parts.uncertainty is None:
+        if self._state.uncertainty is None:
             raise InputError("this model wraps a bare network, so has no error bars: use fit")
-        return self._parts.uncertainty
+        return self._state.uncertainty
 
     def _predictions_and_deviations(self, X: Any) -> tuple[Floats, Floats]:
-        blend, uncertainty, slots = self._parts.blend, self._uncertainty(), self._slots(X)
+        blend, uncertainty, slots = self._state.blend, self._uncertainty(), self._slots(X)
         means, deviations = np.empty((2, len(slots), blend.outputs))
         for rows, features in blend.blocks(slots):
             means[rows], variance = blend.mean_and_variance(features)
@@ -222,7 +223,7 @@ class Model:
         return means * blend.scales + blend.centers, deviations * blend.scales
 
     def _like_y(self, columns: NDArray[Any]) -> NDArray[Any]:
-        return columns[:, 0] if self._parts.schema.flat_target else columns
+        return columns[:, 0] if self._state.schema.flat_target else columns
 
 
 def load(path: str | os.PathLike[str]) -> Model:
@@ -230,14 +231,14 @@ def load(path: str | os.PathLike[str]) -> Model:
     return Model(file.read(path))
 
 
-def parts_of(model: Model) -> Parts:
+def state_of(model: Model) -> ModelState:
     """The inside of a model, for the rest of the package."""
     if not isinstance(model, Model):
         hint = ": wrap it with Model.from_network" if isinstance(model, Network) else ""
         raise InputError(f"a Model is needed here, not {type(model).__name__}{hint}")
-    return model._parts
+    return model._state
 
 
-def trace_of(model: Model) -> Trace | None:
+def trace_of(model: Model) -> FitTrace | None:
     """None unless the model comes straight from `fit`."""
     return model._trace

@@ -7,8 +7,9 @@ import numpy as np
 
 from glassnet.arrays import Floats
 from glassnet.encoding.schema import Column
+from glassnet.encoding.targets import class_outputs
 from glassnet.errors import InputError
-from glassnet.model.blend import class_outputs, class_probabilities
+from glassnet.model.blend import class_probabilities
 
 Figures = dict[str, dict[str, float | None]]  # by target, then by measure
 
@@ -19,15 +20,15 @@ def figures_of(
     targets: Sequence[Column], actual: Floats, outputs: Floats, weights: Floats | None = None
 ) -> Figures:
     """Compare target slots with predictions or, for a classifier, with the blend's mean."""
-    labelled = targets[0].categories is not None
-    places = class_outputs(targets, outputs.shape[1]) if labelled else []
+    is_classification = targets[0].categories is not None
+    places = class_outputs(targets, outputs.shape[1]) if is_classification else []
     figures = {}
     for index, target in enumerate(targets):
         known = ~np.isnan(actual[:, index])
         if not known.any():
             raise InputError(f"no row has a value for {target.name!r}, so nothing can be scored")
         truth, shares = actual[known, index], None if weights is None else weights[known]
-        if labelled:
+        if is_classification:
             probabilities = class_probabilities(outputs[known, places[index]])
             figures[target.name] = _class_figures(truth, probabilities, shares)
         else:

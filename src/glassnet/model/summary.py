@@ -1,7 +1,7 @@
 """A model in plain words."""
 
-from glassnet.model.parts import HeldOut, Parts
 from glassnet.model.scores import Figures
+from glassnet.model.state import HeldOut, ModelState
 from glassnet.tables.names import listed
 
 
@@ -9,18 +9,18 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def weight_count(parts: Parts) -> int:
-    return sum(member.network.parameters.size for member in parts.blend.members)
+def weight_count(state: ModelState) -> int:
+    return sum(member.network.parameters.size for member in state.blend.members)
 
 
-def summary_text(parts: Parts) -> str:
-    schema, summary, members = parts.schema, parts.summary, parts.blend.members
+def summary_text(state: ModelState) -> str:
+    schema, summary, members = state.schema, state.summary, state.blend.members
     learnt = f", learnt from {counted(summary.rows, 'row')}" if summary.rows else ""
     chosen = summary.chosen or [repr(member.network) for member in members]
     lines = [
         f"{schema.task.capitalize()} of {listed((target.name for target in schema.targets), 5)} "
         f"on {counted(len(schema.inputs), 'input')}{learnt}.",
-        f"{counted(len(members), 'network')}, {counted(weight_count(parts), 'weight')}:",
+        f"{counted(len(members), 'network')}, {counted(weight_count(state), 'weight')}:",
         *(f"  {kind}" for kind in chosen),
     ]
     if summary.held_out:

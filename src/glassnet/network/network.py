@@ -11,8 +11,8 @@ from glassnet import limits
 from glassnet.arrays import Floats, as_rows, finite_numbers, row_weights
 from glassnet.errors import InputError
 from glassnet.network.backprop import Layer, backward, flat_gradient, forward
+from glassnet.network.initialization import initialize_weights
 from glassnet.network.losses import checked_loss, output_errors, row_losses
-from glassnet.network.starts import draw_start
 from glassnet.vocabulary import ACTIVATIONS, INITS, OUTPUTS, one_of, real_number, whole_number
 
 # `predict` works in blocks of about this many numbers a layer, which stay in the CPU's cache.
@@ -48,7 +48,9 @@ class Network:
         if self.output == "softmax" and self.sizes[-1] == 1:
             raise InputError("softmax of one output is always 1: use output 'logistic'")
         self._parameters: Floats = np.zeros(count_parameters(self.sizes))
-        draw_start(layers_of(self), one_of("init", init, INITS), whole_number("seed", seed, 0))
+        initialize_weights(
+            layers_of(self), one_of("init", init, INITS), whole_number("seed", seed, 0)
+        )
 
     @property
     def sizes(self) -> tuple[int, ...]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from glassnet import datasets
 from glassnet.arrays import Floats
-from glassnet.encoding.features import Number
+from glassnet.encoding.features import NumericFeature
 from glassnet.encoding.schema import Column
 from glassnet.playground.messages import Sample
 from glassnet.solvers.training import split_rows
@@ -28,11 +28,11 @@ class Rows:
     values: Floats  # the inputs and then the target, in the user's units; training rows first
     training: int
     view: tuple[Span, ...]  # what the picture shows, across and up
-    scalings: tuple[Number, ...] = ()  # of the inputs and a numeric target, if they are scaled
+    scalings: tuple[NumericFeature, ...] = ()  # of the inputs and a numeric target, if scaled
     notes: tuple[str, ...] = ()
 
-    def scaling(self, column: int) -> Number:
-        return self.scalings[column] if column < len(self.scalings) else Number(column)
+    def scaling(self, column: int) -> NumericFeature:
+        return self.scalings[column] if column < len(self.scalings) else NumericFeature(column)
 
     def holding_out(self, share: float) -> "Rows":
         if not share or len(self.values) < 2:

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from glassnet.arrays import Floats
-from glassnet.encoding.features import Features, Product, Wave
+from glassnet.encoding.features import Features, FourierFeature, ProductFeature
 from glassnet.encoding.schema import Schema
 from glassnet.errors import InputError
 from glassnet.model import Model
 from glassnet.model.blend import Blend, Member
-from glassnet.model.parts import Parts, Summary
+from glassnet.model.state import ModelState, Summary
 from glassnet.network import Network
 from glassnet.network.backprop import forward
 from glassnet.network.network import layers_of
@@ -19,8 +19,12 @@ from glassnet.playground.rows import Rows
 
 # Pixels along a picture's side, and how many of them make one of a neuron's small picture.
 _SIDE, _STRIDE = 96, 4
-_SINES = {"sin1": Wave(0, 1.0, 0.0), "sin2": Wave(1, 1.0, 0.0)}
-_PRODUCTS = {"x1x1": Product(0, 0), "x2x2": Product(1, 1), "x1x2": Product(0, 1)}
+_SINES = {"sin1": FourierFeature(0, 1.0, 0.0), "sin2": FourierFeature(1, 1.0, 0.0)}
+_PRODUCTS = {
+    "x1x1": ProductFeature(0, 0),
+    "x2x2": ProductFeature(1, 1),
+    "x1x2": ProductFeature(0, 1),
+}
 
 
 class Scene:
@@ -91,7 +95,7 @@ class Scene:
             for column in rows.values[: rows.training, :-1].T
         )
         schema = Schema(rows.inputs, (rows.target,), names)
-        return Model(Parts(schema, blend, ranges, None, Summary(rows.training)))
+        return Model(ModelState(schema, blend, ranges, None, Summary(rows.training)))
 
 
 def _planes(values: Floats) -> list[bytes]:

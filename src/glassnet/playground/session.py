@@ -23,7 +23,7 @@ from glassnet.playground.scene import Scene
 from glassnet.playground.script import script
 from glassnet.playground.table import OwnTable
 from glassnet.playground.walk import walk
-from glassnet.solvers.settings import checked, objection
+from glassnet.solvers.settings import checked_settings, incompatibility
 from glassnet.tables.options import Options
 from glassnet.tables.table import open_table
 from glassnet.teaching.record import Place, record_step
@@ -149,12 +149,14 @@ def _settings(scene: Scene, setup: messages.Configure) -> list[dict[str, Any]]:
     for solver, rate in entrants[: 2 if design.rival else 1]:
         given = {name: getattr(pace, name) for name in _PACE} | {"learning_rate": rate}
         usable = {name: given[name] for name in _PACE if name not in _unused(solver)}
-        found.append(checked({"solver": solver, "loss": loss, **usable, "seed": design.seed}))
+        found.append(
+            checked_settings({"solver": solver, "loss": loss, **usable, "seed": design.seed})
+        )
     return found
 
 
 def _unused(solver: str) -> list[str]:
-    return [name for name in _PACE if objection(solver, {name: None})]
+    return [name for name in _PACE if incompatibility(solver, {name: None})]
 
 
 def _check_row(scene: Scene, row: int) -> int:

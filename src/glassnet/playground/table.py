@@ -7,7 +7,7 @@ import numpy as np
 
 from glassnet import limits
 from glassnet.arrays import Floats
-from glassnet.encoding.features import Number
+from glassnet.encoding.features import NumericFeature
 from glassnet.encoding.overview import overview
 from glassnet.encoding.prepare import prepare
 from glassnet.encoding.scaling import center_and_scale
@@ -66,9 +66,9 @@ class OwnTable:
         return whole.holding_out(sample.test)
 
 
-def _scaling(slot: int, column: Floats) -> Number:
+def _scaling(slot: int, column: Floats) -> NumericFeature:
     center, scale = center_and_scale(column)
-    return Number(slot, center, scale or 1.0, fill=center)
+    return NumericFeature(slot, center, scale or 1.0, fill=center)
 
 
 def _span(column: Floats) -> Span:

@@ -9,10 +9,10 @@ from matplotlib.lines import Line2D
 
 from glassnet.arrays import Floats
 from glassnet.encoding.features import MISSING
+from glassnet.encoding.targets import class_outputs
 from glassnet.errors import InputError
-from glassnet.model.blend import class_outputs
-from glassnet.model.model import Model, parts_of
-from glassnet.model.parts import Parts
+from glassnet.model.model import Model, state_of
+from glassnet.model.state import ModelState
 from glassnet.network import Network
 from glassnet.plot import style
 from glassnet.vocabulary import whole_number
@@ -26,8 +26,8 @@ def network(model: Model | Network, *, network: int = 0, ax: Axes | None = None)
 
     A small network has its weights written on the lines, and its biases in the neurons.
     """
-    parts = parts_of(Model.from_network(model) if isinstance(model, Network) else model)
-    member = parts.blend.members[whole_number("network", network, 0, len(parts.blend.members) - 1)]
+    state = state_of(Model.from_network(model) if isinstance(model, Network) else model)
+    member = state.blend.members[whole_number("network", network, 0, len(state.blend.members) - 1)]
     net = member.network
     if not np.isfinite(net.parameters).all():
         raise InputError("a network with NaN or infinite weights cannot be drawn")
@@ -43,9 +43,9 @@ def network(model: Model | Network, *, network: int = 0, ax: Axes | None = None)
         ax.scatter([layer] * len(ys), ys, across**2, fill, edgecolors=style.INK, zorder=3)
         for y, bias in zip(ys, net.biases[layer - 1] if numbered and layer else (), strict=False):
             ax.text(layer, y, _short(bias), ha="center", va="center", fontsize="x-small", zorder=4)
-    inputs = _feature_names(parts)
+    inputs = _feature_names(state)
     _name(ax, [inputs[feature] for feature in member.inputs], 0, heights[0], -across / 2 - 4)
-    _name(ax, _output_names(parts), len(counts) - 1, heights[-1], across / 2 + 4)
+    _name(ax, _output_names(state), len(counts) - 1, heights[-1], across / 2 + 4)
     kinds = ["inputs", *[net.activation] * (len(counts) - 2), net.output]
     captions = [
         f"{kind}\n{count} of {size:,} shown" if count < size else kind
@@ -102,8 +102,8 @@ def _name(ax: Axes, names: Sequence[str], layer: int, heights: Floats, offset: f
         )
 
 
-def _feature_names(parts: Parts) -> list[str]:
-    features, columns = parts.blend.features, parts.schema.inputs
+def _feature_names(state: ModelState) -> list[str]:
+    features, columns = state.blend.features, state.schema.inputs
     numbers = [columns[number.slot].name for number in features.numbers]
     flags = []
     for flag in features.flags:
@@ -114,12 +114,12 @@ def _feature_names(parts: Parts) -> list[str]:
     return [*numbers, *flags, *features.derived_names(numbers)]
 
 
-def _output_names(parts: Parts) -> list[str]:
-    targets = parts.schema.targets
-    if parts.schema.task == "regression":
+def _output_names(state: ModelState) -> list[str]:
+    targets = state.schema.targets
+    if state.schema.task == "regression":
         return [target.name for target in targets]
     return [
         str(label)
-        for target, place in zip(targets, class_outputs(targets, parts.blend.outputs), strict=True)
+        for target, place in zip(targets, class_outputs(targets, state.blend.outputs), strict=True)
         for label in (target.categories or ())[place.start - place.stop :]
     ]

@@ -38,7 +38,7 @@ def curve(
     view.need_numbers("curve", 1)
     grid = np.linspace(*view.span(0, margin=0.03), _CURVE_POINTS)
     answers, band = view.answers(grid[:, None]), None
-    if level is not None and view.parts.uncertainty is not None:
+    if level is not None and view.state.uncertainty is not None:
         bounds = view.model.interval(grid[:, None], level)
         band = [bound.reshape(len(grid), -1)[:, view.index] for bound in bounds]
     ax, rows = style.axes(ax), style.some_rows(len(view.slots))

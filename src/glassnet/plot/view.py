@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 
 from glassnet.arrays import Floats
-from glassnet.encoding.given import as_given
+from glassnet.encoding.raw import as_raw_table
+from glassnet.encoding.targets import class_outputs
 from glassnet.errors import InputError
-from glassnet.model.blend import class_outputs, class_probabilities
-from glassnet.model.model import Model, parts_of
+from glassnet.model.blend import class_probabilities
+from glassnet.model.model import Model, state_of
 from glassnet.network import Network
 from glassnet.tables.names import listed, positions
 
@@ -18,8 +19,8 @@ class View:
         self, model: Model | Network, X: Any = None, y: Any = None, target: str | None = None
     ) -> None:
         self.model = _wrapped(model, X, y) if isinstance(model, Network) else model
-        self.parts = parts_of(self.model)
-        schema = self.parts.schema
+        self.state = state_of(self.model)
+        schema = self.state.schema
         self.inputs = schema.inputs
         self.index = 0 if target is None else positions([str(target)], self.model.targets)[0]
         self.name = schema.targets[self.index].name
@@ -36,7 +37,7 @@ class View:
 
     def answers(self, slots: Floats) -> Floats:
         """Return (rows, 1) predictions or (rows, classes) probabilities."""
-        blend = self.parts.blend
+        blend = self.state.blend
         means = blend.mean(slots)
         return self.own(means if self.classes else means * blend.scales + blend.centers)
 
@@ -44,7 +45,7 @@ class View:
         """This target's part of all the targets' outputs."""
         if not self.classes:
             return outputs[:, [self.index]]
-        places = class_outputs(self.parts.schema.targets, outputs.shape[1])
+        places = class_outputs(self.state.schema.targets, outputs.shape[1])
         return class_probabilities(outputs[:, places[self.index]])
 
     def compared(self, plot: str, task: str) -> tuple[Floats, Floats]:
@@ -67,7 +68,7 @@ class View:
     def span(self, slot: int, margin: float = 0.0) -> tuple[float, float]:
         """The range of an input in X or, without X, in training."""
         column = self.slots[:, slot][~np.isnan(self.slots[:, slot])]
-        known = (column.min(), column.max()) if column.size else self.parts.ranges[slot]
+        known = (column.min(), column.max()) if column.size else self.state.ranges[slot]
         if known is None:
             raise InputError(f"the range of {self.inputs[slot].name!r} is not known: give X")
         low, high = map(float, known)
@@ -77,7 +78,7 @@ class View:
 
 def _wrapped(network: Network, X: Any, y: Any) -> Model:
     def names(role: str, data: Any, count: int) -> list[str] | None:
-        found = None if data is None else as_given(role, data).names
+        found = None if data is None else as_raw_table(role, data).names
         return found if found and len(found) == count else None
 
     inputs, targets = names("X", X, network.sizes[0]), names("y", y, network.sizes[-1])

@@ -7,8 +7,8 @@ import numpy as np
 
 from glassnet.arrays import Floats
 from glassnet.encoding.schema import Column
-from glassnet.model.parts import Parts
 from glassnet.model.scores import Figures
+from glassnet.model.state import ModelState
 from glassnet.plot.view import View
 from glassnet.report.evidence import Evidence
 
@@ -29,10 +29,10 @@ class Grid(NamedTuple):
     more: int = 0  # rows left off
 
 
-def errors(parts: Parts, test: tuple[str, Mapping[str, Any]] | None) -> Grid | None:
+def errors(state: ModelState, test: tuple[str, Mapping[str, Any]] | None) -> Grid | None:
     rivals: list[tuple[str, Figures]] = []
-    if held_out := parts.summary.held_out:
-        guess = "the mean" if parts.schema.task == "regression" else "the commonest class"
+    if held_out := state.summary.held_out:
+        guess = "the mean" if state.schema.task == "regression" else "the commonest class"
         rivals += [("This model", held_out.model), ("A linear model", held_out.linear)]
         rivals += [(f"Always {guess}", held_out.constant)]
     if test:
@@ -40,7 +40,7 @@ def errors(parts: Parts, test: tuple[str, Mapping[str, Any]] | None) -> Grid | N
         rivals.append((f"This model, on the {scores['rows']:,} rows of {path}", scores["targets"]))
     if not rivals:
         return None
-    names = [target.name for target in parts.schema.targets]
+    names = [target.name for target in state.schema.targets]
     measures = [measure for measure in _MEASURES if measure in rivals[0][1][names[0]]]
     header = ["target", "", *(_MEASURES[measure][0] for measure in measures)]
     rows = [
@@ -61,7 +61,7 @@ def _figure(measure: str, value: float | None) -> str:
 def worst_rows(evidence: Evidence, row_names: Sequence[object], slots: Sequence[int]) -> Grid:
     """With the values of the first few of these inputs."""
     view, shown = evidence.view, sorted(slots[:_INPUTS_BESIDE_THEM])
-    target, labelled = view.parts.schema.targets[view.index], bool(view.classes)
+    target, labelled = view.state.schema.targets[view.index], bool(view.classes)
     rows, worst = [], evidence.worst(_WORST_ROWS)
     form = _telling_format(evidence.actual[worst], evidence.answers[worst, 0])
     for place in worst:
@@ -103,7 +103,7 @@ def _cell(column: Column, slot: Any) -> str:
 
 def columns(view: View, y: Any, roles: Mapping[str, str]) -> Grid:
     """Every column of the table. `roles` names the part of those that `fit` was not given."""
-    schema = view.parts.schema
+    schema = view.state.schema
     rows = []
     for role, used, slots in (
         ("target", schema.targets, schema.target_slots(y)),

@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from glassnet import __version__
 from glassnet.files import replacing
-from glassnet.model.model import Model, parts_of
+from glassnet.model.model import Model, state_of
 from glassnet.model.summary import counted, weight_count
 from glassnet.report import figures, grids
 from glassnet.report.evidence import evidence_for
@@ -59,7 +59,7 @@ def _as_typed(lines: Sequence[str], names: Sequence[str]) -> list[str]:
 
 
 def _content(model: Model, X: Any, y: Any, origin: Origin) -> dict[str, Any]:
-    parts = parts_of(model)
+    state = state_of(model)
     judged = [evidence_for(model, X, y, name) for name in model.targets[:_MOST_TARGETS_DRAWN]]
     slots: Sequence[int] = range(len(model.inputs))
     influences = []
@@ -69,7 +69,7 @@ def _content(model: Model, X: Any, y: Any, origin: Origin) -> dict[str, Any]:
         slots = np.argsort(-rises, kind="stable").tolist()
         influences = [figures.importance(model, rises)]
         influences += [figures.effects(evidence, rises) for evidence in judged]
-    names = [*parts.schema.given, *model.targets, *origin.roles]
+    names = [*state.schema.given, *model.targets, *origin.roles]
     rows = len(judged[0].view.slots)
     row_names = X.index if hasattr(X, "columns") else range(rows)
     return {
@@ -77,13 +77,13 @@ def _content(model: Model, X: Any, y: Any, origin: Origin) -> dict[str, Any]:
         "inputs": counted(len(model.inputs), "input"),
         "rows": counted(rows, "row"),
         "size": f"{counted(len(model.networks), 'network')} with "
-        f"{counted(weight_count(parts), 'weight')} in all",
+        f"{counted(weight_count(state), 'weight')} in all",
         "origin": origin,
         "version": __version__,
-        "summary": parts.summary,
-        "remarks": _as_typed(parts.summary.remarks, names),
-        "notes": _as_typed([*origin.notes, *parts.summary.notes], names),
-        "errors": grids.errors(parts, origin.test),
+        "summary": state.summary,
+        "remarks": _as_typed(state.summary.remarks, names),
+        "notes": _as_typed([*origin.notes, *state.summary.notes], names),
+        "errors": grids.errors(state, origin.test),
         "shapes": shapes,
         "held_out": judged[0].held_out,
         "targets": [

@@ -7,7 +7,7 @@ from glassnet.kernels.block import parameter_zeros
 from glassnet.kernels.descent import DESCENT, descend
 from glassnet.kernels.neurons import SOFTMAX
 from glassnet.kernels.single_row import descend_by_row, make_row_space
-from glassnet.kernels.watch import Job
+from glassnet.kernels.stopping import Job
 from glassnet.network import Network
 from glassnet.solvers.settings import Settings
 from glassnet.solvers.solver import Solver, realigned, record
@@ -37,7 +37,7 @@ class Descent(Solver):
             power=settings.power,
             momentum=settings.momentum,
             nesterov=settings.nesterov,
-            memory=settings.memory,
+            beta2=settings.beta2,
             epsilon=settings.epsilon,
             decay=settings.weight_decay,
             like_sklearn=settings.like_sklearn,

@@ -7,7 +7,7 @@ import numpy as np
 from glassnet.arrays import Floats
 from glassnet.kernels import full_batch
 from glassnet.kernels.block import parameter_zeros
-from glassnet.kernels.watch import Job
+from glassnet.kernels.stopping import Job
 from glassnet.network import Network
 from glassnet.solvers.settings import Settings
 from glassnet.solvers.solver import Solver, realigned, record

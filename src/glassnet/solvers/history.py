@@ -7,15 +7,15 @@ from functools import cache, partial
 import numpy as np
 
 from glassnet.arrays import Floats
-from glassnet.kernels import watch
-from glassnet.solvers.run import Examples, Progress, Run
+from glassnet.kernels import stopping
+from glassnet.solvers.run import Checkpoint, Examples, Run
 from glassnet.solvers.settings import DESCENT, Settings
 
 _BLOCK_ROWS = 4096
 _PLAIN_REASONS = {
-    watch.RUNNING: "epochs",
-    watch.EARLY_STOPPING: "early_stopping",
-    watch.DIVERGED: "diverged",
+    stopping.RUNNING: "epochs",
+    stopping.EARLY_STOPPING: "early_stopping",
+    stopping.DIVERGED: "diverged",
 }
 
 
@@ -30,7 +30,7 @@ class History:
     """`epochs`, `converged`, `early_stopping`, `stalled` or `callback`."""
     message: str
     """The same in words, with what to try next."""
-    _progress: Progress = field(repr=False)
+    _progress: Checkpoint = field(repr=False)
 
     def __repr__(self) -> str:
         return f"<History: {self.message}>"
@@ -48,7 +48,7 @@ def stop_reason(stop: int, loss: float, constant: Callable[[], float], settings:
     """`stop` is the watch's code, and `constant` gives `loss_of_a_constant` if it is needed."""
     if stop in _PLAIN_REASONS:
         return _PLAIN_REASONS[stop]
-    stuck = stop == watch.STUCK and settings.tol == 0
+    stuck = stop == stopping.STUCK and settings.tol == 0
     return "stalled" if stuck or _on_a_plateau(loss, constant()) else "converged"
 
 
@@ -56,10 +56,12 @@ def _on_a_plateau(loss: float, constant: float) -> bool:
     return loss > 0.99 * constant > 0
 
 
-def _ending(run: Run, progress: Progress, examples: Examples, called_off: bool) -> tuple[str, str]:
+def _ending(
+    run: Run, progress: Checkpoint, examples: Examples, called_off: bool
+) -> tuple[str, str]:
     if run.epoch == 0:
         return "epochs", "No epochs were asked for, so the network is as it was."
-    losses, best = progress.log[:, 0], progress.watch[0]
+    losses, best = progress.log[:, 0], progress.stopping[0]
     where = f"after {run.epoch:,} epoch{'s' * (run.epoch != 1)}, at a loss of {losses[-1]:.3g}"
     constant = cache(partial(loss_of_a_constant, examples, run.network.output, run.settings))
     reason = "callback" if called_off else stop_reason(run.stop, losses[-1], constant, run.settings)
@@ -109,6 +111,6 @@ def loss_of_a_constant(examples: Examples, output: str, settings: Settings) -> f
     total = 0.0
     for rows in blocks:
         size = np.abs(targets[rows] - mean)
-        pull = np.minimum(size, settings.bend) if settings.loss == "huber" else size
+        pull = np.minimum(size, settings.huber_delta) if settings.loss == "huber" else size
         total += shares[rows] @ (pull * (2 * size - pull)).sum(axis=1)
     return float(total / shares.sum())

@@ -13,7 +13,7 @@ from glassnet.kernels.evidence import Evidence
 from glassnet.kernels.linear import PANEL
 from glassnet.kernels.marquardt import MARQUARDT, Steps, marquardt
 from glassnet.kernels.pages import make_pages
-from glassnet.kernels.watch import Job
+from glassnet.kernels.stopping import Job
 from glassnet.network import Network
 from glassnet.network.network import layers_of
 from glassnet.solvers.settings import Settings
@@ -38,7 +38,7 @@ class Marquardt(Solver):
     def __init__(self, network: Network, settings: Settings) -> None:
         check_size(settings.solver, network.parameters.size)
         self._state = record(
-            MARQUARDT, damping=0.01, warm_up=30, first_penalty=settings.first_penalty
+            MARQUARDT, damping=0.01, warm_up=30, initial_penalty=settings.initial_penalty
         )
         self._groups: Ints = np.empty(0, np.int64)
 

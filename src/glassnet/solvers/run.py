@@ -10,7 +10,7 @@ import numpy as np
 
 from glassnet.arrays import Floats
 from glassnet.errors import DivergedError, InputError
-from glassnet.kernels import watch
+from glassnet.kernels import stopping
 from glassnet.kernels.block import BLOCK_ROWS, Rows, make_block, make_rows, parameter_zeros
 from glassnet.network import Network
 from glassnet.parallel import interruptibly
@@ -37,12 +37,12 @@ _compiled: set[tuple[str, str, bool]] = set()
 
 
 @dataclass
-class Progress:
+class Checkpoint:
     """All that a run needs to go on later. It holds no data, and can be pickled."""
 
     settings: Settings
     solver: Solver
-    watch: watch.Record
+    stopping: stopping.Record
     log: Floats  # (epochs, 2): the training loss, and the loss that is watched for stopping
     last: Floats  # the parameters after the last epoch
     handed: Floats  # those that the network was left with: the best, under validation
@@ -63,12 +63,16 @@ class Run:
         examples: Examples,
         settings: Settings,
         validation: Examples | None = None,
-        earlier: Progress | None = None,
+        earlier: Checkpoint | None = None,
     ) -> None:
         self.network, self.settings, self.validating = network, settings, validation is not None
         earlier = deepcopy(earlier)
         self.solver = earlier.solver if earlier else _SOLVERS[settings.solver](network, settings)
-        self._watch = earlier.watch if earlier else record(watch.WATCH, best=np.inf, slowdown=1)
+        self._stopping = (
+            earlier.stopping
+            if earlier
+            else record(stopping.STOPPING_STATE, best=np.inf, slowdown=1)
+        )
         self._logs = [earlier.log if earlier else np.empty((0, 2))]
         self.horizon = self.epoch + settings.epochs
         # A cosine schedule that was cut short is taken up as it was planned.
@@ -85,15 +89,15 @@ class Run:
 
     @property
     def epoch(self) -> int:
-        return int(self._watch["epoch"][0])
+        return int(self._stopping["epoch"][0])
 
     @property
     def stop(self) -> int:
-        return int(self._watch["stop"][0])
+        return int(self._stopping["stop"][0])
 
     @property
     def done(self) -> bool:
-        return self.stop != watch.RUNNING or self.epoch >= self.horizon
+        return self.stop != stopping.RUNNING or self.epoch >= self.horizon
 
     @property
     def loss(self) -> float:
@@ -107,10 +111,10 @@ class Run:
     @property
     def learning_rate(self) -> float:
         """Before any schedule but the adaptive one."""
-        return self.settings.learning_rate * float(self._watch["slowdown"][0])
+        return self.settings.learning_rate * float(self._stopping["slowdown"][0])
 
     def slow_down(self, factor: float) -> None:
-        self._watch["slowdown"] /= factor
+        self._stopping["slowdown"] /= factor
 
     def advance(self, most_epochs: int | None = None) -> None:
         """Run for about 50 ms: at least one epoch, and at most `most_epochs`."""
@@ -127,10 +131,10 @@ class Run:
             self._epoch_seconds = (perf_counter() - started) / (self.epoch - before)
         _compiled.add(variant)
         self._logs.append(log[: self.epoch - before])
-        if self.stop == watch.DIVERGED or not np.isfinite(self._job.parameters).all():
+        if self.stop == stopping.DIVERGED or not np.isfinite(self._job.parameters).all():
             raise DivergedError(self._divergence())
 
-    def complete(self, report: Callable[["Run"], object] = lambda _: False) -> Progress:
+    def complete(self, report: Callable[["Run"], object] = lambda _: False) -> Checkpoint:
         """Advance to the end, or until `report`, called after each chunk, returns True."""
         while not self.done:
             self.advance()
@@ -144,12 +148,12 @@ class Run:
         if np.isfinite(reached).all():
             self.network.parameters[:] = reached[: self.network.parameters.size]
 
-    def finish(self) -> Progress:
+    def finish(self) -> Checkpoint:
         self.show()
-        return Progress(
+        return Checkpoint(
             self.settings,
             self.solver,
-            self._watch,
+            self._stopping,
             log=np.concatenate(self._logs),
             last=self.parameters.astype(np.float64),
             handed=self.network.parameters.copy(),
@@ -158,7 +162,7 @@ class Run:
             problem=self._problem,
         )
 
-    def _make_job(self, examples: Examples, validation: Examples | None) -> watch.Job:
+    def _make_job(self, examples: Examples, validation: Examples | None) -> stopping.Job:
         network, settings = self.network, self.settings
         parameters, penalty, best = parameter_zeros(network.parameters.size, settings.dtype, 3)
         real = slice(network.parameters.size)
@@ -171,7 +175,7 @@ class Run:
             settings.loss,
             settings.dtype,
             BLOCK_ROWS if batch == 1 else batch,
-            settings.bend,
+            settings.huber_delta,
         )
         no_rows = (examples[0][:0], examples[1][:0], None)
         try:
@@ -183,23 +187,23 @@ class Run:
             raise InputError(
                 "the data or the weights are too large for float32: scale them, or use float64"
             ) from None
-        return watch.Job(block, rows, held, parameters, penalty, best, self._watch[0])
+        return stopping.Job(block, rows, held, parameters, penalty, best, self._stopping[0])
 
-    def _take_up(self, earlier: Progress) -> bool:
+    def _take_up(self, earlier: Checkpoint) -> bool:
         """Go on exactly where a run ended, unless its weights or its problem have changed."""
         untouched = np.array_equal(earlier.handed, self.network.parameters)
         if untouched and earlier.problem == self._problem:
             self.parameters[:] = earlier.last
             return True
         # A record set on other data might never be beaten, and then nothing would be kept.
-        self._watch["best"], self._watch["idle"], self._watch["slowdown"] = np.inf, 0, 1
+        self._stopping["best"], self._stopping["idle"], self._stopping["slowdown"] = np.inf, 0, 1
         return False
 
     def _set_rules(self, rows: Rows) -> None:
-        rules = self._watch[0]
+        rules = self._stopping[0]
         set_stopping(rules, self.settings, self.validating)
-        if self.stop != watch.RUNNING:
-            rules["stop"], rules["idle"] = watch.RUNNING, 0
+        if self.stop != stopping.RUNNING:
+            rules["stop"], rules["idle"] = stopping.RUNNING, 0
         rules["ceiling"] = np.inf
         if self.settings.solver in DESCENT:
             rules["ceiling"] = ceiling(rows.inputs[:1000], rows.targets, self._job.parameters)
@@ -215,7 +219,7 @@ class Run:
         return f"training diverged in epoch {self.epoch:,}: {cause}"
 
 
-def set_stopping(rules: watch.Record, settings: Settings, validating: bool) -> None:
+def set_stopping(rules: stopping.Record, settings: Settings, validating: bool) -> None:
     adaptive = settings.schedule == "adaptive"
     watching = validating or settings.tol > 0 or adaptive
     rules["patience"] = settings.patience or (_PATIENCE if watching else 0)
@@ -228,7 +232,7 @@ def ceiling(*numbers: Floats) -> float:
     return 1e12 * (1 + largest) * (1 + largest)
 
 
-def _checksum(job: watch.Job, settings: Settings) -> int:
+def _checksum(job: stopping.Job, settings: Settings) -> int:
     """Of the loss and a sample of the rows: enough to notice that a run resumes on other data."""
     arrays = (*job.rows, *job.validation)
     terms = repr((settings.loss, settings.alpha, [len(array) for array in arrays])).encode()

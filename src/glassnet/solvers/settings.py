@@ -66,14 +66,14 @@ class Settings:
     seed: int = 0
 
     # The rest are not public: the recipe and the estimators set them.
-    bend: float = 1.0  # of Huber's loss
+    huber_delta: float = 1.0  # of Huber's loss
     nesterov: bool = True
-    memory: float = 0.999  # Adam's β₂
+    beta2: float = 0.999  # Adam's β₂
     epsilon: float = 1e-8
     weight_decay: float = 0.0  # AdamW's, in place of alpha
     warm_up: float = 0.0  # the share of a cosine schedule over which the rate first rises
     power: float = 0.0  # the rate falls as (rows met + 1) ** -power, epoch by epoch
-    first_penalty: float = 0.01  # bayes, before the evidence is used: × the residual variance
+    initial_penalty: float = 0.01  # bayes, before the evidence is used: × the residual variance
     # scikit-learn's conventions: loss and penalty divided by each batch's weight, and
     # Adam's ε added before the bias correction.
     like_sklearn: bool = False
@@ -100,12 +100,12 @@ _CHECKS: dict[str, Callable[[str, Any], Any]] = {
 }
 
 
-def checked(given: Mapping[str, Any]) -> dict[str, Any]:
+def checked_settings(given: Mapping[str, Any]) -> dict[str, Any]:
     """Check the public settings one by one, and drop those that are None."""
     return {name: _CHECKS[name](name, value) for name, value in given.items() if value is not None}
 
 
-def objection(solver: str, given: Mapping[str, Any]) -> str | None:
+def incompatibility(solver: str, given: Mapping[str, Any]) -> str | None:
     """Why this solver cannot run with these checked settings, if it cannot."""
     for name, users in _USERS.items():
         if name in given and solver not in users:
@@ -117,6 +117,6 @@ def objection(solver: str, given: Mapping[str, Any]) -> str | None:
 
 def settings_for(solver: str, given: Mapping[str, Any]) -> Settings:
     """Complete checked settings with the solver's defaults."""
-    if reason := objection(solver, given):
+    if reason := incompatibility(solver, given):
         raise InputError(reason)
     return Settings(**{**_DEFAULTS[solver], **given, "solver": solver})

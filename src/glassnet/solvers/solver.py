@@ -8,7 +8,7 @@ import numpy as np
 
 from glassnet.arrays import Floats
 from glassnet.kernels.block import aligned_zeros
-from glassnet.kernels.watch import Job
+from glassnet.kernels.stopping import Job
 from glassnet.network import Network
 from glassnet.network.network import penalties
 from glassnet.solvers.settings import Settings

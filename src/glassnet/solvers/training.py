@@ -15,8 +15,8 @@ from glassnet.network import Network
 from glassnet.network.losses import checked_loss
 from glassnet.network.network import checked_examples
 from glassnet.solvers.history import History, history_of
-from glassnet.solvers.run import Examples, Progress, Run
-from glassnet.solvers.settings import Settings, checked, objection, settings_for
+from glassnet.solvers.run import Checkpoint, Examples, Run
+from glassnet.solvers.settings import Settings, checked_settings, incompatibility, settings_for
 from glassnet.vocabulary import real_number, whole_number
 
 Callback = Callable[[int, float], object]
@@ -66,7 +66,7 @@ def train(
     >>> bool(train(net, x, np.sin(x), solver="lm", epochs=100).loss[-1] < 1e-6)
     True
     """
-    given = checked(
+    given = checked_settings(
         {
             "solver": solver,
             "loss": loss,
@@ -127,7 +127,7 @@ def drive(run: Run, callback: Callback | None, every: int | None) -> bool:
     return False
 
 
-def _progress_of(history: History, network: Network, validating: bool) -> Progress:
+def _progress_of(history: History, network: Network, validating: bool) -> Checkpoint:
     if not isinstance(history, History):
         raise InputError(f"resume takes the History that train returned, not {history!r:.60}")
     if history._progress.sizes != network.sizes:
@@ -137,14 +137,14 @@ def _progress_of(history: History, network: Network, validating: bool) -> Progre
     return history._progress
 
 
-def _resumed(earlier: Progress, given: dict[str, Any]) -> Settings:
+def _resumed(earlier: Checkpoint, given: dict[str, Any]) -> Settings:
     before = earlier.settings
     for name in ("solver", "dtype"):
         if given.get(name, getattr(before, name)) != getattr(before, name):
             raise InputError(
                 f"a run with {name} {getattr(before, name)!r} cannot resume with another"
             )
-    if reason := objection(before.solver, given):
+    if reason := incompatibility(before.solver, given):
         raise InputError(reason)
     unfinished = earlier.horizon - len(earlier.log)
     return replace(before, **{"epochs": unfinished or before.epochs, **given})

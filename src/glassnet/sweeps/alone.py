@@ -41,5 +41,5 @@ class Alone(Trainer):
         reason = "diverged" if self._diverged else stop_reason(run.stop, loss, constant, settings)
         with np.errstate(all="ignore"):
             after = run.network.loss(*self._examples[:2], settings.loss)
-        best = float(progress.watch["best"][0])
+        best = float(progress.stopping["best"][0])
         return np.array([outcome(loss, after, best, run.epoch, reason)], OUTCOME)

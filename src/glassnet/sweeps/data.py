@@ -9,11 +9,10 @@ from typing import Any
 import numpy as np
 
 from glassnet.arrays import Floats, finite_numbers
-from glassnet.encoding.prepare import prepare
+from glassnet.encoding.prepare import prepare, validation_slots
+from glassnet.encoding.scaling import standardized_features
+from glassnet.encoding.targets import encode_targets
 from glassnet.errors import InputError
-from glassnet.fitting.automatic import validation_slots
-from glassnet.fitting.inputs import plain_features
-from glassnet.fitting.targets import encode_targets
 from glassnet.network import Network
 from glassnet.network.network import checked_examples
 from glassnet.solvers.run import Examples
@@ -28,7 +27,7 @@ class Data:
     validation: tuple[Floats, Floats] | float | None = None
     scale: bool = False
     output: str = "identity"  # unless the sweep names one
-    labelled: bool = False  # then the loss is `log_loss`, unless the sweep names one
+    is_classification: bool = False  # then the loss is `log_loss`, unless the sweep names one
     digest: str = ""  # of the data as it was given
     notes: list[str] = field(default_factory=list)
 
@@ -68,7 +67,7 @@ def encoded(
     """As `fit` takes it, with targets that all of the `outputs` can reach."""
     prepared = prepare(X, y, task=task, missing=missing)
     schema, slots, wanted = prepared.schema, prepared.inputs, prepared.targets
-    count, features = len(slots), plain_features(schema.inputs, slots, scale)
+    count, features = len(slots), standardized_features(schema.inputs, slots, scale)
     apart = not (validation is None or isinstance(validation, Real))
     if apart:
         more = validation_slots(schema, validation)
@@ -76,11 +75,16 @@ def encoded(
     elif validation is not None:
         validation = real_number("validation", validation, positive=True, below=1)
     output = next((name for name in ("softmax", "logistic") if name in outputs), None)
-    found = encode_targets(schema.targets, wanted, np.arange(count), output, None, scale)
+    found = encode_targets(schema.targets, wanted, np.arange(count), output, scale)
     inputs, targets = features.values(slots), found.values.astype(np.float64)
     if apart:
         validation = (inputs[count:], targets[count:])
-    known = found.output, found.labelled, _digest([slots, wanted]) + str(count), prepared.notes
+    known = (
+        found.output,
+        found.is_classification,
+        _digest([slots, wanted]) + str(count),
+        prepared.notes,
+    )
     return Data(inputs[:count], targets[:count], validation, scale, *known)
 
 

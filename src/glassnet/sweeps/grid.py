@@ -11,7 +11,6 @@ import numpy as np
 from glassnet import limits
 from glassnet.arrays import Ints
 from glassnet.errors import InputError
-from glassnet.fitting.wishes import checked_hidden
 from glassnet.network import Network
 from glassnet.network.losses import checked_loss
 from glassnet.solvers.marquardt import check_size
@@ -19,12 +18,12 @@ from glassnet.solvers.settings import (
     SECOND_ORDER,
     TRAINING,
     Settings,
-    checked,
-    objection,
+    checked_settings,
+    incompatibility,
     settings_for,
 )
 from glassnet.sweeps.data import Data, check_precision
-from glassnet.vocabulary import ACTIVATIONS, INITS, OUTPUTS, one_of, whole_number
+from glassnet.vocabulary import ACTIVATIONS, INITS, OUTPUTS, checked_hidden, one_of, whole_number
 
 DESIGN = ("hidden", "activation", "output", "init")
 _NAMES = {"activation": ACTIVATIONS, "output": OUTPUTS, "init": INITS}
@@ -51,7 +50,7 @@ class Setup:
         training = {name: getattr(self.settings, name) for name in TRAINING}
         design = (self.sizes[1:-1], self.activation, self.output, self.init)
         return dict(zip(DESIGN, design, strict=True)) | {
-            name: None if objection(solver, {name: value}) else value
+            name: None if incompatibility(solver, {name: value}) else value
             for name, value in training.items()
         }
 
@@ -105,7 +104,7 @@ def _checked(name: str, value: Any) -> Any:
         return checked_hidden(value)
     if name in _NAMES:
         return one_of(name, value, _NAMES[name])
-    return checked({name: value}).get(name)
+    return checked_settings({name: value}).get(name)
 
 
 def checked_seeds(seeds: Any, seed: Any) -> Ints:
@@ -137,7 +136,7 @@ def grid_of(axes: Axes, seeds: Ints, data: Data) -> Grid:
     setups = []
     for hidden, activation, output, init in product(*design):
         sizes = (data.inputs.shape[1], *hidden, data.targets.shape[1])
-        loss = "log_loss" if data.labelled and output != "identity" else "squared_error"
+        loss = "log_loss" if data.is_classification and output != "identity" else "squared_error"
         for training in trainings:
             settings = settings_for(training["solver"], {"loss": loss} | training)
             setups.append(Setup(sizes, activation, output, init, settings))
@@ -151,7 +150,7 @@ def _axes_by_solver(axes: Axes) -> list[Axes]:
     by_solver: list[Axes] = [{"solver": [solver]} for solver in solvers]
     for name in (name for name in TRAINING if name in axes and name != "solver"):
         for value in axes[name]:
-            reasons = [value is not None and objection(one, {name: value}) for one in solvers]
+            reasons = [value is not None and incompatibility(one, {name: value}) for one in solvers]
             if all(reasons):
                 raise InputError(str(reasons[0]))
             for own, reason in zip(by_solver, reasons, strict=True):

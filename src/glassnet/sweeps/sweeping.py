@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from glassnet.fitting.wishes import checked_jobs
-from glassnet.parallel import Signals, as_they_finish
+from glassnet.parallel import Signals, as_completed, checked_jobs
 from glassnet.solvers.settings import TRAINING
 from glassnet.sweeps.data import Data, as_given, encoded
 from glassnet.sweeps.file import ResultsFile
@@ -83,7 +82,7 @@ def run_grid(
             f"{out} already holds {count:,} of the {len(grid):,} networks"
         )
     shares = shares_of(grid, data, results.done.copy())
-    with closing(as_they_finish(carry_out, shares, n_jobs, Signals())) as arrivals:
+    with closing(as_completed(carry_out, shares, n_jobs, Signals())) as arrivals:
         for arrived in arrivals:
             if finished := [result for _, result in arrived if result]:
                 numbers, outcomes = map(np.concatenate, zip(*finished, strict=True))

@@ -8,7 +8,7 @@ from time import perf_counter
 import numpy as np
 
 from glassnet.arrays import Floats
-from glassnet.kernels import lane_epochs, watch
+from glassnet.kernels import lane_epochs, stopping
 from glassnet.kernels.block import Block, aligned_zeros, make_block, make_rows
 from glassnet.kernels.descent import DESCENT as RULE
 from glassnet.kernels.lane_epochs import BY_BATCH, BY_ROW, BY_SIGN, Team, run_lanes
@@ -68,23 +68,23 @@ class Together(Trainer):
             learning_rate=1,
             horizon=settings.epochs if settings.schedule == "cosine" else 0,
             momentum=settings.momentum,
-            memory=settings.memory,
+            beta2=settings.beta2,
             epsilon=settings.epsilon,
             batch_size=settings.batch_size,
             shuffle=settings.solver in DESCENT and settings.shuffle and settings.batch_size < rows,
         )[0]
-        self._clock = record(watch.WATCH, slowdown=1)[0]
+        self._clock = record(stopping.STOPPING_STATE, slowdown=1)[0]
         self._chunk = max(1, 1_000_000 // (rows * len(self._team.parameters)))
 
     def advance_to(self, epoch: int, signals: Signals) -> None:
         clock, last = self._clock, min(epoch, self._setups[0].settings.epochs)
-        while clock["epoch"] < last and clock["stop"] == watch.RUNNING and not signals.stop:
+        while clock["epoch"] < last and clock["stop"] == stopping.RUNNING and not signals.stop:
             started, end = perf_counter(), min(last, int(clock["epoch"]) + self._chunk)
             run_lanes(self._block, self._course, self._team, self._rule, clock, end)
             self._chunk *= 2 if perf_counter() - started < CHUNK_SECONDS / 2 and end < last else 1
 
     def parameters(self) -> Floats:
-        diverged = self._team.watches["stop"] == watch.DIVERGED
+        diverged = self._team.watches["stop"] == stopping.DIVERGED
         return np.where(diverged, np.nan, self._reached()).T[: len(self._seeds)].astype(np.float64)
 
     def outcomes(self) -> np.ndarray:
@@ -100,7 +100,7 @@ class Together(Trainer):
 
     def _reached(self) -> Floats:
         team = self._team
-        running = (team.watches["stop"] == watch.RUNNING) & (self._data.validation is None)
+        running = (team.watches["stop"] == stopping.RUNNING) & (self._data.validation is None)
         return np.where(running, team.parameters, team.kept)
 
     def _loss_of_a_constant(self, setup: Setup, seed: int) -> float:
@@ -149,9 +149,9 @@ def _team(data: Data, setups: Sequence[Setup], seeds: Sequence[int]) -> Team:
     state = aligned_zeros((4, *parameters.shape), shared.dtype)
     state[2] = FIRST_STRIDE if shared.solver == "rprop" else 0
 
-    watches, rates = np.zeros(lanes, watch.WATCH), np.zeros(lanes)
+    watches, rates = np.zeros(lanes, stopping.STOPPING_STATE), np.zeros(lanes)
     watches["best"], watches["ceiling"], watches["slowdown"] = np.inf, np.inf, 1
-    watches["stop"][len(seeds) :] = watch.STUCK
+    watches["stop"][len(seeds) :] = stopping.STUCK
     extremes = np.array([np.abs(data.inputs[:1000]).max(), np.abs(data.targets).max()])
     figures = aligned_zeros((lane_epochs.FIGURES, lanes), shared.dtype)
     for lane, (setup, start) in enumerate(zip(setups, starts, strict=True)):

@@ -10,7 +10,7 @@ from glassnet import datasets
 from glassnet.arrays import Floats
 from glassnet.network import Network
 from glassnet.solvers import History, train
-from glassnet.solvers.settings import DESCENT, checked, settings_for
+from glassnet.solvers.settings import DESCENT, checked_settings, settings_for
 from glassnet.vocabulary import SOLVERS, one_of
 
 SINE = {"hidden": (5,), "output": "identity", "learning_rate": 0.05, "epochs": 50_000}
@@ -59,7 +59,7 @@ def experiment(
     sizes = [X.shape[1], *settings.pop("hidden"), 1]
     design = {name: settings.pop(name) for name in ("activation", "output", "init")}
     network = Network(sizes, **design, seed=settings["seed"])
-    epochs = settings_for(solver, checked({"epochs": settings.get("epochs")})).epochs
+    epochs = settings_for(solver, checked_settings({"epochs": settings.get("epochs")})).epochs
     snapshots = {0: network.copy()}
 
     def watch(epoch: int, loss: float) -> None:

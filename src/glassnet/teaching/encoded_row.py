@@ -5,21 +5,27 @@ from typing import Any
 import numpy as np
 
 from glassnet.arrays import Floats
-from glassnet.encoding.features import MISSING, Flag, Number, Product, Wave
+from glassnet.encoding.features import (
+    MISSING,
+    FourierFeature,
+    IndicatorFeature,
+    NumericFeature,
+    ProductFeature,
+)
 from glassnet.encoding.schema import Column
+from glassnet.encoding.targets import class_outputs
 from glassnet.errors import InputError
-from glassnet.model.blend import class_outputs
-from glassnet.model.model import Model, parts_of
-from glassnet.model.parts import Parts
+from glassnet.model.model import Model, state_of
+from glassnet.model.state import ModelState
 from glassnet.tables.names import listed
 from glassnet.teaching.document import Heading, Paragraph, Part, Table, bracketed, number
 
 
 def encode_row(
-    parts: Parts, index: int, x: Any, y: Any, digits: int
+    state: ModelState, index: int, x: Any, y: Any, digits: int
 ) -> tuple[Floats, Floats, list[Part]]:
     """The inputs and targets of network `index`, and how they came about."""
-    schema, blend, member = parts.schema, parts.blend, parts.blend.members[index]
+    schema, blend, member = state.schema, state.blend, state.blend.members[index]
     x, y = ([part] if isinstance(part, str) else part for part in (x, y))
     (slots, notes), actual = schema.input_slots(x), schema.target_slots(y)
     if len(slots) != 1 or len(actual) != 1:
@@ -29,12 +35,12 @@ def encode_row(
     for position, feature in enumerate(member.inputs):
         slot = blend.features.slots[feature]
         column, cell = schema.inputs[slot], slots[0, slot]
-        how = _feature_formula(parts, feature, cell, features, digits)
+        how = _feature_formula(state, feature, cell, features, digits)
         value = number(features[feature], digits)
         rows.append([f"x[{position}]", column.name, _given(column, cell, digits), value, how])
     targets: list[float] = []
     for position, (column, cell) in enumerate(zip(schema.targets, actual[0], strict=True)):
-        for how, wanted in _targets(parts, position, cell, digits):
+        for how, wanted in _targets(state, position, cell, digits):
             given, value = _given(column, cell, digits), number(wanted, digits)
             rows.append([f"y[{len(targets)}]", column.name, given, value, how])
             targets.append(wanted)
@@ -52,13 +58,13 @@ def encode_row(
 
 def typical_row(model: Model) -> tuple[list[Any], list[Any]]:
     """Inputs in the middle of what was trained on, with the usual target or the last class."""
-    parts = parts_of(model)
+    state = state_of(model)
     inputs = [
         column.categories[0] if column.categories else sum(known) / 2 if known else float(slot == 0)
-        for slot, (column, known) in enumerate(zip(parts.schema.inputs, parts.ranges, strict=True))
+        for slot, (column, known) in enumerate(zip(state.schema.inputs, state.ranges, strict=True))
     ]
-    classes = [column.categories[-1] for column in parts.schema.targets if column.categories]
-    return inputs, classes or list(parts.blend.centers)
+    classes = [column.categories[-1] for column in state.schema.targets if column.categories]
+    return inputs, classes or list(state.blend.centers)
 
 
 def _given(column: Column, cell: float, digits: int) -> str:
@@ -73,26 +79,32 @@ def _scaled(cell: float, center: float, scale: float, digits: int) -> str:
     return f"({number(cell, digits)} − {bracketed(center, digits)}) / {number(scale, digits)}"
 
 
-def _feature_formula(parts: Parts, feature: int, cell: float, values: Floats, digits: int) -> str:
-    features = parts.blend.features
-    direct: list[Number | Flag] = [*features.numbers, *features.flags]
-    step: Number | Flag | Wave | Product = [*direct, *features.waves, *features.products][feature]
-    if isinstance(step, Product):
+def _feature_formula(
+    state: ModelState, feature: int, cell: float, values: Floats, digits: int
+) -> str:
+    features = state.blend.features
+    direct: list[NumericFeature | IndicatorFeature] = [*features.numbers, *features.flags]
+    step: NumericFeature | IndicatorFeature | FourierFeature | ProductFeature = [
+        *direct,
+        *features.waves,
+        *features.products,
+    ][feature]
+    if isinstance(step, ProductFeature):
         return " · ".join(bracketed(values[one], digits) for one in (step.first, step.second))
-    if isinstance(step, Number):
+    if isinstance(step, NumericFeature):
         return _number_formula(step, cell, digits)
-    if isinstance(step, Flag):
+    if isinstance(step, IndicatorFeature):
         if np.isnan(cell):
             return "stands for missing"
         if step.category == MISSING:
             return "0 unless missing"
-        return f"1 if {_given(parts.schema.inputs[step.slot], step.category, digits)}, else 0"
+        return f"1 if {_given(state.schema.inputs[step.slot], step.category, digits)}, else 0"
     scaled = values[step.number]
     frequency, inner, phase = (bracketed(v, digits) for v in (step.frequency, scaled, step.phase))
     return f"sin({frequency} · {inner} + {phase})"
 
 
-def _number_formula(step: Number, cell: float, digits: int) -> str:
+def _number_formula(step: NumericFeature, cell: float, digits: int) -> str:
     filled = step.fill if np.isnan(cell) else cell
     formula = _scaled(filled, step.center, step.scale, digits)
     scaled = (filled - step.center) / step.scale
@@ -103,9 +115,9 @@ def _number_formula(step: Number, cell: float, digits: int) -> str:
     return f"{knee} + {softness} · asinh(({formula} − {knee}) / {softness})"
 
 
-def _targets(parts: Parts, position: int, cell: float, digits: int) -> list[tuple[str, float]]:
+def _targets(state: ModelState, position: int, cell: float, digits: int) -> list[tuple[str, float]]:
     """For each output of one target: how it is encoded, and what it should be."""
-    blend, column = parts.blend, parts.schema.targets[position]
+    blend, column = state.blend, state.schema.targets[position]
     if np.isnan(cell):
         raise InputError(f"the expected value of {column.name!r} is missing")
     if column.categories is None:
@@ -113,7 +125,7 @@ def _targets(parts: Parts, position: int, cell: float, digits: int) -> list[tupl
         return [(_scaled(cell, center, scale, digits), (cell - center) / scale)]
     if cell < 0:
         raise InputError(f"{column.name!r} must be one of {listed(column.categories, 10)}")
-    outputs = class_outputs(parts.schema.targets, blend.outputs)[position]
+    outputs = class_outputs(state.schema.targets, blend.outputs)[position]
     # A lone output stands for the second of two classes.
     shown = list(enumerate(column.categories))[outputs.start - outputs.stop :]
     return [(f"1 if {label}, else 0", float(cell == index)) for index, label in shown]

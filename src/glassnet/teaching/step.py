@@ -7,7 +7,7 @@ from typing import Any
 from glassnet import limits
 from glassnet.arrays import Floats
 from glassnet.errors import InputError
-from glassnet.model.model import Model, parts_of
+from glassnet.model.model import Model, state_of
 from glassnet.network import Network
 from glassnet.teaching.document import Part, as_markdown, as_text
 from glassnet.teaching.encoded_row import encode_row
@@ -21,8 +21,8 @@ _MOST_TOLD_IN_FULL = 60
 class Step:
     """What `explain` returns. Print it, or leave it as the last line of a notebook's cell."""
 
-    def __init__(self, _record: Record, _parts: Sequence[Part]) -> None:
-        self._record, self._parts = _record, _parts
+    def __init__(self, _record: Record, _state: Sequence[Part]) -> None:
+        self._record, self._state = _record, _state
 
     @property
     def gradient(self) -> Floats:
@@ -36,10 +36,10 @@ class Step:
 
     def markdown(self) -> str:
         """The explanation as Markdown, with its equations in LaTeX."""
-        return as_markdown(self._parts)
+        return as_markdown(self._state)
 
     def __repr__(self) -> str:
-        return as_text(self._parts)
+        return as_text(self._state)
 
     def _repr_markdown_(self) -> str:
         return self.markdown()
@@ -75,7 +75,7 @@ def explain(
     chosen = networks[whole_number("network", network, 0, len(networks) - 1)]
     encoding: list[Part] = []
     if isinstance(net, Model):
-        x, y, encoding = encode_row(parts_of(net), network, x, y, digits)
+        x, y, encoding = encode_row(state_of(net), network, x, y, digits)
         loss = loss or ("log_loss" if net.task == "classification" else None)
     record = record_step(chosen, x, y, learning_rate, loss or "squared_error")
     narration = Narration(record, digits)

@@ -31,7 +31,7 @@ class Summary(Struct, frozen=True):
     notes: tuple[str, ...] = ()  # on the data: what was left out or filled in
 
 
-class Parts(Struct, frozen=True):
+class ModelState(Struct, frozen=True):
     schema: Schema
     blend: Blend
     # For each input, the least and the greatest value trained on; None if unknown or a category.
@@ -41,7 +41,7 @@ class Parts(Struct, frozen=True):
 
 
 @dataclass(frozen=True)
-class Trace:
+class FitTrace:
     """What a fresh fit knows beyond its file, for reports."""
 
     rows: Ints  # the positions, among the rows given to `fit`, of those that were held out

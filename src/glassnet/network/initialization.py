@@ -7,7 +7,7 @@ import numpy as np
 from glassnet.network.backprop import Layer
 
 
-def draw_start(layers: Sequence[Layer], init: str, seed: int) -> None:
+def initialize_weights(layers: Sequence[Layer], init: str, seed: int) -> None:
     """Fill zeroed layers in place.
 
     - `uniform`: weights and biases from −1 to 1.

@@ -17,7 +17,7 @@ Record: TypeAlias = Any
 
 RUNNING, CONVERGED, EARLY_STOPPING, STUCK, DIVERGED = range(5)
 
-WATCH = np.dtype(
+STOPPING_STATE = np.dtype(
     [
         ("tol", "f8"),
         ("patience", "i8"),  # 0 never runs out
@@ -43,7 +43,7 @@ class Job(NamedTuple):
     parameters: Floats
     penalty: Floats  # the L2 penalty of each parameter
     best: Floats  # the parameters with the lowest validation loss
-    watch: Record
+    stopping: Record
 
 
 @inlined
@@ -53,23 +53,23 @@ def copy(target: Floats, source: Floats) -> None:
 
 
 @part
-def judge(watch: Record, loss: float, watched: float, validating: bool) -> bool:
+def judge(stopping: Record, loss: float, watched: float, validating: bool) -> bool:
     """Count an epoch and set `watch.stop`. Return whether `watched` is the lowest so far."""
-    watch.epoch += 1
-    if not (loss < watch.ceiling and watched < np.inf):
-        watch.stop = DIVERGED
+    stopping.epoch += 1
+    if not (loss < stopping.ceiling and watched < np.inf):
+        stopping.stop = DIVERGED
         return False
-    gain = watch.best - watched
-    watch.idle = 0 if gain > watch.tol * watched else watch.idle + 1
+    gain = stopping.best - watched
+    stopping.idle = 0 if gain > stopping.tol * watched else stopping.idle + 1
     if gain > 0:
-        watch.best, watch.best_epoch = watched, watch.epoch
-    if watch.idle >= watch.patience > 0:
-        if watch.adaptive and watch.slowdown > 1e-4:
-            watch.slowdown, watch.idle = watch.slowdown / 5, 0
+        stopping.best, stopping.best_epoch = watched, stopping.epoch
+    if stopping.idle >= stopping.patience > 0:
+        if stopping.adaptive and stopping.slowdown > 1e-4:
+            stopping.slowdown, stopping.idle = stopping.slowdown / 5, 0
         elif validating:
-            watch.stop = EARLY_STOPPING
-        elif watch.tol > 0 or not watch.adaptive:
-            watch.stop = CONVERGED
+            stopping.stop = EARLY_STOPPING
+        elif stopping.tol > 0 or not stopping.adaptive:
+            stopping.stop = CONVERGED
     return bool(gain > 0)
 
 
@@ -79,6 +79,6 @@ def end_epoch(job: Job, log: Floats, loss: float, objective: float) -> bool:
     validating = len(job.validation.inputs) > 0
     watched = mean_loss(job.block, job.validation, job.parameters) if validating else objective
     log[0], log[1] = loss, watched
-    if judge(job.watch, loss, watched, validating) and validating:
+    if judge(job.stopping, loss, watched, validating) and validating:
         copy(job.best, job.parameters)
-    return bool(job.watch.stop != RUNNING)
+    return bool(job.stopping.stop != RUNNING)

@@ -6,11 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from glassnet.arrays import Floats, Ints
-from glassnet.encoding.scaling import center_and_scale, without_wild
+from glassnet.encoding.scaling import center_and_scale, without_outliers
 from glassnet.encoding.schema import Column
 from glassnet.errors import InputError
-from glassnet.model.blend import class_outputs
-from glassnet.network.losses import checked_loss
 
 
 @dataclass(frozen=True)
@@ -19,16 +17,15 @@ class Targets:
     slots: Floats
     values: Floats  # (rows, outputs)
     output: str
-    loss: str
     centers: tuple[float, ...] = ()  # these two are empty for classes
     scales: tuple[float, ...] = ()
 
     @property
-    def labelled(self) -> bool:
+    def is_classification(self) -> bool:
         return not self.scales
 
     def in_units(self, means: Floats) -> Floats:
-        return means if self.labelled else means * self.scales + self.centers
+        return means if self.is_classification else means * self.scales + self.centers
 
 
 def encode_targets(
@@ -36,27 +33,26 @@ def encode_targets(
     slots: Floats,
     rows: Ints,
     output: str | None,
-    loss: str | None,
     scale: bool,
+    *,
+    robust: bool = False,
 ) -> Targets:
-    """The scaling is that of `rows`."""
+    """The scaling is that of `rows` or, if `robust`, of those that are not outliers."""
     if columns[0].categories is not None:
         output = _class_output(columns, output)
         values = _one_hot(columns, slots, output)
-        return Targets(columns, slots, values, output, loss or "log_loss")
+        return Targets(columns, slots, values, output)
     output = output or "identity"
-    robust = loss == "huber"
     scalings = [
         _scaling(column, output, robust) if scale else (0.0, 1.0) for column in slots[rows].T
     ]
     centers, scales = zip(*scalings, strict=True)
     values = (slots - centers) / scales
-    loss = checked_loss(loss or "squared_error", output, values)
-    return Targets(columns, slots, values, output, loss, centers, scales)
+    return Targets(columns, slots, values, output, centers, scales)
 
 
 def _scaling(column: Floats, output: str, robust: bool) -> tuple[float, float]:
-    center, scale = center_and_scale(without_wild(np.sort(column)) if robust else column)
+    center, scale = center_and_scale(without_outliers(np.sort(column)) if robust else column)
     low, high = float(column.min()), float(column.max())
     if output == "identity":
         return center, scale or 1e-12 * abs(center) or 1e-12
@@ -68,16 +64,16 @@ def _scaling(column: Floats, output: str, robust: bool) -> tuple[float, float]:
     return low - span / 8, span * 1.25  # onto 0.1 to 0.9, which a logistic output can reach
 
 
-def _class_output(columns: Sequence[Column], wished: str | None) -> str:
-    if wished == "identity":
+def _class_output(columns: Sequence[Column], requested: str | None) -> str:
+    if requested == "identity":
         raise InputError(
             "a classifier gives probabilities, which output 'identity' does not: "
             "use output 'logistic' or 'softmax', or task 'regression'"
         )
-    if wished == "softmax" and len(columns) > 1:
+    if requested == "softmax" and len(columns) > 1:
         raise InputError("output 'softmax' serves one target: use output 'logistic' for several")
     one_choice_of_many = len(columns) == 1 and len(columns[0].categories or ()) > 2
-    return wished or ("softmax" if one_choice_of_many else "logistic")
+    return requested or ("softmax" if one_choice_of_many else "logistic")
 
 
 def _one_hot(columns: Sequence[Column], slots: Floats, output: str) -> Floats:
@@ -88,3 +84,12 @@ def _one_hot(columns: Sequence[Column], slots: Floats, output: str) -> Floats:
         width = place.stop - place.start
         values[:, place] = classes[:, None] == (np.arange(width) if width > 1 else 1)
     return values
+
+
+def class_outputs(targets: Sequence[Column], outputs: int) -> list[slice]:
+    """Each target's outputs: one a class or, if there are not that many, one for two classes."""
+    counts = [len(target.categories or ()) for target in targets]
+    if sum(counts) != outputs:
+        counts = [1 if count == 2 else count for count in counts]
+    ends = np.cumsum(counts).tolist()
+    return [slice(end - count, end) for end, count in zip(ends, counts, strict=True)]

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from glassnet.arrays import Floats
-from glassnet.encoding.given import Cells
-from glassnet.encoding.values import Label, Markers, as_numbers, holds_numbers, label_counts
+from glassnet.encoding.raw import RawColumn
+from glassnet.encoding.values import Label, MissingMarkers, as_numbers, holds_numbers, label_counts
 from glassnet.tables.cells import is_date
 
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_])|[a-z](Id|ID)$")
@@ -24,7 +24,7 @@ _SAMPLED_ROWS = 10_000
 
 
 @dataclass(frozen=True)
-class Survey:
+class ColumnProfile:
     name: str
     numeric: bool
     missing: int
@@ -33,30 +33,30 @@ class Survey:
     suspect: float | None = None  # a value that looks like a marker for "missing"
 
 
-def survey(column: Cells, markers: Markers) -> Survey:
+def profile_column(column: RawColumn, markers: MissingMarkers) -> ColumnProfile:
     if holds_numbers(column, markers):
-        return _survey_numbers(column.name, as_numbers(column, markers))
+        return _profile_numbers(column.name, as_numbers(column, markers))
     counts = label_counts(column, markers)
     missing = len(column.values) - sum(counts.values())
     dates = column.values.dtype.kind in "mM"
     flaw = "date" if dates else _label_flaw(column, counts, missing)
-    return Survey(column.name, False, missing, flaw, tuple(counts))
+    return ColumnProfile(column.name, False, missing, flaw, tuple(counts))
 
 
-def _survey_numbers(name: str, numbers: Floats) -> Survey:
+def _profile_numbers(name: str, numbers: Floats) -> ColumnProfile:
     numbers = np.ascontiguousarray(numbers)
     gaps = np.isnan(numbers)
     missing = int(np.count_nonzero(gaps))
     present = numbers[~gaps] if missing else numbers
     if not present.size:
-        return Survey(name, True, missing, "empty")
+        return ColumnProfile(name, True, missing, "empty")
     if present.min() == present.max() and _few(missing, numbers.size):
-        return Survey(name, True, missing, "constant")
+        return ColumnProfile(name, True, missing, "constant")
     if _DATE_NAME.search(name) and any(a < present.min() < present.max() < b for a, b in _DATES):
-        return Survey(name, True, missing, "date")
+        return ColumnProfile(name, True, missing, "date")
     if _is_numeric_id(name, present):
-        return Survey(name, True, missing, "id")
-    return Survey(name, True, missing, suspect=_suspect(present))
+        return ColumnProfile(name, True, missing, "id")
+    return ColumnProfile(name, True, missing, suspect=_suspect(present))
 
 
 def _few(missing: int, rows: int) -> bool:
@@ -75,7 +75,7 @@ def _is_numeric_id(name: str, numbers: Floats) -> bool:
     return False
 
 
-def _label_flaw(column: Cells, counts: dict[Label, int], missing: int) -> str | None:
+def _label_flaw(column: RawColumn, counts: dict[Label, int], missing: int) -> str | None:
     labels, present = len(counts), sum(counts.values())
     if not labels:
         return "empty"

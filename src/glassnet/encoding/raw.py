@@ -14,7 +14,7 @@ from glassnet.errors import InputError
 
 
 @dataclass(frozen=True)
-class Cells:
+class RawColumn:
     """One column as it was given."""
 
     name: str
@@ -30,7 +30,7 @@ class Cells:
 
 
 @dataclass(frozen=True)
-class Given:
+class RawTable:
     data: pd.DataFrame | NDArray[Any]  # two-dimensional
     names: list[str] | None  # None if the columns are known only by position
     flat: bool = False
@@ -43,7 +43,7 @@ class Given:
     def width(self) -> int:
         return int(self.data.shape[1])
 
-    def column(self, position: int, name: str, kept: Flags | None = None) -> Cells:
+    def column(self, position: int, name: str, kept: Flags | None = None) -> RawColumn:
         rows: Any
         if isinstance(self.data, pd.DataFrame):
             series = self.data.iloc[:, position]
@@ -53,10 +53,10 @@ class Given:
             values, rows, declared = self.data[:, position], range(self.rows), False
         if values.dtype.kind == "c":
             raise InputError(f"column {name!r} is complex: give its two parts as two columns")
-        return Cells(name, values if kept is None else values[kept], rows, declared, kept)
+        return RawColumn(name, values if kept is None else values[kept], rows, declared, kept)
 
 
-def as_given(role: str, data: Any) -> Given:
+def as_raw_table(role: str, data: Any) -> RawTable:
     """Wrap an array, nested lists, a Series, a dict of columns or a data frame."""
     try:
         given = _wrap(data)
@@ -67,14 +67,14 @@ def as_given(role: str, data: Any) -> Given:
     return given
 
 
-def _wrap(data: Any) -> Given:
+def _wrap(data: Any) -> RawTable:
     if data is None or isinstance(data, str | bytes):
         raise TypeError(f"it is {data!r:.60}; glassnet.read_table reads a file")
     if isinstance(data, pd.Categorical):
         data = pd.Series(data)
     if isinstance(data, pd.Series):
         names = [data.name.strip()] if isinstance(data.name, str) else None
-        return Given(data.to_frame(), names, flat=True)
+        return RawTable(data.to_frame(), names, flat=True)
     if isinstance(data, Mapping):
         data = pd.DataFrame(data if any(np.ndim(part) for part in data.values()) else [data])
     elif _is_records(data):
@@ -84,11 +84,11 @@ def _wrap(data: Any) -> Given:
         data = pd.DataFrame({name: np.asarray(data[name]) for name in columns})
     if isinstance(data, pd.DataFrame):
         unnamed = data.columns.equals(pd.RangeIndex(data.shape[1]))
-        return Given(data, None if unnamed else [str(name).strip() for name in data.columns])
+        return RawTable(data, None if unnamed else [str(name).strip() for name in data.columns])
     array = _array(data)
     if array.ndim > 2:
         raise ValueError(f"it has shape {array.shape}")
-    return Given(array if array.ndim == 2 else array.reshape(-1, 1), None, flat=array.ndim < 2)
+    return RawTable(array if array.ndim == 2 else array.reshape(-1, 1), None, flat=array.ndim < 2)
 
 
 def _is_records(data: Any) -> bool:
