@@ -3,7 +3,6 @@ import shutil
 
 import pytest
 from hypothesis import settings
-from playwright.sync_api import sync_playwright
 
 # The same examples on every run. No deadline, since a first call may compile a kernel.
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
@@ -12,9 +11,10 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="module")
 def browser():
+    sync_api = pytest.importorskip("playwright.sync_api")
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     if chromium is None:
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("Chromium is not on PATH")
-    with sync_playwright() as playwright:
+    with sync_api.sync_playwright() as playwright:
         offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
         yield playwright.chromium.launch(executable_path=chromium, args=[offline])

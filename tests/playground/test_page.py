@@ -2,10 +2,11 @@ import re
 
 import numpy as np
 import pytest
-from playwright.sync_api import expect
 
 import glassnet
 from glassnet import datasets
+
+expect = pytest.importorskip("playwright.sync_api").expect
 
 PATIENCE = 180_000  # milliseconds: a solver may have to compile
 TAG = "<img src=x onerror=alert(1)>"
