@@ -3,7 +3,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint bench
+.PHONY: run test lint bench lowest
 
 run: .venv/installed
 	mkdir -p build
@@ -23,8 +23,17 @@ lint: .venv/installed-dev
 bench: .venv-bench/installed
 	.venv-bench/bin/python -m benchmarks.speed
 
+# The main job, on the lowest version of each dependency that pyproject.toml allows.
+# Those have wheels for Python 3.11.
+lowest: | .venv-lowest/bin/pip
+	.venv-lowest/bin/pip install --quiet --disable-pip-version-check uv
+	.venv-lowest/bin/uv pip install --quiet --python .venv-lowest --resolution lowest-direct --upgrade --reinstall-package glassnet .
+	mkdir -p build/lowest
+	.venv-lowest/bin/glassnet fit examples/heat_sink.csv --target temperature_C --out build/lowest/model.json --report build/lowest/report.html
+	.venv-lowest/bin/glassnet predict build/lowest/model.json examples/heat_sink_new.csv --interval 0.95
+
 # pip is the last thing that venv writes, so an interrupted run starts again.
-.venv/bin/pip .venv-bench/bin/pip:
+.venv/bin/pip .venv-bench/bin/pip .venv-lowest/bin/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "glassnet needs Python 3.11 or later: try make PYTHON=python3.11")'
 	$(PYTHON) -m venv $(@:/bin/pip=)
 
