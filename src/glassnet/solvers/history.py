@@ -8,6 +8,7 @@ import numpy as np
 
 from glassnet.arrays import Floats
 from glassnet.kernels import stopping
+from glassnet.network.losses import LOSSES
 from glassnet.solvers.run import Checkpoint, Examples, Run
 from glassnet.solvers.settings import DESCENT, Settings
 
@@ -105,12 +106,8 @@ def loss_of_a_constant(examples: Examples, output: str, settings: Settings) -> f
     shares = np.broadcast_to(1.0, len(targets)) if weights is None else weights
     blocks = [slice(first, first + _BLOCK_ROWS) for first in range(0, len(targets), _BLOCK_ROWS)]
     mean = np.sum([shares[rows] @ targets[rows] for rows in blocks], axis=0) / shares.sum()
-    if settings.loss == "log_loss":
-        classes = mean if output == "softmax" else np.concatenate([mean, 1 - mean])
-        return float(-classes[classes > 0] @ np.log(classes[classes > 0]))
-    total = 0.0
+    value_of, total = LOSSES[settings.loss].value_of_prediction, 0.0
     for rows in blocks:
-        size = np.abs(targets[rows] - mean)
-        pull = np.minimum(size, settings.huber_delta) if settings.loss == "huber" else size
-        total += shares[rows] @ (pull * (2 * size - pull)).sum(axis=1)
+        losses = value_of(output, mean, targets[rows], settings.huber_delta)
+        total += shares[rows] @ losses.sum(axis=1)
     return float(total / shares.sum())
