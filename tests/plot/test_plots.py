@@ -51,6 +51,14 @@ def test_a_curve_and_its_band(ax):
     np.testing.assert_allclose(abs(edge[:, 1] - 2 * edge[:, 0] - 1), 0.98, atol=1e-4)
 
 
+@pytest.mark.parametrize(("step", "whole"), [(1, True), (0.9, False)])
+def test_years_get_whole_ticks(ax, step, whole):
+    years = pd.DataFrame({FORMULA: 2007 + step * np.arange(3)})
+    for draw in (plot.curve, lambda *given, ax: plot.effect(*given, FORMULA, ax=ax)):
+        ax.clear()
+        assert (draw(LINE, years, ax=ax).get_xticks() % 1 == 0).all() == whole
+
+
 def test_a_bare_network_takes_its_names_from_the_data(ax):
     plot.curve(Network([1, 3, 1]), X["b"], X[FORMULA], ax=ax)
     assert (ax.get_xlabel(), ax.get_ylabel()) == ("b", FORMULA)

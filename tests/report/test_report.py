@@ -1,5 +1,6 @@
 import shlex
 import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,7 @@ import glassnet
 from glassnet.cli import run
 from glassnet.model.model import state_of
 from glassnet.model.state import FitTrace
-from glassnet.report import Origin, write_report
+from glassnet.report import Provenance, write_report
 
 TAG, FORMULA, LABEL = "<script>", r"$\frac$", "</svg><img src=x>温度"
 SLIP = 37  # the position of a row whose target was mistyped
@@ -56,7 +57,7 @@ def cells(page, section):
 
 def visit(browser, path):
     """The page, and every request and complaint that opening it caused."""
-    page, events = browser.new_page(viewport={"width": 400, "height": 800}), []
+    page, events = browser.new_page(viewport={"width": 390, "height": 800}), []
     page.on("request", lambda request: events.append(request.url))
     page.on("console", lambda message: events.append(message.text))
     page.on("pageerror", lambda error: events.append(str(error)))
@@ -69,7 +70,7 @@ def test_it_opens_cleanly_with_names_as_typed(browser, folder, kind):
     page, events = visit(browser, folder / f"{kind}.html")
     assert events == []
     assert page.locator("script, img").count() == 0
-    assert page.locator("figure > svg").count() >= 3
+    assert page.locator("figure svg:visible").count() >= 3
     for where in ("td", "svg text"):
         assert {TAG, FORMULA} <= set(page.locator(where).all_text_contents())
     if kind == "curve":
@@ -77,6 +78,44 @@ def test_it_opens_cleanly_with_names_as_typed(browser, folder, kind):
     if kind == "classifier":
         assert LABEL in page.locator("svg text").all_text_contents()
     assert page.evaluate("document.documentElement.scrollWidth <= window.innerWidth")
+
+
+SMALLEST_LABEL = """() => Math.min(...[...document.querySelectorAll("svg text")]
+  .filter((text) => text.getClientRects().length)
+  .map((text) => {
+    const { a, b } = text.getScreenCTM();
+    return parseFloat(getComputedStyle(text).fontSize) * Math.hypot(a, b);
+  }))"""
+
+
+@pytest.mark.parametrize("kind", FLAGS)
+def test_each_chart_is_shown_once_and_is_legible_at_any_width(browser, folder, kind):
+    page, _ = visit(browser, folder / f"{kind}.html")
+    for width in (390, 700, 800, 1440):
+        page.set_viewport_size({"width": width, "height": 800})
+        assert page.locator("figure svg:visible").count() == page.locator("figure").count()
+        assert page.evaluate(SMALLEST_LABEL) >= 8.5
+
+
+def test_on_a4_every_row_and_column_of_the_tables_is_printed(browser, tmp_path):
+    names = [f"a_long_name_of_a_measurement_{index:02}_mm" for index in range(30)]
+    X = pd.DataFrame(np.random.default_rng(0).uniform(1, 2, (20, 30)), columns=names)
+    model = glassnet.Model.from_network(glassnet.Network([30, 1], init="uniform"), inputs=names)
+    write_report(tmp_path / "wide.html", model, X, X.sum(axis=1), Provenance("wide.csv", "fit"))
+    page, _ = visit(browser, tmp_path / "wide.html")
+    page.pdf(path=tmp_path / "wide.pdf", format="A4")
+    printed = subprocess.check_output(["pdftotext", tmp_path / "wide.pdf", "-"], text=True).split()
+    content = read(tmp_path / "wide.html")
+    worst = {cell for row in cells(content, "checks") for cell in row}
+    ranges = {row[-1].split()[-1] for row in cells(content, "data")}
+    assert len(worst) > 70
+    assert len(ranges) == 31
+    assert worst | ranges <= set(printed)
+
+
+def test_it_counts_the_rows_as_the_command_does(folder):
+    assert "learnt from 119 rows" in str(glassnet.load(folder / "regression.json"))
+    assert " 119 rows" in read(folder / "regression.html").select_one("h1 + p").text
 
 
 def test_a_page_that_loads_something_is_caught(browser, tmp_path):
@@ -139,7 +178,7 @@ def test_many_rows_and_targets_make_a_small_page(tmp_path):
     bare = glassnet.Model.from_network(glassnet.Network([2, 8, 5], init="uniform"))
     trace = FitTrace(np.arange(len(y)), random.uniform(size=y.shape), {"noisy": y[:, 0]})
     model = glassnet.Model(state_of(bare), trace)
-    write_report(tmp_path / "big.html", model, X, y, Origin("big.csv", "glassnet fit big.csv"))
+    write_report(tmp_path / "big.html", model, X, y, Provenance("big.csv", "glassnet fit big.csv"))
     assert (tmp_path / "big.html").stat().st_size < 3_000_000
 
 

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 
 def check_report(path: str, out: str, *inputs: str | None) -> None:
+    """Refuse a path that the report cannot be written to, before any time is spent fitting."""
     if Path(path).suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--report cannot be {path!r}: end it in .html")
     if Path(path).resolve() == Path(out).resolve():
@@ -45,15 +46,16 @@ def save_report(
     flags: Mapping[str, Any],
     test_scores: Mapping[str, Any] | None,
 ) -> None:
+    """Write the report of a fit to the path in `flags["report"]`."""
     from glassnet.cli.data import named
-    from glassnet.report import Origin, write_report
+    from glassnet.report import Provenance, write_report
 
     (X, y), frame, path = examples, table.frame, flags["report"]
     weight = [] if flags["weight"] is None else [flags["weight"]]
     roles = dict.fromkeys(frame.columns, "dropped")
     roles |= dict.fromkeys(named(frame, flags["group"]), "group")
     roles |= dict.fromkeys(named(frame, weight), "weight")
-    origin = Origin(
+    provenance = Provenance(
         source="standard input" if data == "-" else Path(data).name,
         command=command_line(data, flags),
         how=table.how,
@@ -62,5 +64,5 @@ def save_report(
         test=(Path(flags["test"]).name, test_scores) if test_scores else None,
     )
     with writing(path):
-        write_report(path, model, X, y, origin)
+        write_report(path, model, X, y, provenance)
     note(f"saved the report as {path}")

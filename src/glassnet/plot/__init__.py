@@ -4,10 +4,10 @@ Each function draws on `ax`, or on a new figure, and returns the axes. None show
 none trains. X and y are taken as the model takes them, and `target` names one of several targets.
 """
 
-from glassnet.plot.agreement import calibration, confusion, predicted, residuals
 from glassnet.plot.diagram import network
-from glassnet.plot.influence import effect, effects, importance
-from glassnet.plot.shapes import curve, surface, units
+from glassnet.plot.evaluation import calibration, confusion, predicted, residuals
+from glassnet.plot.fitted_function import curve, surface, units
+from glassnet.plot.inspection import effect, effects, importance
 from glassnet.plot.training import animation, loss
 
 __all__ = [

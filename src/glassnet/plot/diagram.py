@@ -1,4 +1,4 @@
-"""A network as neurons and weights."""
+"""Draw a network as a diagram of neurons and weights."""
 
 from collections.abc import Sequence
 
@@ -44,8 +44,10 @@ def network(model: Model | Network, *, network: int = 0, ax: Axes | None = None)
         for y, bias in zip(ys, net.biases[layer - 1] if numbered and layer else (), strict=False):
             ax.text(layer, y, _short(bias), ha="center", va="center", fontsize="x-small", zorder=4)
     inputs = _feature_names(state)
-    _name(ax, [inputs[feature] for feature in member.inputs], 0, heights[0], -across / 2 - 4)
-    _name(ax, _output_names(state), len(counts) - 1, heights[-1], across / 2 + 4)
+    _label_neurons(
+        ax, [inputs[feature] for feature in member.inputs], 0, heights[0], -across / 2 - 4
+    )
+    _label_neurons(ax, _output_names(state), len(counts) - 1, heights[-1], across / 2 + 4)
     kinds = ["inputs", *[net.activation] * (len(counts) - 2), net.output]
     captions = [
         f"{kind}\n{count} of {size:,} shown" if count < size else kind
@@ -88,10 +90,12 @@ def _draw_weights(ax: Axes, net: Network, heights: list[Floats], numbered: bool)
             ax.text(x, y, text, ha="center", va="center", fontsize="x-small", bbox=box)
 
 
-def _name(ax: Axes, names: Sequence[str], layer: int, heights: Floats, offset: float) -> None:
+def _label_neurons(
+    ax: Axes, names: Sequence[str], layer: int, heights: Floats, offset: float
+) -> None:
     for name, height in zip(names, heights, strict=False):
         ax.annotate(
-            style.fitted(name, 28, 1),
+            style.wrapped(name, 28, 1),
             (layer, height),
             (offset, 0),
             textcoords="offset points",

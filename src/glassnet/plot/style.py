@@ -9,8 +9,9 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis, XAxis
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
-from glassnet.arrays import Ints
+from glassnet.arrays import Floats, Ints
 
 # Okabe and Ito's palette, whose colours stay apart in the common kinds of colour blindness.
 BLUE, RED, GREEN, PINK = "#0072B2", "#D55E00", "#009E73", "#CC79A7"
@@ -47,12 +48,13 @@ def new_figure(width: float, height: float) -> Figure:
 
 
 def axes(ax: Axes | None, width: float = 6.0, height: float = 4.2) -> Axes:
+    """`ax`, or the axes of a new figure of this size in inches, with no top or right border."""
     ax = new_figure(width, height).add_subplot() if ax is None else ax
     ax.spines[["top", "right"]].set_visible(False)
     return ax
 
 
-def fitted(name: object, width: int = 44, lines: int = 3) -> str:
+def wrapped(name: object, width: int = 44, lines: int = 3) -> str:
     """A name as it was typed, but wrapped and cut if it would crowd out the picture."""
     text = "".join(sign if sign.isprintable() else " " for sign in str(name)[: 2 * width * lines])
     if len(text) <= width:
@@ -62,12 +64,21 @@ def fitted(name: object, width: int = 44, lines: int = 3) -> str:
 
 
 def label(ax: Axes, x: str, y: str) -> None:
-    ax.set_xlabel(fitted(x), **AS_TYPED)
-    ax.set_ylabel(fitted(y, 34), **AS_TYPED)
+    ax.set_xlabel(wrapped(x), **AS_TYPED)
+    ax.set_ylabel(wrapped(y, 34), **AS_TYPED)
+
+
+def number_ticks(axis: Axis, values: Floats, most: int = 8) -> None:
+    """Ticks at round numbers, and only at whole ones if the values are whole, as years are."""
+    known = values[np.isfinite(values)]
+    whole = bool(known.size) and bool((known == known.round()).all())
+    if axis.get_scale() == "linear":  # the caller's own axes may be logarithmic
+        axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 2.5, 5, 10], integer=whole))
 
 
 def name_ticks(axis: Axis, names: Sequence[object], width: int = 24) -> None:
-    texts = [fitted(name, width, 2 if len(names) <= 12 else 1) for name in names]
+    """One tick for each name, slanted if they would collide."""
+    texts = [wrapped(name, width, 2 if len(names) <= 12 else 1) for name in names]
     crowded = isinstance(axis, XAxis) and len(texts) * max(map(len, texts)) > 32
     slant: Look = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
     axis.set_ticks(range(len(texts)), texts, **AS_TYPED, **slant)
@@ -80,10 +91,10 @@ def legend(ax: Axes, entries: Sequence[tuple[Artist, object]], **options: Any) -
     look: Look = {"fontsize": "small", "edgecolor": "none", "framealpha": 0.85, **options}
     box = ax.legend([artist for artist, _ in entries], ["-"] * len(entries), **look)
     for text, (_, name) in zip(box.get_texts(), entries, strict=True):
-        text.set(text=fitted(name, 48, 2), **AS_TYPED)
+        text.set(text=wrapped(name, 48, 2), **AS_TYPED)
 
 
-def some_rows(count: int, most: int = MOST_POINTS) -> Ints:
+def sample_rows(count: int, most: int = MOST_POINTS) -> Ints:
     """All of the rows or, if there are too many, the same random choice every time."""
     if count <= most:
         return np.arange(count)

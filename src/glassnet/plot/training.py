@@ -15,14 +15,14 @@ from glassnet.errors import InputError
 from glassnet.model.model import Model, trace_of
 from glassnet.network import Network
 from glassnet.plot import style
-from glassnet.plot.view import View
+from glassnet.plot.target_data import TargetData
 
 _CELLS = 20
 FRAMES_A_SECOND, LAST_FRAME_HELD = 8, 12
 _SHADES = LinearSegmentedColormap.from_list("shades", ["white", style.INK])
 _LINE_COLOURS = (style.SKY, style.ORANGE, style.GREEN, style.PINK, style.YELLOW, style.RED)
 
-Show = Callable[[Network], list[Artist]]
+DrawNetwork = Callable[[Network], list[Artist]]
 
 
 def loss(history: Any, *, ax: Axes | None = None) -> Axes:
@@ -87,21 +87,21 @@ def animation(
     panels = [ax] if isinstance(ax, Axes) else list(ax)
     if len(panels) != count:
         raise InputError("ax must be a pair of axes if history is given, and otherwise one")
-    show = draw_stage(panels, snapshots, X, y, history)
+    show = draw_frames(panels, snapshots, X, y, history)
     epochs = sorted(snapshots)
     frames = epochs + epochs[-1:] * LAST_FRAME_HELD
     whole = panels[0].figure.figure
-    settle(whole)
+    freeze_layout(whole)
     return FuncAnimation(whole, show, frames, interval=1000 / FRAMES_A_SECOND)
 
 
-def settle(figure: Figure) -> None:
+def freeze_layout(figure: Figure) -> None:
     """Lay the figure out once, so that its frames do not jitter."""
     figure.draw_without_rendering()
     figure.set_layout_engine("none")
 
 
-def draw_stage(
+def draw_frames(
     panels: Sequence[Axes], snapshots: Mapping[int, Network], X: Any, y: Any, history: Any
 ) -> Callable[[int], list[Artist]]:
     """Draw the last snapshot. The function returned goes to another epoch, and says what moved."""
@@ -110,8 +110,8 @@ def draw_stage(
         raise InputError("the snapshots must be Networks of one shape")
     if last.sizes[0] > 2 or last.sizes[-1] != 1:
         raise InputError("plot.animation needs a network of one or two inputs and one output")
-    view, stage = View(last, X, y), style.axes(panels[0])
-    show_network = _curve_stage(stage, view) if last.sizes[0] == 1 else _cell_stage(stage, view)
+    data, main = TargetData(last, X, y), style.axes(panels[0])
+    show_network = _curve_frames(main, data) if last.sizes[0] == 1 else _heat_map_frames(main, data)
     losses: Floats = np.empty(0)
     dots = []
     if history is not None:
@@ -122,20 +122,20 @@ def draw_stage(
         for dot in dots:
             reached = losses[max(epoch - 1, 0) : epoch]
             dot.set_data([epoch] * len(reached), reached)
-        title = stage.set_title(f"epoch {epoch:,}", fontsize="medium")
+        title = main.set_title(f"epoch {epoch:,}", fontsize="medium")
         return [*show_network(snapshots[epoch]), *dots, title]
 
     show(max(snapshots))
     return show
 
 
-def _curve_stage(ax: Axes, view: View) -> Show:
-    grid, rows = np.linspace(*view.span(0, 0.03), 400), style.some_rows(len(view.slots))
-    ax.scatter(view.slots[rows], view.actual[rows], color=style.INK, **style.dots(len(rows)))
+def _curve_frames(ax: Axes, data: TargetData) -> DrawNetwork:
+    grid, rows = np.linspace(*data.span(0, 0.03), 400), style.sample_rows(len(data.slots))
+    ax.scatter(data.slots[rows], data.actual[rows], color=style.INK, **style.dots(len(rows)))
     ax.margins(y=0.15)
     ax.set_ylim(ax.get_ylim())
     (line,) = ax.plot(grid, np.zeros_like(grid), color=style.BLUE, linewidth=2)
-    style.label(ax, view.inputs[0].name, view.name)
+    style.label(ax, data.inputs[0].name, data.name)
 
     def show(net: Network) -> list[Artist]:
         line.set_ydata(net.predict(grid)[:, 0])
@@ -144,25 +144,25 @@ def _curve_stage(ax: Axes, view: View) -> Show:
     return show
 
 
-def _cell_stage(ax: Axes, view: View) -> Show:
-    across, up = (np.linspace(*view.span(slot), _CELLS + 1) for slot in (0, 1))
+def _heat_map_frames(ax: Axes, data: TargetData) -> DrawNetwork:
+    across, up = (np.linspace(*data.span(slot), _CELLS + 1) for slot in (0, 1))
     middles = np.meshgrid((across[1:] + across[:-1]) / 2, (up[1:] + up[:-1]) / 2)
     points = np.column_stack([middle.ravel() for middle in middles])
-    least, most = np.nanmin(view.actual), np.nanmax(view.actual)
+    least, most = np.nanmin(data.actual), np.nanmax(data.actual)
     shade: style.Look = {"cmap": _SHADES, "vmin": least, "vmax": most}
     cells = ax.pcolormesh(
         across, up, middles[0], edgecolors="white", linewidth=0.25, antialiased=True, **shade
     )
-    rows = style.some_rows(len(view.slots))
+    rows = style.sample_rows(len(data.slots))
     size, rim = (170, 1.5) if len(rows) <= 10 else (16, 0.5)
-    x, y = view.slots[rows].T
+    x, y = data.slots[rows].T
     seen = ax.scatter(
-        x, y, size, view.actual[rows], edgecolors=style.GREY, linewidths=rim, zorder=4, **shade
+        x, y, size, data.actual[rows], edgecolors=style.GREY, linewidths=rim, zorder=4, **shade
     )
-    ax.set(xlim=view.span(0, 0.07), ylim=view.span(1, 0.07), box_aspect=1)
+    ax.set(xlim=data.span(0, 0.07), ylim=data.span(1, 0.07), box_aspect=1)
     ax.spines[:].set_visible(False)
-    style.label(ax, view.inputs[0].name, view.inputs[1].name)
-    sizes = view.model.networks[0].sizes
+    style.label(ax, data.inputs[0].name, data.inputs[1].name)
+    sizes = data.model.networks[0].sizes
     lines = [
         ax.plot([], [], linewidth=3, color=_LINE_COLOURS[unit])[0]
         for unit in range(min(sizes[1], len(_LINE_COLOURS)))
@@ -174,13 +174,13 @@ def _cell_stage(ax: Axes, view: View) -> Show:
     def show(net: Network) -> list[Artist]:
         cells.set_array(net.predict(points).reshape(_CELLS, _CELLS))
         for line, weights, bias in zip(lines, net.weights[0].T, net.biases[0], strict=False):
-            line.set_data(*_dividing_line(weights, bias, ax.get_xlim(), ax.get_ylim()))
+            line.set_data(*_decision_boundary(weights, bias, ax.get_xlim(), ax.get_ylim()))
         return [cells, *lines, seen]
 
     return show
 
 
-def _dividing_line(
+def _decision_boundary(
     weights: Floats, bias: float, across: tuple[float, float], up: tuple[float, float]
 ) -> tuple[Floats, Floats]:
     """Two points at which a unit's weighted sum is 0, one at each side of the picture."""

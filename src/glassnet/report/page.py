@@ -13,8 +13,8 @@ from glassnet import __version__
 from glassnet.files import replacing
 from glassnet.model.model import Model, state_of
 from glassnet.model.summary import counted, weight_count
-from glassnet.report import figures, grids
-from glassnet.report.evidence import evidence_for
+from glassnet.report import charts, tables
+from glassnet.report.predictions import predictions_for
 
 # These keep the page small, and quick to make, whatever the table.
 _MOST_TARGETS_DRAWN = 3
@@ -22,8 +22,8 @@ _MOST_INPUTS_RANKED = 200
 
 
 @dataclass(frozen=True)
-class Origin:
-    """What the command knows, and the model does not."""
+class Provenance:
+    """Where the data came from and how it was read: what the command knows, and not the model."""
 
     source: str
     command: str
@@ -34,11 +34,11 @@ class Origin:
 
 
 def write_report(
-    path: str | os.PathLike[str], model: Model, X: Any, y: Any, origin: Origin
+    path: str | os.PathLike[str], model: Model, X: Any, y: Any, provenance: Provenance
 ) -> None:
     """Write the report of a model that was fitted to X and y."""
     with matplotlib.style.context("default"):  # the user's own style might not suit a white page
-        content = _content(model, X, y, origin)
+        content = _content(model, X, y, provenance)
     pages = Environment(
         loader=PackageLoader("glassnet", "report"),
         autoescape=True,
@@ -58,45 +58,48 @@ def _as_typed(lines: Sequence[str], names: Sequence[str]) -> list[str]:
     return list(lines)
 
 
-def _content(model: Model, X: Any, y: Any, origin: Origin) -> dict[str, Any]:
+def _content(model: Model, X: Any, y: Any, provenance: Provenance) -> dict[str, Any]:
+    """The values that page.html is filled with."""
     state = state_of(model)
-    judged = [evidence_for(model, X, y, name) for name in model.targets[:_MOST_TARGETS_DRAWN]]
+    evaluated = [predictions_for(model, X, y, name) for name in model.targets[:_MOST_TARGETS_DRAWN]]
     slots: Sequence[int] = range(len(model.inputs))
-    influences = []
-    shapes = [picture for evidence in judged for picture in figures.shape(evidence, X, y)]
-    if len(slots) <= _MOST_INPUTS_RANKED and (len(slots) > 1 or not shapes):
+    inspection = []
+    functions = [
+        chart for predictions in evaluated for chart in charts.fitted_function(predictions, X, y)
+    ]
+    if len(slots) <= _MOST_INPUTS_RANKED and (len(slots) > 1 or not functions):
         rises = model.importance(X, y)
         slots = np.argsort(-rises, kind="stable").tolist()
-        influences = [figures.importance(model, rises)]
-        influences += [figures.effects(evidence, rises) for evidence in judged]
-    names = [*state.schema.given, *model.targets, *origin.roles]
-    rows = len(judged[0].view.slots)
+        inspection = [charts.importance(model, rises)]
+        inspection += [charts.effects(predictions, rises) for predictions in evaluated]
+    names = [*state.schema.given, *model.targets, *provenance.roles]
+    rows = len(evaluated[0].data.slots)
     row_names = X.index if hasattr(X, "columns") else range(rows)
     return {
-        "title": f"{model.task.capitalize()} of {grids.in_brief(model.targets, 3)}",
+        "title": f"{model.task.capitalize()} of {tables.abbreviated(model.targets, 3)}",
         "inputs": counted(len(model.inputs), "input"),
-        "rows": counted(rows, "row"),
+        "rows": counted(state.summary.rows or rows, "row"),
         "size": f"{counted(len(model.networks), 'network')} with "
         f"{counted(weight_count(state), 'weight')} in all",
-        "origin": origin,
+        "provenance": provenance,
         "version": __version__,
         "summary": state.summary,
         "remarks": _as_typed(state.summary.remarks, names),
-        "notes": _as_typed([*origin.notes, *state.summary.notes], names),
-        "errors": grids.errors(state, origin.test),
-        "shapes": shapes,
-        "held_out": judged[0].held_out,
+        "notes": _as_typed([*provenance.notes, *state.summary.notes], names),
+        "errors": tables.errors(state, provenance.test),
+        "functions": functions,
+        "held_out": evaluated[0].held_out,
         "targets": [
             {
-                "name": evidence.view.name,
-                "checks": figures.checks(evidence),
-                "worst": grids.worst_rows(evidence, row_names, slots),
+                "name": predictions.data.name,
+                "errors": charts.errors(predictions),
+                "worst": tables.worst_rows(predictions, row_names, slots),
             }
-            for evidence in judged
+            for predictions in evaluated
         ],
-        "targets_left_off": len(model.targets) - len(judged),
-        "influences": influences,
+        "targets_left_off": len(model.targets) - len(evaluated),
+        "inspection": inspection,
         "too_wide": len(model.inputs) > _MOST_INPUTS_RANKED,
-        "columns": grids.columns(judged[0].view, y, origin.roles),
-        "losses": figures.losses(model),
+        "columns": tables.columns(evaluated[0].data, y, provenance.roles),
+        "losses": charts.losses(model),
     }

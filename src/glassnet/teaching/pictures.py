@@ -14,7 +14,7 @@ from PIL import Image
 from glassnet import datasets, plot
 from glassnet.files import replacing
 from glassnet.plot import style
-from glassnet.plot.training import FRAMES_A_SECOND, LAST_FRAME_HELD, draw_stage, settle
+from glassnet.plot.training import FRAMES_A_SECOND, LAST_FRAME_HELD, draw_frames, freeze_layout
 from glassnet.teaching.demos import Outcome
 
 
@@ -28,7 +28,7 @@ def save_picture(outcome: Outcome, title: str, path: str) -> None:
         figure.suptitle(title)
         panels = list(figure.subplots(1, 2))
         X = {"x": outcome.X[:, 0]} if outcome.X.shape[1] == 1 else outcome.X
-        show = draw_stage(panels, outcome.snapshots, X, outcome.y, outcome.history)
+        show = draw_frames(panels, outcome.snapshots, X, outcome.y, outcome.history)
         if kind == "gif":
             _save_gif(figure, show, list(outcome.snapshots), draft)
         else:
@@ -40,7 +40,7 @@ def _save_gif(
 ) -> None:
     """Redrawing only what moves, in one palette, is quicker and smaller than `Animation.save`."""
     canvas: Any = FigureCanvasAgg(figure)
-    settle(figure)
+    freeze_layout(figure)
     for artist in show(epochs[-1]):
         artist.set_animated(True)
     canvas.draw()

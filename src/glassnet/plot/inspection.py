@@ -1,4 +1,4 @@
-"""What each input does to a model's answer."""
+"""Partial dependence (Friedman 2001) and permutation importance (Breiman 2001)."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -14,7 +14,7 @@ from glassnet.errors import InputError
 from glassnet.model import Model
 from glassnet.network import Network
 from glassnet.plot import style
-from glassnet.plot.view import View
+from glassnet.plot.target_data import TargetData
 from glassnet.tables.names import positions
 
 _ROWS_AVERAGED, _ROWS_DRAWN, _STEPS = 200, 25, 40
@@ -33,9 +33,9 @@ def effect(
 
     Faint lines are single rows. Where they are not parallel, the effect depends on other inputs.
     """
-    view = View(model, X, target=target)
-    slot = positions([str(column)], view.model.inputs)[0]
-    return draw_effect(style.axes(ax), view, slot)
+    data = TargetData(model, X, target=target)
+    slot = positions([str(column)], data.model.inputs)[0]
+    return draw_effect(style.axes(ax), data, slot)
 
 
 def effects(
@@ -47,9 +47,9 @@ def effects(
     ax: Sequence[Axes] | None = None,
 ) -> list[Axes]:
     """`effect` for each of `columns`, by default every input. `ax` has one axes for each."""
-    view = View(model, X, target=target)
+    data = TargetData(model, X, target=target)
     names = [columns] if isinstance(columns, str) else columns
-    slots = positions(view.model.inputs if names is None else list(names), view.model.inputs)
+    slots = positions(data.model.inputs if names is None else list(names), data.model.inputs)
     if ax is None:
         if not 0 < len(slots) <= _MOST_PANELS:
             raise InputError(f"plot.effects draws 1 to {_MOST_PANELS} inputs: choose with columns")
@@ -59,7 +59,7 @@ def effects(
     panels = list(np.ravel(np.asarray(ax, dtype=object)))
     if len(panels) < len(slots):
         raise InputError(f"ax has {len(panels)} axes, but there are {len(slots)} inputs to draw")
-    return draw_effects(panels, view, slots)
+    return draw_effects(panels, data, slots)
 
 
 def grid_of_axes(figure: Figure, count: int, across: int) -> list[Axes]:
@@ -70,10 +70,11 @@ def grid_of_axes(figure: Figure, count: int, across: int) -> list[Axes]:
     return list(panels[:count])
 
 
-def draw_effects(panels: Sequence[Axes], view: View, slots: Sequence[int]) -> list[Axes]:
+def draw_effects(panels: Sequence[Axes], data: TargetData, slots: Sequence[int]) -> list[Axes]:
+    """One partial dependence plot for each input, with one legend and one y label a row."""
     drawn: list[Axes] = []
     for panel, slot in zip(panels, slots, strict=False):
-        drawn.append(draw_effect(style.axes(panel), view, slot, named=not drawn))
+        drawn.append(draw_effect(style.axes(panel), data, slot, named=not drawn))
         if (place := panel.get_subplotspec()) and not place.is_first_col():
             panel.set_ylabel("")
     return drawn
@@ -81,7 +82,7 @@ def draw_effects(panels: Sequence[Axes], view: View, slots: Sequence[int]) -> li
 
 def importance(model: Model | Network, X: Any, y: Any, *, ax: Axes | None = None) -> Axes:
     """`Model.importance` as bars, the greatest first."""
-    fitted = View(model, X, y).model
+    fitted = TargetData(model, X, y).model
     return draw_importance(style.axes(ax), fitted, fitted.importance(X, y))
 
 
@@ -91,30 +92,32 @@ def draw_importance(ax: Axes, model: Model, rises: Floats) -> Axes:
     beside: style.Look = {"textcoords": "offset points", "va": "center", "fontsize": "small"}
     for place, rise in enumerate(rises[order]):
         ax.annotate(f"{rise:z.3f}", (max(rise, 0), place), (3, 0), **beside)
-    style.name_ticks(ax.yaxis, [model.inputs[slot] for slot in order], width=36)
+    roomy = ax.figure.figure.get_figwidth() >= 6  # inches
+    style.name_ticks(ax.yaxis, [model.inputs[slot] for slot in order], width=36 if roomy else 20)
     ax.tick_params(axis="y", length=0)
-    ax.margins(x=0.12)
+    ax.margins(x=0.12 if roomy else 0.2)
     change = "fall in R²" if model.task == "regression" else "rise in log loss"
-    rest = f" (top {len(order)} of {len(rises):,})" if len(order) < len(rises) else ""
-    ax.set_xlabel(f"{change} when the input is shuffled{rest}")
+    rest = f"\n(top {len(order)} of {len(rises):,})" if len(order) < len(rises) else ""
+    ax.set_xlabel(f"{change} when shuffled{rest}")
     return ax
 
 
-def draw_effect(ax: Axes, view: View, slot: int, named: bool = True) -> Axes:
-    if not len(view.slots):
+def draw_effect(ax: Axes, data: TargetData, slot: int, named: bool = True) -> Axes:
+    """The partial dependence on one input. `named` asks for a legend of the classes."""
+    if not len(data.slots):
         raise InputError("X has no rows to average over")
-    column, values = view.inputs[slot], _tried_values(view, slot)
-    rows = view.slots[style.some_rows(len(view.slots), _ROWS_AVERAGED)]
+    column, values = data.inputs[slot], _grid_values(data, slot)
+    rows = data.slots[style.sample_rows(len(data.slots), _ROWS_AVERAGED)]
     varied = np.repeat(rows[:, None], len(values), axis=1)
     varied[:, :, slot] = values
-    answers = view.answers(varied.reshape(-1, rows.shape[1])).reshape(len(rows), len(values), -1)
+    answers = data.predict(varied.reshape(-1, rows.shape[1])).reshape(len(rows), len(values), -1)
     means = answers.mean(axis=0)
     x = np.arange(len(values)) if column.categories else values
     look: dict[str, Any] = {"marker": "o", "linestyle": "none"} if column.categories else {}
-    if len(view.classes) > 2:
-        crowded = len(view.classes) > _MOST_CLASSES  # then each panel shows those that move most
+    if len(data.classes) > 2:
+        crowded = len(data.classes) > _MOST_CLASSES  # then each panel shows those that move most
         entries: list[tuple[Artist, object]] = [
-            (ax.plot(x, means[:, k], **(style.line(k) | look))[0], view.classes[k])
+            (ax.plot(x, means[:, k], **(style.line(k) | look))[0], data.classes[k])
             for k in np.sort(np.argsort(-np.ptp(means, axis=0))[: 3 if crowded else None])
         ]
         if named or crowded:
@@ -122,7 +125,7 @@ def draw_effect(ax: Axes, view: View, slot: int, named: bool = True) -> Axes:
             above = {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderpad": 0}
             style.legend(ax, entries, ncols=across, columnspacing=1, **above)
     else:
-        singles = answers[style.some_rows(len(rows), _ROWS_DRAWN), :, -1]
+        singles = answers[style.sample_rows(len(rows), _ROWS_DRAWN), :, -1]
         lines = [np.column_stack([x, single]) for single in singles]
         ax.add_collection(LineCollection(lines, colors=style.SKY, alpha=0.35, linewidths=0.7))
         ax.plot(x, means[:, -1], color=style.BLUE, linewidth=2.2, **look)
@@ -130,21 +133,21 @@ def draw_effect(ax: Axes, view: View, slot: int, named: bool = True) -> Axes:
         style.name_ticks(ax.xaxis, [column.categories[int(value)] for value in values], 16)
         ax.set_xlim(-0.4, len(values) - 0.6)
     else:
-        ax.locator_params("x", nbins=5)
-    subject = view.classes[1] if len(view.classes) == 2 else view.name
-    answer = f"probability of {subject}" if view.classes else view.name
-    ax.set_ylabel(style.fitted(answer, 24), **style.AS_TYPED)
-    ax.set_xlabel(style.fitted(column.name, 32), **style.AS_TYPED)
+        style.number_ticks(ax.xaxis, data.slots[:, slot], 5)
+    subject = data.classes[1] if len(data.classes) == 2 else data.name
+    answer = f"probability of {subject}" if data.classes else data.name
+    ax.set_ylabel(style.wrapped(answer, 24), **style.AS_TYPED)
+    ax.set_xlabel(style.wrapped(column.name, 32), **style.AS_TYPED)
     return ax
 
 
-def _tried_values(view: View, slot: int) -> Floats:
+def _grid_values(data: TargetData, slot: int) -> Floats:
     """The commonest categories, or steps across a number's range without its far outliers."""
-    seen, categories = view.slots[:, slot], view.inputs[slot].categories
+    seen, categories = data.slots[:, slot], data.inputs[slot].categories
     seen = seen[~np.isnan(seen)]
     if categories:
         counts = np.bincount(seen.astype(np.intp), minlength=len(categories))
         return np.sort(np.argsort(-counts, kind="stable")[:_MOST_CATEGORIES]).astype(np.float64)
     low, high = np.quantile(seen, [0.005, 0.995], method="nearest") if seen.size else (0, 0)
-    ends = (float(low), float(high)) if low < high else view.span(slot)
+    ends = (float(low), float(high)) if low < high else data.span(slot)
     return np.linspace(ends[0], ends[1], _STEPS)

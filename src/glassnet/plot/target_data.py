@@ -14,11 +14,13 @@ from glassnet.network import Network
 from glassnet.tables.names import listed, positions
 
 
-class View:
+class TargetData:
+    """A model, one of its targets, and the rows X, y encoded with a number for each column."""
+
     def __init__(
         self, model: Model | Network, X: Any = None, y: Any = None, target: str | None = None
     ) -> None:
-        self.model = _wrapped(model, X, y) if isinstance(model, Network) else model
+        self.model = _as_model(model, X, y) if isinstance(model, Network) else model
         self.state = state_of(self.model)
         schema = self.state.schema
         self.inputs = schema.inputs
@@ -35,20 +37,20 @@ class View:
         if self.classes:
             self.actual[self.actual < 0] = np.nan
 
-    def answers(self, slots: Floats) -> Floats:
+    def predict(self, slots: Floats) -> Floats:
         """Return (rows, 1) predictions or (rows, classes) probabilities."""
         blend = self.state.blend
         means = blend.mean(slots)
-        return self.own(means if self.classes else means * blend.scales + blend.centers)
+        return self.select_target(means if self.classes else means * blend.scales + blend.centers)
 
-    def own(self, outputs: Floats) -> Floats:
+    def select_target(self, outputs: Floats) -> Floats:
         """This target's part of all the targets' outputs."""
         if not self.classes:
             return outputs[:, [self.index]]
         places = class_outputs(self.state.schema.targets, outputs.shape[1])
         return class_probabilities(outputs[:, places[self.index]])
 
-    def compared(self, plot: str, task: str) -> tuple[Floats, Floats]:
+    def actual_and_predicted(self, plot: str, task: str) -> tuple[Floats, Floats]:
         """What was seen and what the model answers, for the rows that have a target."""
         if self.model.task != task:
             others = "confusion or calibration" if self.classes else "predicted or residuals"
@@ -56,9 +58,10 @@ class View:
         known = ~np.isnan(self.actual)
         if not known.any():
             raise InputError(f"no row has a known value of {self.name!r}")
-        return self.actual[known], self.answers(self.slots[known])
+        return self.actual[known], self.predict(self.slots[known])
 
-    def need_numbers(self, plot: str, count: int) -> None:
+    def require_numeric_inputs(self, plot: str, count: int) -> None:
+        """Refuse a model that does not have exactly this many inputs, all numeric."""
         if len(self.inputs) != count or any(column.categories for column in self.inputs):
             raise InputError(
                 f"plot.{plot} needs {('one numeric input', 'two numeric inputs')[count - 1]}, but "
@@ -76,7 +79,7 @@ class View:
         return low - room, high + room
 
 
-def _wrapped(network: Network, X: Any, y: Any) -> Model:
+def _as_model(network: Network, X: Any, y: Any) -> Model:
     def names(role: str, data: Any, count: int) -> list[str] | None:
         found = None if data is None else as_raw_table(role, data).names
         return found if found and len(found) == count else None

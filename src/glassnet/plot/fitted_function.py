@@ -14,7 +14,7 @@ from glassnet.network import Network
 from glassnet.network.backprop import forward
 from glassnet.network.network import layers_of
 from glassnet.plot import style
-from glassnet.plot.view import View
+from glassnet.plot.target_data import TargetData
 
 _CURVE_POINTS = 1_000
 _SURFACE_POINTS = 160
@@ -34,22 +34,22 @@ def curve(
     The band holds a share `level` of new observations. A bare network has none. For a classifier,
     the curves are the classes' probabilities.
     """
-    view = View(model, X, y, target)
-    view.need_numbers("curve", 1)
-    grid = np.linspace(*view.span(0, margin=0.03), _CURVE_POINTS)
-    answers, band = view.answers(grid[:, None]), None
-    if level is not None and view.state.uncertainty is not None:
-        bounds = view.model.interval(grid[:, None], level)
-        band = [bound.reshape(len(grid), -1)[:, view.index] for bound in bounds]
-    ax, rows = style.axes(ax), style.some_rows(len(view.slots))
-    x, actual = view.slots[rows, 0], view.actual[rows]
+    data = TargetData(model, X, y, target)
+    data.require_numeric_inputs("curve", 1)
+    grid = np.linspace(*data.span(0, margin=0.03), _CURVE_POINTS)
+    answers, band = data.predict(grid[:, None]), None
+    if level is not None and data.state.uncertainty is not None:
+        bounds = data.model.interval(grid[:, None], level)
+        band = [bound.reshape(len(grid), -1)[:, data.index] for bound in bounds]
+    ax, rows = style.axes(ax), style.sample_rows(len(data.slots))
+    x, actual = data.slots[rows, 0], data.actual[rows]
     entries: list[tuple[Artist, object]] = []
-    for index, name in enumerate(view.classes):
+    for index, name in enumerate(data.classes):
         entries.append((ax.plot(grid, answers[:, index], **style.line(index))[0], name))
         own = x[actual == index]
         height = np.full_like(own, -0.04 * (index + 1))
         ax.plot(own, height, "|", color=style.colour(index), alpha=0.5, rasterized=True)
-    if not view.classes:
+    if not data.classes:
         if y is not None:
             points = ax.scatter(x, actual, color=style.INK, zorder=2, **style.dots(len(x)))
             entries.append((points, "data"))
@@ -60,8 +60,9 @@ def curve(
         )
         entries.append((shade, f"{100 * level:g}% of new observations"))
     style.label(
-        ax, view.inputs[0].name, f"probability of {view.name}" if view.classes else view.name
+        ax, data.inputs[0].name, f"probability of {data.name}" if data.classes else data.name
     )
+    style.number_ticks(ax.xaxis, data.slots[:, 0], 7)
     style.legend(ax, entries)
     return ax
 
@@ -75,23 +76,25 @@ def surface(
     ax: Axes | None = None,
 ) -> Axes:
     """A two-input model from above: a classifier's regions, or a regression's contours."""
-    view = View(model, X, y, target)
-    view.need_numbers("surface", 2)
-    across, up = np.meshgrid(*(np.linspace(*view.span(k, 0.06), _SURFACE_POINTS) for k in (0, 1)))
-    answers = view.answers(np.column_stack([across.ravel(), up.ravel()])).reshape(*up.shape, -1)
-    ax, rows = style.axes(ax, 6.0, 4.8), style.some_rows(len(view.slots))
-    draw = _regions if view.classes else _contours
-    draw(ax, view, (across, up, answers), view.slots[rows], view.actual[rows])
-    style.label(ax, view.inputs[0].name, view.inputs[1].name)
+    data = TargetData(model, X, y, target)
+    data.require_numeric_inputs("surface", 2)
+    across, up = np.meshgrid(*(np.linspace(*data.span(k, 0.06), _SURFACE_POINTS) for k in (0, 1)))
+    answers = data.predict(np.column_stack([across.ravel(), up.ravel()])).reshape(*up.shape, -1)
+    ax, rows = style.axes(ax, 6.0, 4.8), style.sample_rows(len(data.slots))
+    draw = _regions if data.classes else _contours
+    draw(ax, data, (across, up, answers), data.slots[rows], data.actual[rows])
+    style.label(ax, data.inputs[0].name, data.inputs[1].name)
+    for axis, values in zip((ax.xaxis, ax.yaxis), data.slots.T, strict=True):
+        style.number_ticks(axis, values, 7)
     return ax
 
 
-Grid = tuple[Floats, Floats, Floats]
+Mesh = tuple[Floats, Floats, Floats]  # x, y and the predictions there
 
 
-def _regions(ax: Axes, view: View, grid: Grid, points: Floats, actual: Floats) -> None:
-    across, up, shares = grid
-    count, winners = len(view.classes), shares.argmax(axis=2)
+def _regions(ax: Axes, data: TargetData, mesh: Mesh, points: Floats, actual: Floats) -> None:
+    across, up, shares = mesh
+    count, winners = len(data.classes), shares.argmax(axis=2)
     colours = to_rgba_array([style.colour(index) for index in range(count)])[winners, :3]
     sureness = np.clip((shares.max(axis=2, keepdims=True) - 1 / count) / (1 - 1 / count), 0, 1)
     picture = 1 - 0.3 * sureness * (1 - colours)
@@ -101,7 +104,7 @@ def _regions(ax: Axes, view: View, grid: Grid, points: Floats, actual: Floats) -
         lead = shares[..., index] - np.delete(shares, index, axis=2).max(axis=2)
         ax.contour(across, up, lead, [0], colors=style.INK, linewidths=0.8)
     entries: list[tuple[Artist, object]] = []
-    for index, name in enumerate(view.classes):
+    for index, name in enumerate(data.classes):
         look = style.dots(len(points))
         look.update(color=style.colour(index), marker=style.marker(index), alpha=0.9)
         own = points[actual == index]
@@ -109,10 +112,10 @@ def _regions(ax: Axes, view: View, grid: Grid, points: Floats, actual: Floats) -
     style.legend(ax, entries)
 
 
-def _contours(ax: Axes, view: View, grid: Grid, points: Floats, actual: Floats) -> None:
-    across, up, answers = grid
+def _contours(ax: Axes, data: TargetData, mesh: Mesh, points: Floats, actual: Floats) -> None:
+    across, up, answers = mesh
     filled = ax.contourf(across, up, answers[..., 0], levels=16, cmap="cividis")
-    ax.figure.colorbar(filled, ax=ax).set_label(style.fitted(view.name), **style.AS_TYPED)
+    ax.figure.colorbar(filled, ax=ax).set_label(style.wrapped(data.name), **style.AS_TYPED)
     look = style.dots(len(points))
     look.update(alpha=1, linewidths=0.4, edgecolors="white", cmap="cividis", norm=filled.norm)
     ax.scatter(points[:, 0], points[:, 1], c=actual, **look)
@@ -127,17 +130,17 @@ def units(net: Network, X: Any, *, target: str | None = None, ax: Axes | None = 
         raise InputError(
             "plot.units needs a Network with a hidden layer, such as model.networks[0]"
         )
-    view = View(net, X, target=target)
-    view.need_numbers("units", 1)
-    grid = np.linspace(*view.span(0), _CURVE_POINTS)
+    data = TargetData(net, X, target=target)
+    data.require_numeric_inputs("units", 1)
+    grid = np.linspace(*data.span(0), _CURVE_POINTS)
     last = forward(layers_of(net), grid[:, None])[-1]
-    shares = last.inputs * net.weights[-1][:, view.index]
+    shares = last.inputs * net.weights[-1][:, data.index]
     ax = style.axes(ax)
     entries: list[tuple[Artist, object]] = []
     for index, share in enumerate((shares - shares.mean(axis=0)).T):
         entries.append((ax.plot(grid, share, **style.line(index))[0], f"unit {index}"))
-    total = ax.plot(grid, last.sums[:, view.index], color=style.INK, linewidth=3)[0]
-    style.label(ax, view.inputs[0].name, f"share of {view.name}, less its mean")
+    total = ax.plot(grid, last.sums[:, data.index], color=style.INK, linewidth=3)[0]
+    style.label(ax, data.inputs[0].name, f"share of {data.name}, less its mean")
     named = entries if len(entries) < style.MOST_IN_LEGEND else []
     style.legend(ax, [*named, (total, "sum + bias")], loc="center left", bbox_to_anchor=(1, 0.5))
     return ax

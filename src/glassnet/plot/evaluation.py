@@ -1,4 +1,4 @@
-"""How well predictions agree with what was seen. The `draw_` functions take plain numbers."""
+"""Plots of predictions against actual values. The `draw_` functions take plain numbers."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -10,7 +10,7 @@ from glassnet.arrays import Floats, Ints
 from glassnet.model import Model
 from glassnet.network import Network
 from glassnet.plot import style
-from glassnet.plot.view import View
+from glassnet.plot.target_data import TargetData
 
 _MOST_CLASSES = 20
 _WORST_KEPT = 50
@@ -21,59 +21,61 @@ def predicted(
     model: Model | Network, X: Any, y: Any, *, target: str | None = None, ax: Axes | None = None
 ) -> Axes:
     """Predicted against actual values. A perfect model's points lie on the diagonal."""
-    view = View(model, X, y, target)
-    actual, answers = view.compared("predicted", "regression")
-    return draw_predicted(style.axes(ax, 4.8, 4.6), view.name, actual, answers[:, 0])
+    data = TargetData(model, X, y, target)
+    actual, answers = data.actual_and_predicted("predicted", "regression")
+    return draw_predicted(style.axes(ax, 4.8, 4.6), data.name, actual, answers[:, 0])
 
 
 def residuals(
     model: Model | Network, X: Any, y: Any, *, target: str | None = None, ax: Axes | None = None
 ) -> Axes:
     """Actual minus predicted, against predicted. A pattern is something that the model missed."""
-    view = View(model, X, y, target)
-    actual, answers = view.compared("residuals", "regression")
-    return draw_residuals(style.axes(ax), view.name, actual, answers[:, 0])
+    data = TargetData(model, X, y, target)
+    actual, answers = data.actual_and_predicted("residuals", "regression")
+    return draw_residuals(style.axes(ax), data.name, actual, answers[:, 0])
 
 
 def confusion(
     model: Model, X: Any, y: Any, *, target: str | None = None, ax: Axes | None = None
 ) -> Axes:
     """How many rows of each class were taken for each class."""
-    view = View(model, X, y, target)
-    actual, shares = view.compared("confusion", "classification")
-    return draw_confusion(style.axes(ax, 5.2, 4.8), view.name, view.classes, actual, shares)
+    data = TargetData(model, X, y, target)
+    actual, shares = data.actual_and_predicted("confusion", "classification")
+    return draw_confusion(style.axes(ax, 5.2, 4.8), data.name, data.classes, actual, shares)
 
 
 def calibration(
     model: Model, X: Any, y: Any, *, target: str | None = None, ax: Axes | None = None
 ) -> Axes:
     """Whether what is given a probability of 80% happens 80% of the time."""
-    view = View(model, X, y, target)
-    actual, shares = view.compared("calibration", "classification")
-    return draw_calibration(style.axes(ax, 4.8, 4.6), view.classes, actual, shares)
+    data = TargetData(model, X, y, target)
+    actual, shares = data.actual_and_predicted("calibration", "classification")
+    return draw_calibration(style.axes(ax, 4.8, 4.6), data.classes, actual, shares)
 
 
-def _shown(errors: Floats) -> Ints:
-    """A sample of many rows must not hide the worst."""
-    return np.union1d(style.some_rows(len(errors)), np.argsort(np.abs(errors))[-_WORST_KEPT:])
+def _plotted_rows(errors: Floats) -> Ints:
+    """A sample of the rows, together with those of the largest errors."""
+    return np.union1d(style.sample_rows(len(errors)), np.argsort(np.abs(errors))[-_WORST_KEPT:])
 
 
 def draw_predicted(ax: Axes, name: str, actual: Floats, predictions: Floats) -> Axes:
-    rows = _shown(actual - predictions)
+    rows = _plotted_rows(actual - predictions)
     ends = [min(actual.min(), predictions.min()), max(actual.max(), predictions.max())]
     ax.plot(ends, ends, color=style.GREY, linewidth=1, zorder=0)
     ax.scatter(actual[rows], predictions[rows], color=style.BLUE, **style.dots(len(rows)))
-    ax.locator_params(nbins=6)
+    for axis in (ax.xaxis, ax.yaxis):
+        style.number_ticks(axis, actual, 6)
     style.label(ax, f"actual {name}", f"predicted {name}")
     return ax
 
 
 def draw_residuals(ax: Axes, name: str, actual: Floats, predictions: Floats) -> Axes:
     errors = actual - predictions
-    rows = _shown(errors)
+    rows = _plotted_rows(errors)
     ax.axhline(0, color=style.GREY, linewidth=1, zorder=0)
     ax.scatter(predictions[rows], errors[rows], color=style.BLUE, **style.dots(len(rows)))
-    ax.locator_params(nbins=6)
+    ax.locator_params("y", nbins=6)
+    style.number_ticks(ax.xaxis, actual, 6)
     style.label(ax, f"predicted {name}", "actual − predicted")
     return ax
 
