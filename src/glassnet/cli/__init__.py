@@ -28,7 +28,7 @@ COMMANDS = {
 }
 
 
-def _app() -> App:
+def _build_app() -> App:
     app = App(
         name="glassnet",
         help="Small neural networks that fit fast, fit well with no tuning, and show their work.",
@@ -50,7 +50,7 @@ def run(arguments: Sequence[str]) -> int:
     """Run one command, and return its exit status."""
     try:
         with terminal.log_as_notes():
-            _app()(list(arguments))
+            _build_app()(list(arguments))
         sys.stdout.flush()
     except UnusedCliTokensError as error:
         advice = (
@@ -71,11 +71,13 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def _fail(status: int, message: str) -> int:
+    """Print an error message, and return the exit status."""
     terminal.tell(f"error: {message}")
     return status
 
 
 def main() -> NoReturn:
+    """Run the `glassnet` program, and exit with its status."""
     try:
         interrupt.exit_soon_after_ctrl_c(INTERRUPTED)
         terminal.accept_any_text()

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from glassnet.cli.flags import Reading
+from glassnet.cli.flags import ReadingFlags
 from glassnet.cli.terminal import note
 from glassnet.encoding.schema import Schema
 from glassnet.encoding.values import MissingMarkers
@@ -18,7 +18,7 @@ from glassnet.tables.options import Options
 from glassnet.tables.table import Table, open_table
 
 
-def read(path: str, reading: Reading, labels: Collection[str] = ()) -> Table:
+def read(path: str, reading: ReadingFlags, labels: Collection[str] = ()) -> Table:
     options = {name: value for name, value in asdict(reading).items() if name != "missing"}
     table = open_table(path, Options(**options), labels)
     note(*table.notes)
@@ -37,7 +37,7 @@ def pick(table: Table, names: Sequence[str]) -> pd.DataFrame:
     return table.frame.iloc[:, places].set_axis(list(names), axis=1)
 
 
-def read_for(schema: Schema, path: str, reading: Reading) -> Table:
+def read_for(schema: Schema, path: str, reading: ReadingFlags) -> Table:
     """Read a table for a fitted model, whose labels stay text even if they look like numbers."""
     columns = (*schema.inputs, *schema.targets)
     table = read(
@@ -82,7 +82,9 @@ def _has_its_first_layout(schema: Schema, width: int) -> bool:
     return len(numbers) == len(names) and width >= max(numbers)
 
 
-def examples_for(schema: Schema, path: str, reading: Reading) -> tuple[pd.DataFrame, pd.DataFrame]:
+def examples_for(
+    schema: Schema, path: str, reading: ReadingFlags
+) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The inputs and targets of the rows that have every target."""
     table = read_for(schema, path, reading)
     try:

@@ -1,10 +1,10 @@
-"""glassnet demo"""
+"""The `demo` command: train the classic sine or XOR network, and draw it."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from glassnet import vocabulary
-from glassnet.cli.flags import NO_SETTINGS, Json, Settings, choice
+from glassnet.cli.flags import NO_SETTINGS, Json, TrainingFlags, choice
 from glassnet.cli.outputs import STILLS, check_output, check_picture, writing
 from glassnet.cli.terminal import aligned, note, progress_bar, show, show_json
 from glassnet.errors import InputError
@@ -23,7 +23,7 @@ def demo(
     save: str | None = None,
     gate: Annotated[str | None, choice(vocabulary.GATES, "What the xor demo learns")] = None,
     json: Json = False,
-    settings: Settings = NO_SETTINGS,
+    settings: TrainingFlags = NO_SETTINGS,
 ) -> None:
     """Run a classic experiment, and draw it.
 
@@ -54,7 +54,7 @@ def demo(
     title = f"A {shape} network learns {'sin x' if name == 'sine' else gate.upper()}"
     title += f" with {outcome.solver}"
     result, text = _sine_result(outcome) if name == "sine" else _gate_result(outcome, gate, given)
-    _write(outcome, title, out, save)
+    _save_outputs(outcome, title, out, save)
     loss = outcome.network.loss(*data, given.get("loss", "squared_error"))
     if json:
         run = {"epochs": len(history.loss), "loss": loss, "stop_reason": history.stop_reason}
@@ -73,6 +73,7 @@ def _check_outputs(out: str | None, save: str | None) -> None:
 
 
 def _sine_result(outcome: "Outcome") -> tuple[dict[str, Any], str]:
+    """Return the sine demo's result, as JSON fields and as text."""
     from glassnet.teaching.demos import sine_error
 
     rmse = sine_error(outcome.network)
@@ -83,6 +84,7 @@ def _sine_result(outcome: "Outcome") -> tuple[dict[str, Any], str]:
 def _gate_result(
     outcome: "Outcome", gate: str, given: dict[str, Any]
 ) -> tuple[dict[str, Any], str]:
+    """Return a gate demo's result, as JSON fields and as text."""
     from glassnet.teaching.demos import gate_verdict, solved
 
     rows = [
@@ -99,7 +101,7 @@ def _gate_result(
     return result, f"{table}\n\n{verdict}"
 
 
-def _write(outcome: "Outcome", title: str, out: str | None, save: str | None) -> None:
+def _save_outputs(outcome: "Outcome", title: str, out: str | None, save: str | None) -> None:
     if save is not None:
         from glassnet.model import Model
 

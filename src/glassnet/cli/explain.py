@@ -1,4 +1,4 @@
-"""glassnet explain"""
+"""The `explain` command: print one step of backpropagation, in numbers."""
 
 import csv
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ Values = Annotated[str | None, Parameter(allow_leading_hyphen=True)]
 
 @Parameter(name="*", group=Group("The network, if there is no model", sort_key=1))
 @dataclass(frozen=True, kw_only=True)
-class Design:
+class NetworkFlags:
     weights: str | None = None
     """JSON: {"weights": [MATRIX, ...], "biases": [LIST, ...]}."""
     hidden: str | None = None
@@ -44,7 +44,7 @@ def explain(
     follow: str | None = None,
     digits: int = 8,
     markdown: Annotated[bool, Parameter(negative=())] = False,
-    design: Design = Design(),
+    network_flags: NetworkFlags = NetworkFlags(),
 ) -> None:
     """Work through one step of backpropagation, in numbers.
 
@@ -63,61 +63,66 @@ def explain(
 
     if (input is None) != (expected is None):
         raise InputError("give both --input and --expected, or neither")
-    row = None if input is None or expected is None else (_cells(input), _cells(expected))
+    row = (
+        None
+        if input is None or expected is None
+        else (_split_values(input), _split_values(expected))
+    )
     subject: Network | Model
     x: object
     y: object
     if model is None:
-        subject = _network(design, row)
+        subject = _build_network(network_flags, row)
         x, y = _numeric_row(subject, row)
     else:
-        _refuse("a model has its own networks", **vars(design))
+        _refuse_flags("a model has its own networks", **vars(network_flags))
         subject = load(model)
         x, y = _model_row(subject, row)
     rate = learning_rate if learning_rate is not None else 0.01 if model else 0.5
-    told = step.explain(
+    explanation = step.explain(
         subject, x, y, rate, loss=loss, follow=follow, network=network, digits=digits
     )
     if model is not None and row is None:
         note("this row is made up: choose one with --input and --expected")
-    show(told.markdown().rstrip() if markdown else str(told))
+    show(explanation.markdown().rstrip() if markdown else str(explanation))
 
 
 Row = tuple[list[str], list[str]]
 
 
-def _cells(text: str) -> list[str]:
-    """As a line of CSV, so that a label with a comma in it can be quoted."""
+def _split_values(text: str) -> list[str]:
+    """Split at commas as CSV does, so that a label with a comma in it can be quoted."""
     return next(csv.reader([" ".join(text.splitlines())], skipinitialspace=True)) or [""]
 
 
-def _refuse(reason: str, **flags: object) -> None:
+def _refuse_flags(reason: str, **flags: object) -> None:
+    """Raise an error if any of these flags was given."""
     for name, value in flags.items():
         if value is not None:
             raise InputError(f"--{name} cannot be used here: {reason}")
 
 
-def _network(design: Design, row: Row | None) -> "Network":
+def _build_network(flags: NetworkFlags, row: Row | None) -> "Network":
+    """Build the network that the flags describe, or read it from `--weights`."""
     from glassnet.network import Network
     from glassnet.teaching.weights_file import read_weights
 
-    activation, output = design.activation or "logistic", design.output or "logistic"
-    hidden = None if design.hidden is None else widths(design.hidden)
-    if design.weights is None:
+    activation, output = flags.activation or "logistic", flags.output or "logistic"
+    hidden = None if flags.hidden is None else widths(flags.hidden)
+    if flags.weights is None:
         inputs, outputs = map(len, row) if row else (2, 2 if output == "softmax" else 1)
         sizes = [inputs, *((2,) if hidden is None else hidden), outputs]
-        return Network(sizes, activation, output, design.init or "uniform", design.seed or 0)
-    _refuse("--weights sets the weights", init=design.init, seed=design.seed)
-    network = read_weights(design.weights, activation, output)
+        return Network(sizes, activation, output, flags.init or "uniform", flags.seed or 0)
+    _refuse_flags("--weights sets the weights", init=flags.init, seed=flags.seed)
+    network = read_weights(flags.weights, activation, output)
     if hidden is not None and hidden != network.sizes[1:-1]:
         shape = "-".join(map(str, network.sizes))
-        raise InputError(
-            f"--hidden {design.hidden} does not fit {design.weights}, a {shape} network"
-        )
+        raise InputError(f"--hidden {flags.hidden} does not fit {flags.weights}, a {shape} network")
     return network
 
 
 def _numeric_row(network: "Network", row: Row | None) -> list[list[float]]:
+    """Return the inputs and expected outputs for a bare network, as numbers."""
     inputs, outputs = network.sizes[0], network.sizes[-1]
     if row is None:
         return [[1.0] + [0.0] * (width - 1) for width in (inputs, outputs)]
@@ -135,6 +140,7 @@ def _numeric_row(network: "Network", row: Row | None) -> list[list[float]]:
 
 
 def _model_row(model: "Model", row: Row | None) -> list[dict[str, Any]]:
+    """Return the inputs and expected outputs for a saved model, by column name."""
     from glassnet.tables.names import listed
     from glassnet.teaching.encoded_row import typical_row
 

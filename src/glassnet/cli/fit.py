@@ -1,4 +1,4 @@
-"""glassnet fit"""
+"""The `fit` command: read a table, fit a model, save it and print its summary."""
 
 from dataclasses import dataclass
 from typing import Annotated, Any
@@ -8,7 +8,16 @@ from cyclopts import Group, Parameter
 from glassnet import vocabulary
 from glassnet.cli.cluster import Scheduler, working
 from glassnet.cli.fit_report import check_report, save_report
-from glassnet.cli.flags import GUESSED, NO_SETTINGS, Columns, File, Json, Reading, Settings, choice
+from glassnet.cli.flags import (
+    GUESSED,
+    NO_SETTINGS,
+    ColumnFlags,
+    File,
+    Json,
+    ReadingFlags,
+    TrainingFlags,
+    choice,
+)
 from glassnet.cli.outputs import check_output, writing
 from glassnet.cli.score import score_text
 from glassnet.cli.terminal import note, show, show_json
@@ -19,7 +28,7 @@ _NOT_MODELS = (".c", ".h", ".py", ".js", ".onnx", ".txt", ".csv", ".tsv", ".xlsx
 
 @Parameter(name="*", group=Group("Columns (all but --weight may be repeated)", sort_key=0))
 @dataclass(frozen=True, kw_only=True)
-class FitColumns(Columns):
+class FitColumnFlags(ColumnFlags):
     group: tuple[str, ...] = ()
     """Keep rows that agree in this column together in every held-out split."""
     weight: str | None = None
@@ -28,7 +37,7 @@ class FitColumns(Columns):
 
 @Parameter(name="*", group=Group("The model (chosen from the data unless given)", sort_key=1))
 @dataclass(frozen=True, kw_only=True)
-class Choices:
+class ModelFlags:
     task: Annotated[str | None, choice(vocabulary.TASKS, "What to predict")] = None
     effort: Annotated[str | None, choice(vocabulary.EFFORTS, "Time spent on accuracy")] = None
     networks: int | None = None
@@ -52,10 +61,10 @@ def fit(
     report: str | None = None,
     json: Json = False,
     scheduler: Scheduler = None,
-    columns: FitColumns = FitColumns(),
-    choices: Choices = Choices(),
-    settings: Settings = NO_SETTINGS,
-    reading: Reading = GUESSED,
+    columns: FitColumnFlags = FitColumnFlags(),
+    model_flags: ModelFlags = ModelFlags(),
+    settings: TrainingFlags = NO_SETTINGS,
+    reading: ReadingFlags = GUESSED,
 ) -> None:
     """Fit a model to a table, and save it.
 
@@ -65,7 +74,7 @@ def fit(
         test: A table that is only scored, never learnt from.
         report: Also write a page, such as report.html, on the data, the model and its errors.
     """
-    arguments = settings.given() | {k: v for k, v in vars(choices).items() if v is not None}
+    arguments = settings.given() | {k: v for k, v in vars(model_flags).items() if v is not None}
     if out == "-":
         raise InputError("--out must be a file: standard output carries the summary")
     check_output(out, data, test, settings.validation)
@@ -82,14 +91,14 @@ def fit(
     table = read(data, reading, columns.category)
     X, y, by_row = training_data(table.frame, columns, reading, columns.group, columns.weight)
 
-    def second_table(path: str) -> tuple[Any, Any]:
+    def read_examples(path: str) -> tuple[Any, Any]:
         """Read it now, to find any fault before the time of training is spent."""
-        schema = prepare(X, y, task=choices.task, missing=reading.missing).schema
+        schema = prepare(X, y, task=model_flags.task, missing=reading.missing).schema
         return examples_for(schema, path, reading)
 
     if isinstance(arguments.get("validation"), str):
-        arguments["validation"] = second_table(arguments["validation"])
-    held_back = None if test is None else second_table(test)
+        arguments["validation"] = read_examples(arguments["validation"])
+    test_data = None if test is None else read_examples(test)
     with working(scheduler) as progress:
         model = fitting.fit(X, y, missing=reading.missing, progress=progress, **by_row, **arguments)
     note(*model.notes)
@@ -97,12 +106,12 @@ def fit(
         model.save(out)
     note(f"saved the model as {out}")
 
-    scores = None if held_back is None else model.score(*held_back)
+    scores = None if test_data is None else model.score(*test_data)
     if json:
         show_json(model.describe() | {"out": out} | ({"test": scores} if scores else {}))
     else:
         show(str(model) + (f"\n\nOn {test}: {score_text(scores)}" if scores else ""))
     if report is not None:
-        flags = vars(columns) | vars(choices) | vars(settings) | vars(reading)
+        flags = vars(columns) | vars(model_flags) | vars(settings) | vars(reading)
         flags |= {"test": test, "out": out, "report": report}
         save_report(model, table, (X, y), data, flags, scores)

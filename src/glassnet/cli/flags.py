@@ -19,7 +19,7 @@ def choice(names: tuple[str, ...], meaning: str) -> Parameter:
 
 @Parameter(name="*", group=Group("Columns (each may be repeated)", sort_key=0))
 @dataclass(frozen=True, kw_only=True)
-class Columns:
+class ColumnFlags:
     target: tuple[str, ...] = ()
     """The column to predict."""
     use: tuple[str, ...] = ()
@@ -30,9 +30,9 @@ class Columns:
     """Read this column as labels, even if they look like numbers."""
 
 
-@Parameter(name="*", group=Group("Settings", sort_key=2))
+@Parameter(name="*", group=Group("TrainingFlags", sort_key=2))
 @dataclass(frozen=True, kw_only=True)
-class Settings:
+class TrainingFlags:
     hidden: str | None = None
     """Widths of the hidden layers, such as 12,12, or none."""
     activation: Annotated[str | None, choice(vocabulary.ACTIVATIONS, "Hidden units")] = None
@@ -93,7 +93,7 @@ def fraction_or_path(text: str) -> float | str:
 
 @Parameter(name="*", group=Group("Reading the table (guessed unless given)", sort_key=3))
 @dataclass(frozen=True, kw_only=True)
-class Reading:
+class ReadingFlags:
     sheet: str | None = None
     """A workbook's sheet, by name or counted from 1."""
     separator: str | None = None
@@ -117,5 +117,5 @@ class Reading:
 
 
 # The defaults for a command's arguments.
-NO_SETTINGS = Settings()
-GUESSED = Reading()
+NO_SETTINGS = TrainingFlags()
+GUESSED = ReadingFlags()

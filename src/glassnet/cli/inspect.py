@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from glassnet.cli.flags import GUESSED, File, Json, Reading
+from glassnet.cli.flags import GUESSED, File, Json, ReadingFlags
 from glassnet.cli.terminal import aligned, note, show, show_json
 
 
-def inspect(file: File, /, *, json: Json = False, reading: Reading = GUESSED) -> None:
+def inspect(file: File, /, *, json: Json = False, reading: ReadingFlags = GUESSED) -> None:
     """Show a table as it was read, or what a model holds.
 
     Args:
@@ -56,7 +56,7 @@ def _span(known: tuple[float, float] | None) -> str:
     return "a number" if known is None else f"{known[0]:.7g} to {known[1]:.7g}"
 
 
-def _inspect_table(path: str, json: bool, reading: Reading) -> None:
+def _inspect_table(path: str, json: bool, reading: ReadingFlags) -> None:
     from glassnet.cli.data import read
     from glassnet.encoding.overview import overview
 

@@ -1,5 +1,8 @@
-"""Make Ctrl-C prompt. Python raises KeyboardInterrupt only between its own instructions, so a
-long call into the compiler or a parser holds it back, and a callback from one can swallow it."""
+"""Exit promptly on Ctrl-C (SIGINT).
+
+Python raises KeyboardInterrupt only between its own instructions, so a long call into the compiler
+or a parser holds it back, and a callback from one can swallow it.
+"""
 
 import os
 import signal
@@ -13,18 +16,18 @@ _SHOW_CURSOR = "\x1b[?25h"
 
 
 def exit_soon_after_ctrl_c(status: int) -> None:
-    """Watch from another thread, which exits if the main one has not done so in time."""
-    listener, bell = socket.socketpair()
-    bell.setblocking(False)
-    signal.set_wakeup_fd(bell.detach(), warn_on_full_buffer=False)
+    """Start a watchdog thread, which exits if the main thread has not done so in time."""
+    receiver, sender = socket.socketpair()
+    sender.setblocking(False)
+    signal.set_wakeup_fd(sender.detach(), warn_on_full_buffer=False)
 
-    def watch() -> None:
-        while listener.recv(1) != bytes([signal.SIGINT]):
+    def watchdog() -> None:
+        while receiver.recv(1) != bytes([signal.SIGINT]):
             pass
         time.sleep(_TIME_TO_CLEAN_UP)
         exit_now(status)
 
-    threading.Thread(target=watch, daemon=True).start()
+    threading.Thread(target=watchdog, daemon=True).start()
 
 
 def exit_now(status: int) -> NoReturn:

@@ -5,7 +5,7 @@ import webbrowser
 from threading import Thread
 
 from glassnet import vocabulary
-from glassnet.cli.flags import GUESSED, File, Reading
+from glassnet.cli.flags import GUESSED, File, ReadingFlags
 from glassnet.cli.terminal import show
 
 
@@ -15,7 +15,7 @@ def playground(
     *,
     port: int = 8642,
     browser: bool = True,
-    reading: Reading = GUESSED,
+    reading: ReadingFlags = GUESSED,
 ) -> None:
     """Open a page on which to build a network, and watch it learn.
 

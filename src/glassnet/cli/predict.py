@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from glassnet.cli.flags import GUESSED, File, Reading
+from glassnet.cli.flags import GUESSED, File, ReadingFlags
 from glassnet.cli.outputs import check_output, writing
 from glassnet.cli.terminal import harmless
 from glassnet.errors import InputError
@@ -18,7 +18,7 @@ def predict(
     *,
     out: File = "-",
     interval: float | None = None,
-    reading: Reading = GUESSED,
+    reading: ReadingFlags = GUESSED,
 ) -> None:
     """Add a model's predictions to a table.
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from glassnet.arrays import Floats
 from glassnet.cli.data import named
-from glassnet.cli.flags import Columns, Reading
+from glassnet.cli.flags import ColumnFlags, ReadingFlags
 from glassnet.cli.terminal import note
 from glassnet.encoding.raw import as_raw_table
 from glassnet.encoding.values import MissingMarkers, as_numbers
@@ -19,8 +19,8 @@ from glassnet.tables.names import listed
 
 def training_data(
     frame: pd.DataFrame,
-    columns: Columns,
-    reading: Reading,
+    columns: ColumnFlags,
+    reading: ReadingFlags,
     group: Sequence[str] = (),
     weight: str | None = None,
 ) -> tuple[Any, Any, dict[str, Any]]:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from glassnet.cli.flags import GUESSED, File, Json, Reading
+from glassnet.cli.flags import GUESSED, File, Json, ReadingFlags
 from glassnet.cli.terminal import show, show_json
 
 _MEASURES = {
@@ -14,7 +14,9 @@ _MEASURES = {
 }
 
 
-def score(model: str, data: File, /, *, json: Json = False, reading: Reading = GUESSED) -> None:
+def score(
+    model: str, data: File, /, *, json: Json = False, reading: ReadingFlags = GUESSED
+) -> None:
     """Measure a model's error on a table.
 
     Args:

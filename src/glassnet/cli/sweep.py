@@ -9,7 +9,15 @@ from cyclopts import Group, Parameter
 
 from glassnet import vocabulary
 from glassnet.cli.cluster import Scheduler, working
-from glassnet.cli.flags import GUESSED, Columns, File, Reading, choice, fraction_or_path, widths
+from glassnet.cli.flags import (
+    GUESSED,
+    ColumnFlags,
+    File,
+    ReadingFlags,
+    choice,
+    fraction_or_path,
+    widths,
+)
 from glassnet.cli.outputs import STILLS, check_output, check_picture, save_figure, writing
 from glassnet.cli.terminal import aligned, note, show
 from glassnet.errors import InputError
@@ -19,7 +27,7 @@ if TYPE_CHECKING:
     from glassnet.sweeps.ranking import Ranking
 
 _BEST = 10
-_NO_COLUMNS = Columns()
+_NO_COLUMNS = ColumnFlags()
 Names = tuple[str, ...]
 
 
@@ -67,9 +75,9 @@ def sweep(
     scale: bool = True,
     n_jobs: int | None = None,
     scheduler: Scheduler = None,
-    columns: Columns = _NO_COLUMNS,
+    columns: ColumnFlags = _NO_COLUMNS,
     axes: Axes = Axes(),
-    reading: Reading = GUESSED,
+    reading: ReadingFlags = GUESSED,
 ) -> None:
     """Train a network for every combination of the settings and seeds, and show the best.
 
@@ -119,8 +127,8 @@ def _check_outputs(out: str | None, plot: str | None, *inputs: str | None) -> No
 def _encoded(
     path: str,
     validation: str | None,
-    columns: Columns,
-    reading: Reading,
+    columns: ColumnFlags,
+    reading: ReadingFlags,
     outputs: list[str],
     scale: bool,
     task: str | None,
