@@ -91,8 +91,8 @@ def main():
         run(["study", name, "--out", str(HERE / f"study-{name}.png")])
         shrink(f"study-{name}.png")
 
-    sine = demos.experiment(demos.SINE, *datasets.sine(), {})
-    xor = demos.experiment(demos.GATE, *datasets.gate(), {})
+    sine = demos.run_demo(demos.SINE, *datasets.sine(), {})
+    xor = demos.run_demo(demos.GATE, *datasets.gate(), {})
     table = glassnet.read_table(HEAT_SINK)
     X, y = table.drop(columns="temperature_C"), table["temperature_C"]
     sink = glassnet.fit(X[:300], y[:300])

@@ -35,12 +35,12 @@ def test_the_median_error_on_the_sine(demo, solver, bound):
 
 
 def test_most_starts_solve_xor_and_the_rest_are_told_why():
-    outcomes = [demos.experiment(demos.GATE, *datasets.gate(), {"seed": k}) for k in range(100)]
+    outcomes = [demos.run_demo(demos.GATE, *datasets.gate(), {"seed": k}) for k in range(100)]
     stuck = [outcome for outcome in outcomes if not demos.solved(outcome)]
     assert 0 < len(stuck) <= 30
     for outcome in stuck:
         assert outcome.history.loss[-1] > 0.1
-        verdict = demos.gate_verdict(outcome, "xor", {"seed": 1})
+        verdict = demos.gate_diagnosis(outcome, "xor", {"seed": 1})
         assert all(words in verdict for words in ("local minimum", "--seed", "--hidden 3"))
 
 
@@ -118,7 +118,7 @@ def test_a_failure_is_one_line_and_leaves_the_old_picture(demo, line, status, co
 def test_the_example_scripts_are_the_demos(demo, capsys):
     sine, xor = (runpy.run_path(str(EXAMPLES / name))["net"] for name in ("sine.py", "xor.py"))
     capsys.readouterr()
-    assert demos.sine_error(sine) == demo("sine --json")["rmse"]
+    assert demos.sine_rmse(sine) == demo("sine --json")["rmse"]
     result = demo("xor --json")
     assert result["solved"]
     assert xor.predict(datasets.gate()[0])[:, 0].tolist() == result["outputs"]

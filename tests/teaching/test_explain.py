@@ -21,7 +21,7 @@ from glassnet.encoding.features import (
 from glassnet.encoding.schema import Column, Schema
 from glassnet.model.blend import Blend, Member
 from glassnet.model.state import ModelState
-from glassnet.teaching import record
+from glassnet.teaching import trace
 from glassnet.vocabulary import ACTIVATIONS, LOSSES, OUTPUTS
 
 DESIGNS = [
@@ -136,8 +136,8 @@ def test_redoing_the_arithmetic_finds_a_wrong_digit():
 
 
 def test_the_finite_difference_finds_a_wrong_gradient(monkeypatch):
-    right = record.output_errors
-    monkeypatch.setattr(record, "output_errors", lambda *given: right(*given) / 2)
+    right = trace.output_errors
+    monkeypatch.setattr(trace, "output_errors", lambda *given: right(*given) / 2)
     assert "agrees" not in str(explain(Network([1, 2, 1]), [0.5], [1]))
 
 

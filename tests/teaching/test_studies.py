@@ -27,8 +27,8 @@ def study(tmp_path, capsys):
 def test_a_study_measures_what_the_demo_would():
     (runs,) = Lab(5, lambda *_: None).run(SINE, [{"epochs": 300}], [10, 100])
     for place, epochs in enumerate([10, 100, 300]):
-        demo = demos.experiment(demos.SINE, *datasets.sine(), {"epochs": epochs, "seed": 4})
-        assert runs.errors[place, 4] == pytest.approx(demos.sine_error(demo.network), rel=0.01)
+        demo = demos.run_demo(demos.SINE, *datasets.sine(), {"epochs": epochs, "seed": 4})
+        assert runs.errors[place, 4] == pytest.approx(demos.sine_rmse(demo.network), rel=0.01)
 
 
 def test_epochs(study):

@@ -10,7 +10,7 @@ from glassnet.cli.terminal import aligned, note, progress_bar, show, show_json
 from glassnet.errors import InputError
 
 if TYPE_CHECKING:
-    from glassnet.teaching.demos import Outcome
+    from glassnet.teaching.demos import DemoResult
 
 _PICTURES = {"sine": "sine.png", "xor": "xor.gif"}
 
@@ -49,7 +49,7 @@ def demo(
         (demos.SINE, datasets.sine()) if name == "sine" else (demos.GATE, datasets.gate(gate))
     )
     with progress_bar() as progress:
-        outcome = demos.experiment(classic, *data, given, lambda done: progress(done, "training"))
+        outcome = demos.run_demo(classic, *data, given, lambda done: progress(done, "training"))
     shape, history = "-".join(map(str, outcome.network.sizes)), outcome.history
     title = f"A {shape} network learns {'sin x' if name == 'sine' else gate.upper()}"
     title += f" with {outcome.solver}"
@@ -72,20 +72,20 @@ def _check_outputs(out: str | None, save: str | None) -> None:
         check_output(save)
 
 
-def _sine_result(outcome: "Outcome") -> tuple[dict[str, Any], str]:
+def _sine_result(outcome: "DemoResult") -> tuple[dict[str, Any], str]:
     """Return the sine demo's result, as JSON fields and as text."""
-    from glassnet.teaching.demos import sine_error
+    from glassnet.teaching.demos import sine_rmse
 
-    rmse = sine_error(outcome.network)
+    rmse = sine_rmse(outcome.network)
     advice = f"\n{outcome.history.message}" if rmse > 0.05 else ""
     return {"rmse": rmse}, f"RMSE against sin x, on 1,000 points: {rmse:.3g}{advice}"
 
 
 def _gate_result(
-    outcome: "Outcome", gate: str, given: dict[str, Any]
+    outcome: "DemoResult", gate: str, given: dict[str, Any]
 ) -> tuple[dict[str, Any], str]:
     """Return a gate demo's result, as JSON fields and as text."""
-    from glassnet.teaching.demos import gate_verdict, solved
+    from glassnet.teaching.demos import gate_diagnosis, solved
 
     rows = [
         [f"{first:g}", f"{second:g}", f"{wanted:g}", f"{output:.4f}"]
@@ -95,13 +95,13 @@ def _gate_result(
     ]
     table, verdict = (
         aligned([["x1", "x2", gate.upper(), "output"], *rows]),
-        gate_verdict(outcome, gate, given),
+        gate_diagnosis(outcome, gate, given),
     )
     result = {"outputs": outcome.outputs.tolist(), "solved": solved(outcome), "verdict": verdict}
     return result, f"{table}\n\n{verdict}"
 
 
-def _save_outputs(outcome: "Outcome", title: str, out: str | None, save: str | None) -> None:
+def _save_outputs(outcome: "DemoResult", title: str, out: str | None, save: str | None) -> None:
     if save is not None:
         from glassnet.model import Model
 

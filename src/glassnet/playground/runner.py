@@ -11,7 +11,7 @@ from glassnet.playground.scene import Scene
 from glassnet.solvers.history import history_of
 from glassnet.solvers.run import Run
 from glassnet.solvers.settings import settings_for
-from glassnet.teaching.record import Place, record_step
+from glassnet.teaching.trace import ParameterIndex, trace_step
 
 _SECONDS_A_FRAME = 0.005
 
@@ -26,7 +26,7 @@ class Trained:
 
 @dataclass
 class Edited:
-    place: Place
+    place: ParameterIndex
     value: float
 
 
@@ -49,7 +49,7 @@ class Runner:
             self.settings = settings
             self._start_afresh()
 
-    def edit(self, place: Place, value: float) -> None:
+    def edit(self, place: ParameterIndex, value: float) -> None:
         place.view(self.network)[0] = value
         if self.journal and getattr(self.journal[-1], "place", None) == place:
             self.journal.pop()
@@ -58,7 +58,7 @@ class Runner:
 
     def step(self, row: int, learning_rate: float) -> None:
         (X, y), loss = self.scene.training, self.settings["loss"]
-        self.network = record_step(self.network, X[row], y[row], learning_rate, loss).after
+        self.network = trace_step(self.network, X[row], y[row], learning_rate, loss).after
         self.journal.append(Stepped(row, learning_rate, loss))
         self._start_afresh()
 

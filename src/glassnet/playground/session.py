@@ -26,7 +26,7 @@ from glassnet.playground.walk import walk
 from glassnet.solvers.settings import checked_settings, incompatibility
 from glassnet.tables.options import Options
 from glassnet.tables.table import open_table
-from glassnet.teaching.record import Place, record_step
+from glassnet.teaching.trace import ParameterIndex, trace_step
 
 Reply = dict[str, Any]
 
@@ -101,7 +101,7 @@ class Session:
                 x, y = (part[_check_row(first.scene, row)] for part in first.scene.training)
                 rate, loss = setup.pace.learning_rate, first.settings["loss"]
                 return walk(
-                    record_step(first.network, x, y, rate, loss), _place(where, first.network)
+                    trace_step(first.network, x, y, rate, loss), _place(where, first.network)
                 )
             case messages.Download(kind):
                 return _file(first.scene.model(first.network), kind)
@@ -167,8 +167,11 @@ def _check_row(scene: Scene, row: int) -> int:
     return row
 
 
-def _place(where: messages.Where, network: Network) -> Place:
-    place, sizes = Place(where.layer, where.source, where.neuron), network.sizes[where.layer :]
+def _place(where: messages.Where, network: Network) -> ParameterIndex:
+    place, sizes = (
+        ParameterIndex(where.layer, where.source, where.neuron),
+        network.sizes[where.layer :],
+    )
     if len(sizes) < 2 or (place.source or 0) >= sizes[0] or place.neuron >= sizes[1]:
         raise InputError(f"the network has no {place}")
     return place

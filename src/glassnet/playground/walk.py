@@ -5,14 +5,16 @@ from typing import Any
 
 from glassnet.teaching.document import Equation
 from glassnet.teaching.equations import Equations
-from glassnet.teaching.record import Place, Record
+from glassnet.teaching.trace import ParameterIndex, StepTrace
 
 _DIGITS = 4
 
 
-def walk(record: Record, place: Place) -> dict[str, Any]:
+def walk(record: StepTrace, place: ParameterIndex) -> dict[str, Any]:
     equations, layers = Equations(record, _DIGITS), []
-    for layer, (seen, found) in enumerate(zip(record.seen, record.found, strict=True)):
+    for layer, (seen, found) in enumerate(
+        zip(record.forward_pass, record.backward_pass, strict=True)
+    ):
         neurons = range(seen.values.size)
         layers.append(
             {
@@ -32,7 +34,7 @@ def walk(record: Record, place: Place) -> dict[str, Any]:
         "inputs": record.inputs[0].tolist(),
         "targets": record.targets[0].tolist(),
         "layers": layers,
-        "loss": _lines([equations.loss(record.seen[-1], before)]),
+        "loss": _lines([equations.loss(record.forward_pass[-1], before)]),
         "losses": [before, after],
         "chain": _lines([equations.gradient(place), equations.update(place)]),
     }

@@ -1,1 +1,1 @@
-"""Showing the work: one step of backpropagation in numbers, and the classic experiments."""
+"""Teaching tools: one step of backpropagation in numbers, the classic demos and the studies."""

@@ -1,4 +1,4 @@
-"""The two classic experiments: a sine curve, and a logic gate."""
+"""Train the two classic demos: a sine curve, and a logic gate."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -15,7 +15,13 @@ from glassnet.vocabulary import SOLVERS, one_of
 
 SINE = {"hidden": (5,), "output": "identity", "learning_rate": 0.05, "epochs": 50_000}
 GATE = {"hidden": (2,), "output": "logistic", "learning_rate": 0.5, "epochs": 5_000}
-_BOTH = {"activation": "logistic", "init": "uniform", "batch_size": 1, "shuffle": False, "seed": 0}
+_SHARED = {
+    "activation": "logistic",
+    "init": "uniform",
+    "batch_size": 1,
+    "shuffle": False,
+    "seed": 0,
+}
 
 # A stuck network answers about 0.5 for some rows, and may fall on the right side by chance.
 SOLVED_WITHIN = 0.4
@@ -23,7 +29,9 @@ _FRAMES = 36
 
 
 @dataclass(frozen=True)
-class Outcome:
+class DemoResult:
+    """A demo's data, trained network and history, with snapshots for an animation."""
+
     X: Floats
     y: Floats
     network: Network
@@ -39,7 +47,7 @@ class Outcome:
 def classic_settings(classic: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
     """The classic settings, as far as they suit the solver and others are not given."""
     solver = one_of("solver", given.get("solver", "sgd"), SOLVERS)
-    settings: dict[str, Any] = {**_BOTH, **classic}
+    settings: dict[str, Any] = {**_SHARED, **classic}
     if solver != "sgd":
         del settings["learning_rate"]
     if solver not in DESCENT:
@@ -47,13 +55,14 @@ def classic_settings(classic: Mapping[str, Any], given: Mapping[str, Any]) -> di
     return settings | {**given, "solver": solver}
 
 
-def experiment(
+def run_demo(
     classic: Mapping[str, Any],
     X: Floats,
     y: Floats,
     given: Mapping[str, Any],
     progress: Callable[[float], object] = lambda fraction: None,
-) -> Outcome:
+) -> DemoResult:
+    """Train a network with the `classic` settings, overridden by those `given`."""
     settings = classic_settings(classic, given)
     solver = settings["solver"]
     sizes = [X.shape[1], *settings.pop("hidden"), 1]
@@ -62,19 +71,19 @@ def experiment(
     epochs = settings_for(solver, checked_settings({"epochs": settings.get("epochs")})).epochs
     snapshots = {0: network.copy()}
 
-    def watch(epoch: int, loss: float) -> None:
+    def keep_snapshot(epoch: int, loss: float) -> None:
         progress(epoch / epochs)
         if epoch >= 1.04 * next(reversed(snapshots)):
             snapshots[epoch] = network.copy()
 
     every = max(1, epochs // 1000)
-    history = train(network, X, y, callback=watch, callback_every=every, **settings)
+    history = train(network, X, y, callback=keep_snapshot, callback_every=every, **settings)
     snapshots[len(history.loss)] = network
-    return Outcome(X, y, network, history, solver, _evenly_spaced(snapshots))
+    return DemoResult(X, y, network, history, solver, _evenly_spaced(snapshots))
 
 
 def _evenly_spaced(snapshots: dict[int, Network]) -> dict[int, Network]:
-    """Frames between which the weights move about equally far, so that none is dull."""
+    """Choose snapshots between which the weights move about equally far."""
     epochs = list(snapshots)
     moves = np.diff([network.parameters for network in snapshots.values()], axis=0)
     travelled = np.concatenate([[0], np.cumsum(np.abs(moves).sum(axis=1))])
@@ -82,17 +91,19 @@ def _evenly_spaced(snapshots: dict[int, Network]) -> dict[int, Network]:
     return {epochs[pick]: snapshots[epochs[pick]] for pick in [*picks, -1]}
 
 
-def sine_error(network: Network) -> float:
+def sine_rmse(network: Network) -> float:
     """The RMSE against sin x, on 1,000 even points of [0, 2π)."""
     X, y = datasets.sine(1000)
     return float(np.sqrt(network.loss(X, y)))
 
 
-def solved(outcome: Outcome) -> bool:
+def solved(outcome: DemoResult) -> bool:
+    """Whether every output of a gate is close to its target."""
     return bool(np.all(np.abs(outcome.outputs - outcome.y) < SOLVED_WITHIN))
 
 
-def gate_verdict(outcome: Outcome, gate: str, given: Mapping[str, Any]) -> str:
+def gate_diagnosis(outcome: DemoResult, gate: str, given: Mapping[str, Any]) -> str:
+    """Say whether the gate was learnt and, if it was not, why and what to try."""
     if solved(outcome):
         return f"Solved: the network has learnt {gate.upper()}."
     hidden = outcome.network.sizes[1:-1]

@@ -1,4 +1,4 @@
-"""The parts of an explanation, each of which can write itself as plain text or as Markdown."""
+"""Render headings, paragraphs, equations and tables as plain text or as Markdown."""
 
 import re
 from collections.abc import Sequence
@@ -26,25 +26,28 @@ _SYMBOLS = str.maketrans(
 
 
 def number(value: float, digits: int) -> str:
+    """Format a value to a number of significant digits."""
     return f"{value:z.{digits}g}"
 
 
 def bracketed(value: float, digits: int) -> str:
+    """Format a value as an operand: in brackets if it is negative."""
     return f"({number(value, digits)})" if value < 0 else number(value, digits)
 
 
 def latex(formula: str) -> str:
+    """Translate a plain-text formula into LaTeX."""
     for pattern, replacement in _TO_LATEX:
         formula = re.sub(pattern, replacement, formula)
     return formula.translate(_SYMBOLS)
 
 
-def _escaped(text: str) -> str:
+def _escape_markdown(text: str) -> str:
     # Jupyter looks for $ before it reads Markdown's escapes, and never looks across a tag.
     return re.sub(r"[\\`*_<>|&~!(]", r"\\\g<0>", text).replace("$", r"<span>\$</span>")
 
 
-def _pieces(formula: str, width: int) -> list[str]:
+def _wrap_sum(formula: str, width: int) -> list[str]:
     """Break a long sum between its terms."""
     first, *terms = formula.split(" + ")
     lines = [first]
@@ -97,12 +100,12 @@ class Equation:
             return line
         margin = " " * (len(self.name) + 3)
         sides = [
-            f"\n{margin}  ".join(_pieces(side, _WIDTH - len(margin) - 2)) for side in self.sides
+            f"\n{margin}  ".join(_wrap_sum(side, _WIDTH - len(margin) - 2)) for side in self.sides
         ]
         return f"  {self.name} = " + f"\n{margin}= ".join(sides) + remark
 
     def markdown(self) -> str:
-        sides = [" \\\\\n&\\quad ".join(map(latex, _pieces(side, 80))) for side in self.sides]
+        sides = [" \\\\\n&\\quad ".join(map(latex, _wrap_sum(side, 80))) for side in self.sides]
         between = " = " if sum(map(len, self.sides)) <= 60 else " \\\\\n&= "
         remark = rf" \qquad \text{{({self.remark})}}" if self.remark else ""
         body = f"{latex(self.name)} &= {between.join(sides)}{remark}"
@@ -110,7 +113,7 @@ class Equation:
 
 
 @dataclass(frozen=True)
-class Table:
+class DocumentTable:
     rows: Sequence[Sequence[str]]
     """The first is the header. Cells may hold the user's text."""
 
@@ -120,15 +123,17 @@ class Table:
         return "\n".join("  " + "   ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
 
     def markdown(self) -> str:
-        header, *body = [[_escaped(" ".join(cell.split())) for cell in row] for row in self.rows]
+        header, *body = [
+            [_escape_markdown(" ".join(cell.split())) for cell in row] for row in self.rows
+        ]
         return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *body])
 
 
-Part = Heading | Paragraph | Equation | Table
+Part = Heading | Paragraph | Equation | DocumentTable
 
 
 def as_text(parts: Sequence[Part]) -> str:
-    """Equations stand directly under their small heading and each other."""
+    """Render as plain text, with no blank line between a small heading and its equations."""
     pieces = []
     for previous, part in zip([None, *parts], parts, strict=False):
         small_heading = isinstance(previous, Heading) and previous.level == 3

@@ -18,7 +18,7 @@ from glassnet.errors import InputError
 from glassnet.model.model import Model, state_of
 from glassnet.model.state import ModelState
 from glassnet.tables.names import listed
-from glassnet.teaching.document import Heading, Paragraph, Part, Table, bracketed, number
+from glassnet.teaching.document import DocumentTable, Heading, Paragraph, Part, bracketed, number
 
 
 def encode_row(
@@ -52,7 +52,7 @@ def encode_row(
             f" This one blends networks 0 to {len(blend.members) - 1}. Here is network {index}, "
             f"whose share of the answer is {member.share:.1%}."
         )
-    told: list[Part] = [Heading("Encoding", 2), Paragraph(words), Table(rows)]
+    told: list[Part] = [Heading("Encoding", 2), Paragraph(words), DocumentTable(rows)]
     return features[list(member.inputs)], np.array(targets), told
 
 

@@ -1,4 +1,4 @@
-"""The demos' pictures: a GIF of training, or a still of how it ended."""
+"""Draw a demo, as an animated GIF of training or as a still picture of the result."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -15,10 +15,11 @@ from glassnet import datasets, plot
 from glassnet.files import replacing
 from glassnet.plot import style
 from glassnet.plot.training import FRAMES_A_SECOND, LAST_FRAME_HELD, draw_frames, freeze_layout
-from glassnet.teaching.demos import Outcome
+from glassnet.teaching.demos import DemoResult
 
 
-def save_picture(outcome: Outcome, title: str, path: str) -> None:
+def save_picture(outcome: DemoResult, title: str, path: str) -> None:
+    """Write the picture in the format that `path` ends in."""
     kind = Path(path).suffix.lower().removeprefix(".")
     with replacing(path) as draft:
         if kind != "gif" and outcome.X.shape[1] == 1:
@@ -60,7 +61,8 @@ def _save_gif(
     first.save(path, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
 
 
-def sine_figure(outcome: Outcome, title: str) -> Figure:
+def sine_figure(outcome: DemoResult, title: str) -> Figure:
+    """Draw the learnt curve over sin x, with its error and the loss by epoch."""
     figure = Figure((9, 4.4), layout="constrained")
     figure.suptitle(title)
     grid = figure.add_gridspec(2, 2, height_ratios=[3, 1], width_ratios=[3, 2])

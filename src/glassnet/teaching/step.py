@@ -11,35 +11,35 @@ from glassnet.model.model import Model, state_of
 from glassnet.network import Network
 from glassnet.teaching.document import Part, as_markdown, as_text
 from glassnet.teaching.encoded_row import encode_row
-from glassnet.teaching.narration import Narration
-from glassnet.teaching.record import Place, Record, record_step
+from glassnet.teaching.explanation import Explanation
+from glassnet.teaching.trace import ParameterIndex, StepTrace, trace_step
 from glassnet.vocabulary import whole_number
 
-_MOST_TOLD_IN_FULL = 60
+_MOST_EXPLAINED_IN_FULL = 60
 
 
 class Step:
     """What `explain` returns. Print it, or leave it as the last line of a notebook's cell."""
 
-    def __init__(self, _record: Record, _state: Sequence[Part]) -> None:
-        self._record, self._state = _record, _state
+    def __init__(self, _trace: StepTrace, _parts: Sequence[Part]) -> None:
+        self._trace, self._parts = _trace, _parts
 
     @property
     def gradient(self) -> Floats:
         """Laid out like `Network.parameters`."""
-        return self._record.gradient
+        return self._trace.gradient
 
     @property
     def after(self) -> Network:
         """A new network, with the updated weights."""
-        return self._record.after
+        return self._trace.after
 
     def markdown(self) -> str:
         """The explanation as Markdown, with its equations in LaTeX."""
-        return as_markdown(self._state)
+        return as_markdown(self._parts)
 
     def __repr__(self) -> str:
-        return as_text(self._state)
+        return as_text(self._parts)
 
     def _repr_markdown_(self) -> str:
         return self.markdown()
@@ -77,27 +77,33 @@ def explain(
     if isinstance(net, Model):
         x, y, encoding = encode_row(state_of(net), network, x, y, digits)
         loss = loss or ("log_loss" if net.task == "classification" else None)
-    record = record_step(chosen, x, y, learning_rate, loss or "squared_error")
-    narration = Narration(record, digits)
-    body = _told(narration, chosen, follow)
-    return Step(record, [*narration.title(), *encoding, *narration.start(), *body])
+    trace = trace_step(chosen, x, y, learning_rate, loss or "squared_error")
+    explanation = Explanation(trace, digits)
+    body = _explanation_body(explanation, chosen, follow)
+    return Step(trace, [*explanation.title(), *encoding, *explanation.start(), *body])
 
 
-def _told(narration: Narration, network: Network, follow: str | None) -> list[Part]:
+def _explanation_body(explanation: Explanation, network: Network, follow: str | None) -> list[Part]:
+    """Choose the level of detail from `follow` and the size of the network."""
     count = network.parameters.size
     if follow is None:
-        return narration.in_full() if count <= _MOST_TOLD_IN_FULL else narration.by_layer()
+        return (
+            explanation.all_parameters()
+            if count <= _MOST_EXPLAINED_IN_FULL
+            else explanation.layer_summary()
+        )
     if follow != "all":
-        return narration.following(_place(follow, network))
+        return explanation.one_parameter(_parse_parameter(follow, network))
     if count > limits.EXPLAINED_WEIGHTS:
         raise InputError(
             f"the network has {count:,} weights, and {limits.EXPLAINED_WEIGHTS:,} is the limit for "
             "following all: follow one, such as 'w0[0,0]'"
         )
-    return narration.in_full()
+    return explanation.all_parameters()
 
 
-def _place(name: str, network: Network) -> Place:
+def _parse_parameter(name: str, network: Network) -> ParameterIndex:
+    """Parse a name such as w0[1,0] or b0[1], and check that the network has that parameter."""
     found = re.fullmatch(
         r"([wb])(\d{1,9})[\[,](?:(\d{1,9}),)?(\d{1,9})\]?", "".join(str(name).split())
     )
@@ -106,11 +112,15 @@ def _place(name: str, network: Network) -> Place:
             f"follow cannot be {name!r}: name a weight as 'w0[1,0]' (layer, from, to), "
             "a bias as 'b0[1]', or say 'all'"
         )
-    place = Place(int(found[2]), None if found[3] is None else int(found[3]), int(found[4]))
-    if place.layer >= len(network.weights):
-        raise InputError(f"there is no {place}: the layers are 0 to {len(network.weights) - 1}")
-    sources, neurons = network.weights[place.layer].shape
-    if (place.source or 0) >= sources or place.neuron >= neurons:
-        last = Place(place.layer, None if place.source is None else sources - 1, neurons - 1)
-        raise InputError(f"there is no {place}: the last in that layer is {last}")
-    return place
+    parameter = ParameterIndex(
+        int(found[2]), None if found[3] is None else int(found[3]), int(found[4])
+    )
+    if parameter.layer >= len(network.weights):
+        raise InputError(f"there is no {parameter}: the layers are 0 to {len(network.weights) - 1}")
+    sources, neurons = network.weights[parameter.layer].shape
+    if (parameter.source or 0) >= sources or parameter.neuron >= neurons:
+        last = ParameterIndex(
+            parameter.layer, None if parameter.source is None else sources - 1, neurons - 1
+        )
+        raise InputError(f"there is no {parameter}: the last in that layer is {last}")
+    return parameter

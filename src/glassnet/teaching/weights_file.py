@@ -1,4 +1,4 @@
-"""A network's weights as a person would type them: a small JSON file."""
+"""Read a network's weights from the hand-written JSON file of `explain --weights`."""
 
 from pathlib import Path
 
@@ -11,13 +11,14 @@ from glassnet.network import Network
 _EXAMPLE = '{"weights": [[[0.1, 0.2]], [[0.3], [0.4]]], "biases": [[0, 0], [0.5]]}'
 
 
-class _Layers(msgspec.Struct, forbid_unknown_fields=True):
+class _WeightsFile(msgspec.Struct, forbid_unknown_fields=True):
     weights: list[list[list[float]]]  # by layer, by input, by output
     biases: list[list[float] | float] | None = None  # one number serves a whole layer
 
 
 def read_weights(path: str, activation: str, output: str) -> Network:
-    layers = _decoded(path)
+    """Build a network whose shape and parameters are those in the file."""
+    layers = _decode(path)
     matrices = layers.weights
     biases = [0.0] * len(matrices) if layers.biases is None else layers.biases
     if not matrices or not all(matrix and matrix[0] for matrix in matrices):
@@ -43,7 +44,7 @@ def read_weights(path: str, activation: str, output: str) -> Network:
     return network
 
 
-def _decoded(path: str) -> _Layers:
+def _decode(path: str) -> _WeightsFile:
     try:
         with Path(path).open("rb") as file:
             content = file.read(limits.WEIGHTS_FILE_BYTES + 1)
@@ -52,7 +53,7 @@ def _decoded(path: str) -> _Layers:
     if len(content) > limits.WEIGHTS_FILE_BYTES:
         raise InputError(f"{path} is over the limit of {limits.WEIGHTS_FILE_BYTES:,} bytes")
     try:
-        return msgspec.json.decode(content.decode("utf-8-sig"), type=_Layers)
+        return msgspec.json.decode(content.decode("utf-8-sig"), type=_WeightsFile)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise InputError(
             f"{path} does not hold weights ({error}): write it like {_EXAMPLE}"

@@ -1,4 +1,4 @@
-"""One step of gradient descent on one row, as the NumPy engine computed it."""
+"""Trace one step of gradient descent on one row, keeping every intermediate value."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -14,11 +14,11 @@ from glassnet.network.losses import checked_loss, output_errors
 from glassnet.network.network import checked_examples, layers_of
 from glassnet.vocabulary import real_number
 
-_NUDGE = 1e-5
+_DIFFERENCE_STEP = 1e-5
 
 
-class Place(NamedTuple):
-    """Where a weight or a bias is. A bias has no source."""
+class ParameterIndex(NamedTuple):
+    """The position of a weight or a bias in a network. A bias has no source."""
 
     layer: int
     source: int | None
@@ -30,49 +30,56 @@ class Place(NamedTuple):
         return f"w{self.layer}[{self.source},{self.neuron}]"
 
     def view(self, network: Network, vector: Floats | None = None) -> Floats:
-        """Its one element of the parameters, or of any vector laid out like them."""
+        """Return a one-element view of this parameter, or of its entry in a vector like them."""
         layer = layers_of(network, vector)[self.layer]
         row = layer.biases if self.source is None else layer.weights[self.source]
         return row[self.neuron : self.neuron + 1]
 
 
 @dataclass(frozen=True, eq=False)
-class Record:
+class StepTrace:
+    """The network before and after one step, with its forward pass, backward pass and gradient."""
+
     before: Network
     after: Network
     inputs: Floats  # (1, inputs)
     targets: Floats  # (1, outputs)
     loss: str
     learning_rate: float
-    seen: list[Forward]
-    found: list[Backward]
+    forward_pass: list[Forward]
+    backward_pass: list[Backward]
     gradient: Floats
 
     def loss_of(self, network: Network) -> float:
         return network.loss(self.inputs, self.targets, self.loss)
 
-    def incoming(self, place: Place) -> float:
+    def incoming(self, parameter: ParameterIndex) -> float:
         """The value that a weight multiplies, which is ∂z/∂w."""
-        return 1.0 if place.source is None else self.seen[place.layer].inputs[0, place.source]
+        return (
+            1.0
+            if parameter.source is None
+            else self.forward_pass[parameter.layer].inputs[0, parameter.source]
+        )
 
-    def finite_difference(self, place: Place) -> tuple[float, bool]:
-        """The loss's slope from two forward passes, and whether the gradient agrees with it."""
+    def finite_difference(self, parameter: ParameterIndex) -> tuple[float, bool]:
+        """Return the loss's slope by central differences, and whether the gradient agrees."""
         trial = self.before.copy()
-        weight, start = place.view(trial), place.view(self.before)[0]
-        nudge = _NUDGE / max(1.0, abs(self.incoming(place)))
+        weight, start = parameter.view(trial), parameter.view(self.before)[0]
+        step = _DIFFERENCE_STEP / max(1.0, abs(self.incoming(parameter)))
         losses = []
-        for moved in (start + nudge, start - nudge):
+        for moved in (start + step, start - step):
             weight[0] = moved
             losses.append(self.loss_of(trial))
-        slope = (losses[0] - losses[1]) / (2 * nudge)
-        gap = abs(slope - place.view(self.before, self.gradient)[0])
-        rounding = 1e-14 * max(1.0, *losses) / nudge
+        slope = (losses[0] - losses[1]) / (2 * step)
+        gap = abs(slope - parameter.view(self.before, self.gradient)[0])
+        rounding = 1e-14 * max(1.0, *losses) / step
         return slope, bool(gap <= 1e-5 * abs(slope) + rounding)
 
 
-def record_step(
+def trace_step(
     network: Network, x: ArrayLike, y: ArrayLike, learning_rate: float, loss: str
-) -> Record:
+) -> StepTrace:
+    """Take one step of gradient descent on a copy of `network`, with the NumPy engine."""
     before, after = network.copy(), network.copy()
     finite_numbers("the network's parameters", before.parameters)
     inputs, targets = (part.astype(np.float64) for part in checked_examples(before, x, y)[:2])
@@ -83,10 +90,10 @@ def record_step(
     layers = layers_of(before)
     try:
         with np.errstate(over="raise", invalid="raise"):
-            seen = forward(layers, inputs)
-            errors = output_errors(loss, before.output, seen[-1].sums, targets)
-            found = backward(layers, seen, errors)
-            gradient = flat_gradient(found)
+            forward_pass = forward(layers, inputs)
+            errors = output_errors(loss, before.output, forward_pass[-1].sums, targets)
+            backward_pass = backward(layers, forward_pass, errors)
+            gradient = flat_gradient(backward_pass)
             after.parameters[:] -= learning_rate * gradient
             for either in (before, after):
                 either.loss(inputs, targets, loss)
@@ -94,4 +101,6 @@ def record_step(
         raise InputError(
             "this step overflows: use smaller inputs, weights or learning_rate"
         ) from None
-    return Record(before, after, inputs, targets, loss, learning_rate, seen, found, gradient)
+    return StepTrace(
+        before, after, inputs, targets, loss, learning_rate, forward_pass, backward_pass, gradient
+    )

@@ -1,13 +1,13 @@
-"""The order in which a step is told, and the words between its equations."""
+"""Arrange the equations of a traced step into a document, with the text between them."""
 
 import numpy as np
 
 from glassnet.arrays import Floats
 from glassnet.network.backprop import forward
 from glassnet.network.network import layers_of
-from glassnet.teaching.document import Equation, Heading, Paragraph, Part, Table
+from glassnet.teaching.document import DocumentTable, Equation, Heading, Paragraph, Part
 from glassnet.teaching.equations import Equations
-from glassnet.teaching.record import Place, Record
+from glassnet.teaching.trace import ParameterIndex, StepTrace
 
 _DEFINITIONS = {
     "logistic": "The logistic function is $σ(z) = 1 / (1 + exp(−z))$, with slope $σ′ = σ(1 − σ)$.",
@@ -21,80 +21,92 @@ _LOSSES = {
 }
 
 
-class Narration:
-    """Tells of every weight, of the one that is followed, or of whole layers."""
+class Explanation:
+    """Builds the sections of `explain`'s output, at one of three levels of detail."""
 
-    def __init__(self, record: Record, digits: int) -> None:
-        self._record, self._equations = record, Equations(record, digits)
+    def __init__(self, trace: StepTrace, digits: int) -> None:
+        self._trace, self._equations = trace, Equations(trace, digits)
         self._number = self._equations.number
-        self._layers = layers_of(record.before)
+        self._layers = layers_of(trace.before)
 
-    def in_full(self) -> list[Part]:
+    def all_parameters(self) -> list[Part]:
+        """Work through every neuron, weight and bias."""
         neurons = [
             (index, neuron)
             for index, layer in enumerate(self._layers)
             for neuron in range(len(layer.biases))
         ]
-        places = [
-            Place(layer, source, neuron)
+        parameters = [
+            ParameterIndex(layer, source, neuron)
             for layer, neuron in neurons
             for source in [*range(len(self._layers[layer].weights)), None]
         ]
-        return [*map(self._weights, range(len(self._layers))), *self._worked(neurons, places)]
+        return [
+            *map(self._weights_table, range(len(self._layers))),
+            *self._worked_step(neurons, parameters),
+        ]
 
-    def following(self, place: Place) -> list[Part]:
-        path = [(place.layer, place.neuron)]
-        for layer in range(place.layer + 1, len(self._layers)):
-            shares = self._layers[layer].weights[path[-1][1]] * self._record.found[layer].errors[0]
+    def one_parameter(self, parameter: ParameterIndex) -> list[Part]:
+        """Work through one weight or bias, along the path that carries the most error to it."""
+        path = [(parameter.layer, parameter.neuron)]
+        for layer in range(parameter.layer + 1, len(self._layers)):
+            shares = (
+                self._layers[layer].weights[path[-1][1]]
+                * self._trace.backward_pass[layer].errors[0]
+            )
             path.append((layer, int(np.abs(shares).argmax())))
         words = (
-            f"This follows ${place}$ through one neuron a layer: its own, and then whichever hands "
-            "the most error back."
+            f"This follows ${parameter}$ through one neuron a layer: its own, and then whichever "
+            "hands the most error back."
         )
-        return [Paragraph(words), *self._worked(path, [place])]
+        return [Paragraph(words), *self._worked_step(path, [parameter])]
 
-    def by_layer(self) -> list[Part]:
+    def layer_summary(self) -> list[Part]:
+        """Summarise each layer in one row of a table."""
         rows = [
             ["layer", "neurons", "values", "mean |δ|", "steepest", "∂E/∂w", "finite difference"]
         ]
-        for index, (seen, found) in enumerate(
-            zip(self._record.seen, self._record.found, strict=True)
+        for index, (activations, gradients) in enumerate(
+            zip(self._trace.forward_pass, self._trace.backward_pass, strict=True)
         ):
-            source, neuron = divmod(int(np.abs(found.by_weights).argmax()), seen.values.size)
-            place = Place(index, source, neuron)
+            source, neuron = divmod(
+                int(np.abs(gradients.by_weights).argmax()), activations.values.size
+            )
+            parameter = ParameterIndex(index, source, neuron)
             rows.append(
                 [
                     str(index),
-                    f"{seen.values.size} {self._layers[index].activation}",
+                    f"{activations.values.size} {self._layers[index].activation}",
                     " to ".join(
-                        dict.fromkeys(f"{end(seen.values):.3g}" for end in (np.min, np.max))
+                        dict.fromkeys(f"{end(activations.values):.3g}" for end in (np.min, np.max))
                     ),
-                    f"{np.abs(found.errors).mean():.3g}",
-                    str(place),
-                    self._number(found.by_weights[source, neuron]),
-                    self._equations.check(place),
+                    f"{np.abs(gradients.errors).mean():.3g}",
+                    str(parameter),
+                    self._number(gradients.by_weights[source, neuron]),
+                    self._equations.check(parameter),
                 ]
             )
         advice = (
-            f"With {self._record.gradient.size:,} weights and biases, the step is summarised. To "
+            f"With {self._trace.gradient.size:,} weights and biases, the step is summarised. To "
             f"see the arithmetic, follow one weight: `--follow '{rows[1][4]}'` on the command "
             f"line, or `follow='{rows[1][4]}'` in Python."
         )
-        layers: list[Part] = [Heading("Layer by layer", 2), Paragraph(advice), Table(rows)]
-        return [*self._loss(), *layers, *self._afterwards()]
+        layers: list[Part] = [Heading("Layer by layer", 2), Paragraph(advice), DocumentTable(rows)]
+        return [*self._loss(), *layers, *self._loss_after_update()]
 
     def title(self) -> list[Part]:
-        record, network = self._record, self._record.before
+        trace, network = self._trace, self._trace.before
         hidden = f"Hidden units: {network.activation}. " if len(self._layers) > 1 else ""
         return [
             Heading(f"One step of backpropagation: {'-'.join(map(str, network.sizes))} network", 1),
             Paragraph(
-                f"{hidden}Output: {network.output}. Loss: {record.loss.replace('_', ' ')}. "
-                f"Learning rate: η = {self._number(record.learning_rate)}."
+                f"{hidden}Output: {network.output}. Loss: {trace.loss.replace('_', ' ')}. "
+                f"Learning rate: η = {self._number(trace.learning_rate)}."
             ),
         ]
 
     def start(self) -> list[Part]:
+        """Introduce the notation and the row."""
         return [
             Heading("The start", 2),
             Paragraph(
@@ -102,33 +114,35 @@ class Narration:
                 "from input i to neuron j, and $b0[j]$ is that neuron's bias. The inputs are x, "
                 "and the outputs should be y."
             ),
-            Paragraph(f"x = {self._listed(self._record.inputs[0])}"),
-            Paragraph(f"y = {self._listed(self._record.targets[0])}"),
+            Paragraph(f"x = {self._listed(self._trace.inputs[0])}"),
+            Paragraph(f"y = {self._listed(self._trace.targets[0])}"),
         ]
 
     def _listed(self, values: Floats) -> str:
         return ", ".join(map(self._number, values))
 
-    def _weights(self, index: int) -> Table:
+    def _weights_table(self, index: int) -> DocumentTable:
         layer, source = self._layers[index], f"a{index - 1}" if index else "x"
         header = [f"layer {index}", *(f"to neuron {j}" for j in range(len(layer.biases)))]
         rows = [
             [f"from {source}[{i}]", *map(self._number, row)] for i, row in enumerate(layer.weights)
         ]
-        return Table([header, *rows, ["bias", *map(self._number, layer.biases)]])
+        return DocumentTable([header, *rows, ["bias", *map(self._number, layer.biases)]])
 
-    def _worked(self, neurons: list[tuple[int, int]], places: list[Place]) -> list[Part]:
+    def _worked_step(
+        self, neurons: list[tuple[int, int]], parameters: list[ParameterIndex]
+    ) -> list[Part]:
         return [
             *self._forward(neurons),
             *self._loss(),
-            *self._backward(sorted(neurons, key=lambda neuron: -neuron[0]), places),
+            *self._backward(sorted(neurons, key=lambda neuron: -neuron[0]), parameters),
             Heading("The update", 2),
             Paragraph("Only now do the weights change, all at once: $new w = w − η · ∂E/∂w$."),
-            *map(self._equations.update, places),
-            *self._afterwards(),
+            *map(self._equations.update, parameters),
+            *self._loss_after_update(),
         ]
 
-    def _neuron(self, layer: int, neuron: int) -> Heading:
+    def _neuron_heading(self, layer: int, neuron: int) -> Heading:
         role = "output" if layer == len(self._layers) - 1 else "hidden"
         return Heading(f"Layer {layer} ({role}), neuron {neuron}", 3)
 
@@ -139,9 +153,9 @@ class Narration:
             *(_DEFINITIONS[name] for name in used if name in _DEFINITIONS),
         ]
         parts: list[Part] = [Heading("Forward", 2), Paragraph(" ".join(words))]
-        joined = self._under_softmax(neurons)
+        joined = self._softmax_neurons(neurons)
         for neuron in neurons:
-            parts += [self._neuron(*neuron), self._equations.weighted_sum(*neuron)]
+            parts += [self._neuron_heading(*neuron), self._equations.weighted_sum(*neuron)]
             if neuron not in joined:
                 parts.append(self._equations.value(*neuron))
         if joined:
@@ -149,15 +163,17 @@ class Narration:
             parts += [self._equations.value(*neuron) for neuron in joined]
         return parts
 
-    def _under_softmax(self, neurons: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    def _softmax_neurons(self, neurons: list[tuple[int, int]]) -> list[tuple[int, int]]:
         return [neuron for neuron in neurons if self._layers[neuron[0]].activation == "softmax"]
 
     def _loss(self) -> list[Part]:
-        record = self._record
-        equation = self._equations.loss(record.seen[-1], record.loss_of(record.before))
-        return [Heading("The loss", 2), Paragraph(_LOSSES[record.loss]), equation]
+        trace = self._trace
+        equation = self._equations.loss(trace.forward_pass[-1], trace.loss_of(trace.before))
+        return [Heading("The loss", 2), Paragraph(_LOSSES[trace.loss]), equation]
 
-    def _backward(self, neurons: list[tuple[int, int]], places: list[Place]) -> list[Part]:
+    def _backward(
+        self, neurons: list[tuple[int, int]], parameters: list[ParameterIndex]
+    ) -> list[Part]:
         words = (
             "A weight w moves its neuron's sum z, which moves the value a, which moves the loss E. "
             "So $∂E/∂w = ∂E/∂a · ∂a/∂z · ∂z/∂w$. The first two factors are the neuron's error, "
@@ -165,9 +181,9 @@ class Narration:
         )
         if len(self._layers) > 1:
             words += " A hidden neuron feeds the whole next layer, so its $∂E/∂a$ is a sum."
-        if self._record.loss == "log_loss":
+        if self._trace.loss == "log_loss":
             words += " The output's slope cancels against the logarithm's, and leaves $δ = a − y$."
-        elif self._record.before.output == "softmax":
+        elif self._trace.before.output == "softmax":
             words += " Under softmax one z moves every output, so an output's δ draws on them all."
         parts: list[Part] = [
             Heading("Backward", 2),
@@ -177,12 +193,16 @@ class Narration:
                 "$(E(w + h) − E(w − h)) / 2h$ for a small h."
             ),
         ]
-        if (joined := self._under_softmax(neurons)) and self._record.loss != "log_loss":
+        if (joined := self._softmax_neurons(neurons)) and self._trace.loss != "log_loss":
             parts.append(Heading("The loss's slope along each output", 3))
-            parts += [self._equations.by_value(*neuron) for neuron in joined]
+            parts += [self._equations.value_gradient(*neuron) for neuron in joined]
         for neuron in neurons:
-            own = [place for place in places if (place.layer, place.neuron) == neuron]
-            parts += [self._neuron(*neuron), *self._equations.error(*neuron)]
+            own = [
+                parameter
+                for parameter in parameters
+                if (parameter.layer, parameter.neuron) == neuron
+            ]
+            parts += [self._neuron_heading(*neuron), *self._equations.error(*neuron)]
             parts += map(self._equations.gradient, own)
         if any(isinstance(part, Equation) and "DIFFERS" in part.remark for part in parts):
             parts.append(
@@ -193,20 +213,22 @@ class Narration:
             )
         return parts
 
-    def _afterwards(self) -> list[Part]:
-        record = self._record
-        last = forward(layers_of(record.after), record.inputs)[-1]
-        before, after = record.loss_of(record.before), record.loss_of(record.after)
+    def _loss_after_update(self) -> list[Part]:
+        trace = self._trace
+        last = forward(layers_of(trace.after), trace.inputs)[-1]
+        before, after = trace.loss_of(trace.before), trace.loss_of(trace.after)
         span = f"from {self._number(before)} to {self._number(after)}"
         if after < before:
-            verdict = f"The loss fell {span}."
+            conclusion = f"The loss fell {span}."
         elif after > before:
-            verdict = f"The loss rose {span}: the step overshot, so try a smaller learning rate."
+            conclusion = f"The loss rose {span}: the step overshot, so try a smaller learning rate."
         else:
-            verdict = "The loss did not change: it is level here, or the step is too small to tell."
+            conclusion = (
+                "The loss did not change: it is level here, or the step is too small to tell."
+            )
         return [
             Heading("Afterwards", 2),
             Paragraph(f"With the new weights, the same row gives {self._listed(last.values[0])}."),
             self._equations.loss(last, after, "new E"),
-            Paragraph(verdict),
+            Paragraph(conclusion),
         ]
