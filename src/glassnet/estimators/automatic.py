@@ -91,7 +91,9 @@ def fit_automatically(
     else:
         targets = tuple(target for target, seen in zip(targets, learnt, strict=True) if seen)
         values = y[:, learnt]
-    named = pd.DataFrame(values, columns=[target.name for target in targets])
+    # With the index of X, since the rows are already paired.
+    index = X.index if isinstance(X, pd.DataFrame) else None
+    named = pd.DataFrame(values, index, columns=[target.name for target in targets])
     task = "classification" if labelled else "regression"
     model = fit(X, named, task=task, sample_weight=weights, **settings)
     state, losses = state_of(model), _longest_curve(model, X, named)

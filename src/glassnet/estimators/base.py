@@ -17,9 +17,9 @@ from glassnet.encoding.schema import Column, Schema
 from glassnet.errors import InputError
 from glassnet.estimators.arguments import Arguments, checked_arguments, training_arguments
 from glassnet.estimators.automatic import Automatic, fit_automatically
-from glassnet.estimators.given import checked_inputs, column_names, dense, dense_blocks
 from glassnet.estimators.one_network import OneNetwork, draw_start
-from glassnet.estimators.scaling import ScaledNetwork, network_of, standardising, unscaled
+from glassnet.estimators.scaling import ScaledNetwork, network_of, unscaled
+from glassnet.estimators.validation import checked_inputs, column_names, dense, dense_blocks
 from glassnet.model import Model
 from glassnet.model.model import state_of
 from glassnet.network import Network
@@ -213,11 +213,10 @@ class Perceptron(BaseEstimator, ABC):  # type: ignore[misc]
         network = Network(sizes, arguments.activation, self._output(), init="zeros")
         random = check_random_state(self.random_state)
         draw_start(network, random)
-        scaled = ScaledNetwork(
-            network,
-            standardising(X, weights, spare_zeros=True) if self.scale else unscaled(sizes[0]),
-            standardising(y, weights) if self.scale and not self._labelled else unscaled(sizes[-1]),
-        )
+        if self.scale:
+            scaled = ScaledNetwork.standardized(network, X, None if self._labelled else y, weights)
+        else:
+            scaled = ScaledNetwork(network, unscaled(sizes[0]), unscaled(sizes[-1]))
         if "coefs_" in vars(self):
             scaled = scaled.around(self._present_network().network)
         return OneNetwork(scaled, random, X.dtype.name)

@@ -14,7 +14,7 @@ from glassnet.arrays import Floats, row_weights
 from glassnet.encoding.schema import Column
 from glassnet.errors import InputError
 from glassnet.estimators.base import Perceptron, can_learn_by_parts
-from glassnet.estimators.given import checked_targets, target_names
+from glassnet.estimators.validation import checked_targets, target_names
 from glassnet.tables.names import listed
 
 

@@ -12,7 +12,7 @@ from glassnet.arrays import Floats
 from glassnet.encoding.schema import Column
 from glassnet.errors import InputError
 from glassnet.estimators.base import Perceptron, can_learn_by_parts
-from glassnet.estimators.given import checked_targets, target_names
+from glassnet.estimators.validation import checked_targets, target_names
 
 
 @dataclass(repr=False, eq=False, kw_only=True)

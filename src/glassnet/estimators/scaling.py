@@ -1,4 +1,4 @@
-"""Affine scaling around a network, which folds exactly into its first and last layers."""
+"""Standardise a network's inputs and targets, and fold that scaling into its outer layers."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,6 +14,7 @@ from glassnet.network import Network
 from glassnet.network.network import layers_of
 
 _MOSTLY_ZERO = 0.9
+_ROUNDING = 1e-12  # a column that varies by less than this share of its size is constant
 
 
 class Affine(NamedTuple):
@@ -32,11 +33,12 @@ class Affine(NamedTuple):
 
 
 def unscaled(width: int) -> Affine:
+    """The scaling that changes nothing."""
     return Affine(np.zeros(width), np.ones(width))
 
 
-def standardising(values: Floats, weights: Floats | None, spare_zeros: bool = False) -> Affine:
-    """To a weighted mean of 0 and a deviation of 1.
+def standardization(values: Floats, weights: Floats | None, spare_zeros: bool = False) -> Affine:
+    """The scaling to a weighted mean of 0 and a standard deviation of 1.
 
     With `spare_zeros`, a column that is nearly all zeros is only divided by its largest size.
     Standardising would make its rare values huge, and rare words would drown the common ones.
@@ -52,17 +54,37 @@ def standardising(values: Floats, weights: Floats | None, spare_zeros: bool = Fa
     means = shares @ units
     units -= means
     deviations = np.sqrt(shares @ np.square(units, out=units))
-    scales = np.where(deviations > 1e-12, deviations * peaks, 1)
+    scales = np.where(deviations > _ROUNDING, deviations * peaks, 1)
+    centers = np.where(deviations > _ROUNDING, means * peaks, values[0])  # exact, for a constant
     # A share of exactly nine rows in ten must not fall either way with the rounding.
     rare = spare_zeros and shares @ (values == 0) > _MOSTLY_ZERO + 1e-9
-    return Affine(np.where(rare, 0, means * peaks), np.where(rare, peaks, scales))
+    return Affine(np.where(rare, 0, centers), np.where(rare, peaks, scales))
 
 
 @dataclass(frozen=True)
 class ScaledNetwork:
+    """A network that works on scaled inputs and targets, with both scalings."""
+
     network: Network
     inputs: Affine
     targets: Affine
+
+    @classmethod
+    def standardized(
+        cls, network: Network, X: Floats, y: Floats | None, weights: Floats | None
+    ) -> "ScaledNetwork":
+        """Scale an untrained network to its data. Without y, its outputs are not scaled.
+
+        The weights from a constant input are set to zero. Training would never move them from
+        their random start, and they would decide the prediction once that input differed.
+        """
+        counted = X if weights is None or weights.all() else X[weights > 0]
+        if len(counted) > 1:
+            low, high = counted.min(axis=0), counted.max(axis=0)
+            constant = high / 2 - low / 2 <= _ROUNDING * np.abs(high)
+            layers_of(network)[0].weights[constant] = 0
+        targets = unscaled(network.sizes[-1]) if y is None else standardization(y, weights)
+        return cls(network, standardization(X, weights, spare_zeros=True), targets)
 
     def predict(self, X: Floats) -> Floats:
         return self.targets.undo(self.network.predict(self.inputs.apply(X)))
@@ -79,6 +101,7 @@ class ScaledNetwork:
         return weights, biases
 
     def has_layers(self, weights: Sequence[ArrayLike], biases: Sequence[ArrayLike]) -> bool:
+        """Whether these are exactly the layers that `in_user_units` gives."""
         own_weights, own_biases = self.in_user_units()
         own, given = [*own_weights, *own_biases], [*weights, *biases]
         return len(own) == len(given) and all(map(np.array_equal, own, given))

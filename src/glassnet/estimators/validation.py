@@ -1,9 +1,11 @@
-"""X and y as scikit-learn accepts them, with its own checks and messages."""
+"""Validate X and y as scikit-learn does, with its own checks and messages."""
 
 from collections.abc import Iterator
+from numbers import Integral
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import issparse
 from sklearn.utils.validation import check_array, column_or_1d, validate_data
@@ -17,6 +19,13 @@ _BLOCK_CELLS = 1_000_000
 
 def checked_inputs(estimator: Any, X: Any, first: bool, gaps: bool) -> Any:
     """A float array or CSR matrix. If `gaps`, NaN may stand for a missing value."""
+    # scikit-learn checks only names that are text, and would take the columns 1, 0 for 0, 1.
+    labels = list(X.columns) if isinstance(X, pd.DataFrame) else []
+    labels = labels if all(isinstance(label, Integral) for label in labels) else []
+    if first:
+        estimator._integer_columns = labels
+    elif labels and sorted(labels) == sorted(fitted := vars(estimator).get("_integer_columns", ())):
+        X = X if labels == fitted else X[fitted]
     return validate_data(
         estimator,
         X,
@@ -39,6 +48,7 @@ def checked_targets(estimator: Any, y: Any, rows: int, dtype: Any) -> NDArray[An
 
 
 def dense(matrix: Any) -> Any:
+    """A sparse matrix as an array, within the limit on cells. Anything else is left as it is."""
     if not issparse(matrix):
         return matrix
     rows, columns = matrix.shape
@@ -67,4 +77,5 @@ def column_names(given: Any, prefix: str, count: int) -> list[str]:
 
 
 def target_names(y: Any, count: int) -> list[str]:
+    """The names of a data frame's columns or of a Series, or else numbered ones."""
     return column_names(getattr(y, "columns", [getattr(y, "name", None)]), "y", count)
