@@ -186,3 +186,30 @@ def test_too_many_categories(monkeypatch):
         with_column(cycle("a", "b", "c"))
     with pytest.raises(InputError, match="3 classes"):
         prepare(X, cycle("a", "b", "c"))
+
+
+@pytest.mark.parametrize(
+    ("x_shape", "y_shape", "side"),
+    [((1, 9), (1, 9), "both"), ((3, 9), (1, 9), "both"), ((3, 9), 9, "X"), ((9, 3), (1, 9), "y")],
+)
+def test_cases_in_columns_are_to_be_transposed(x_shape, y_shape, side):
+    with pytest.raises(InputError, match=f"transpose {side}"):
+        prepare(RANDOM.normal(size=x_shape), RANDOM.normal(size=y_shape))
+
+
+def test_as_many_inputs_as_targets_and_fewer_rows_get_a_note():
+    assert "transpose" in prepare(X.reshape(2, 20), Y.reshape(2, 20)).notes[0]
+    assert prepare(np.eye(8), np.eye(8)).notes == []
+
+
+def test_a_duration_is_a_number_of_seconds():
+    durations = pd.Series(pd.to_timedelta(cycle(1, 2.5, None), unit="min"))
+    for given in (durations, durations.astype(object), durations.map(str, na_action="ignore")):
+        np.testing.assert_array_equal(with_column(given).inputs[:3, 1], [60, 150, NAN])
+    assert prepare(X, durations).targets[:2].tolist() == [[60], [150]]
+
+
+def test_the_note_on_a_date_says_how_to_use_it():
+    (note,) = with_column(pd.date_range("2024-01-01", periods=ROWS), "start day").notes
+    assert "turn it into a number" in note
+    assert "--time 'start day'" in note

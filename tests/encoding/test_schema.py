@@ -65,3 +65,15 @@ def test_targets_to_slots_and_back():
     mixed = Schema(SCHEMA.inputs, (*SCHEMA.targets, Column("n", (3, 5))), SCHEMA.given)
     assert mixed.labels(np.array([[0, 1]])).tolist() == [["no", 5]]
     assert mixed.target_slots({"n": [5], "ok": ["no"]}).tolist() == [[0, 1]]
+
+
+def test_columns_labelled_by_integers_are_found_by_label():
+    frame = pd.DataFrame([[10, 20, 30]])
+    unnamed = Schema((Column("x1"), Column("x3")), (Column("y1"), Column("y2")), ("x1", "x2", "x3"))
+    for X in (frame, frame[[2, 0, 1]], frame[[2, 0]], frame[[2, 1, 0]].iloc[0]):
+        assert slots(X, unnamed) == [[10, 30]]
+    assert slots(frame.set_axis([5, 6, 7], axis=1), unnamed) == [[10, 30]]
+    assert unnamed.target_slots(frame[[1, 0]]).tolist() == [[10, 20]]
+    reordered = Schema((Column("1"), Column("0")), SCHEMA.targets, ("1", "0"))
+    for X in (frame, frame[[0, 1]], frame[[1, 0]], frame[[0, 1]].iloc[0], [[20, 10]]):
+        assert slots(X, reordered) == [[20, 10]]

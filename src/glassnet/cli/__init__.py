@@ -80,7 +80,7 @@ def main() -> NoReturn:
     """Run the `glassnet` program, and exit with its status."""
     try:
         interrupt.exit_soon_after_ctrl_c(INTERRUPTED)
-        terminal.accept_any_text()
+        terminal.configure_stdout()
         status = run(sys.argv[1:])
     except KeyboardInterrupt:
         interrupt.exit_now(INTERRUPTED)

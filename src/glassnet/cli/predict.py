@@ -5,7 +5,7 @@ from pathlib import Path
 
 from glassnet.cli.flags import GUESSED, File, ReadingFlags
 from glassnet.cli.outputs import check_output, writing
-from glassnet.cli.terminal import harmless
+from glassnet.cli.terminal import escape_controls
 from glassnet.errors import InputError
 from glassnet.files import replacing
 from glassnet.vocabulary import real_number
@@ -49,7 +49,7 @@ def predict(
     if out == "-":
         for count, block in enumerate(blocks):
             text = as_text(block, header=count == 0)
-            sys.stdout.write(harmless(text) if sys.stdout.isatty() else text)
+            sys.stdout.write(escape_controls(text) if sys.stdout.isatty() else text)
         return
     with writing(out), replacing(out) as draft:
         if suffix == ".xlsx":

@@ -14,19 +14,19 @@ from math import isfinite
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
-def accept_any_text() -> None:
+def configure_stdout() -> None:
     """A terminal shows what it cannot encode as escapes; a file or a pipe gets UTF-8."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         encoding = None if sys.stdout.isatty() else "utf-8"
         sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
 
 
-def harmless(text: str) -> str:
+def escape_controls(text: str) -> str:
     return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def show(text: str) -> None:
-    print(harmless(text))
+    print(escape_controls(text))
 
 
 def show_json(result: Mapping[str, object]) -> None:
@@ -43,14 +43,14 @@ def _finite(value: object) -> object:
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> str:
-    cells = [[" ".join(harmless(cell).split()) for cell in row] for row in rows]
+    cells = [[" ".join(escape_controls(cell).split()) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
 
 
 def tell(text: str) -> None:
     try:
-        print(harmless(text), file=sys.stderr, flush=True)
+        print(escape_controls(text), file=sys.stderr, flush=True)
     except OSError:  # nobody is listening, which is no reason to lose the work
         os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
 

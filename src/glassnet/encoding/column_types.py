@@ -28,7 +28,7 @@ class ColumnProfile:
     name: str
     numeric: bool
     missing: int
-    flaw: str | None = None  # why it is no input: empty, constant, date, id or text
+    exclusion: str | None = None  # why it is no input: empty, constant, date, id or text
     categories: tuple[Label, ...] | None = None
     suspect: float | None = None  # a value that looks like a marker for "missing"
 
@@ -39,8 +39,8 @@ def profile_column(column: RawColumn, markers: MissingMarkers) -> ColumnProfile:
     counts = label_counts(column, markers)
     missing = len(column.values) - sum(counts.values())
     dates = column.values.dtype.kind in "mM"
-    flaw = "date" if dates else _label_flaw(column, counts, missing)
-    return ColumnProfile(column.name, False, missing, flaw, tuple(counts))
+    exclusion = "date" if dates else _label_exclusion(column, counts, missing)
+    return ColumnProfile(column.name, False, missing, exclusion, tuple(counts))
 
 
 def _profile_numbers(name: str, numbers: Floats) -> ColumnProfile:
@@ -75,7 +75,7 @@ def _is_numeric_id(name: str, numbers: Floats) -> bool:
     return False
 
 
-def _label_flaw(column: RawColumn, counts: dict[Label, int], missing: int) -> str | None:
+def _label_exclusion(column: RawColumn, counts: dict[Label, int], missing: int) -> str | None:
     labels, present = len(counts), sum(counts.values())
     if not labels:
         return "empty"

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from glassnet.encoding.column_types import profile_column
-from glassnet.encoding.prepare import FLAWS, suspect_notes
+from glassnet.encoding.prepare import EXCLUSIONS, suspect_notes
 from glassnet.encoding.raw import as_raw_table
 from glassnet.encoding.values import MissingMarkers, as_numbers
 from glassnet.errors import InputError
@@ -31,13 +31,15 @@ def overview(frame: pd.DataFrame, missing: Sequence[str]) -> tuple[list[dict[str
             continue
         record: dict[str, Any] = {"name": name, "kind": "empty", "missing": found.missing}
         if found.categories:
-            kind = found.flaw if found.flaw in ("date", "id", "text") else "category"
+            kind = found.exclusion if found.exclusion in ("date", "id", "text") else "category"
             examples = list(found.categories[:_EXAMPLES])
             record |= {"kind": kind, "distinct": len(found.categories), "examples": examples}
-        elif found.flaw != "empty":
+        elif found.exclusion != "empty":
             numbers = as_numbers(cells, markers)
             least, most = float(np.nanmin(numbers)), float(np.nanmax(numbers))
             record |= {"kind": "number", "min": least, "max": most}
-        records.append(record | ({"left_out": FLAWS[found.flaw]} if found.flaw else {}))
+        records.append(
+            record | ({"left_out": EXCLUSIONS[found.exclusion]} if found.exclusion else {})
+        )
         profiles.append(found)
     return records, faults + suspect_notes(profiles)

@@ -3,12 +3,14 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from shlex import quote
 from typing import Any
 
 import numpy as np
 
 from glassnet import limits
 from glassnet.arrays import Flags, Floats
+from glassnet.encoding.alignment import align_rows
 from glassnet.encoding.column_types import ColumnProfile, profile_column
 from glassnet.encoding.raw import RawColumn, RawTable, as_raw_table
 from glassnet.encoding.schema import Column, Schema
@@ -18,17 +20,20 @@ from glassnet.tables.cells import folded
 from glassnet.tables.names import listed, numbered, refuse_duplicates
 from glassnet.vocabulary import TASKS, one_of
 
-FLAWS = {
+EXCLUSIONS = {
     "empty": "it is empty",
     "constant": "it is constant",
     "date": "it holds dates or times",
     "id": "it looks like an id",
     "text": "it looks like free text",
 }
+_DATE_AS_INPUT = "to use a date as an input, turn it into a number, such as days since the start"
 
 
 @dataclass(frozen=True)
 class Prepared:
+    """Training data as slots, with the schema that turns new data into the same slots."""
+
     schema: Schema
     inputs: Floats  # new arrays, of the kept rows only
     targets: Floats
@@ -45,8 +50,9 @@ def prepare(
     keep_all: bool = False,
 ) -> Prepared:
     """Work out the columns and the task. With `keep_all`, no numeric input is left out."""
-    given_x, given_y = as_raw_table("X", X), as_raw_table("y", y)
-    _check_shapes(given_x, given_y)
+    notes: list[str] = []
+    given_x, given_y = as_raw_table("X", X), as_raw_table("y", align_rows(X, y, "y", notes.append))
+    notes += _check_shapes(given_x, given_y)
     spellings = marker_spellings(missing)
     markers = MissingMarkers(spellings)
     names = given_x.names or numbered("x", given_x.width)
@@ -65,7 +71,7 @@ def prepare(
     ]
     used = _usable(profiles, keep_all)
     schema = replace(schema, inputs=tuple(_column(found) for found in used))
-    notes = _notes(profiles, used, kept) + suspect_notes(used + target_profiles)
+    notes += _notes(profiles, used, kept) + suspect_notes(used + target_profiles)
     return Prepared(schema, schema.input_slots(X, subset)[0], target_slots[kept], kept, notes)
 
 
@@ -73,13 +79,26 @@ def marker_spellings(missing: Sequence[str | float]) -> tuple[str, ...]:
     return tuple(str(marker).strip() for marker in np.ravel(np.array(missing, dtype=object)))
 
 
-def _check_shapes(X: RawTable, y: RawTable) -> None:
+def _check_shapes(X: RawTable, y: RawTable) -> list[str]:
+    """Refuse shapes that cannot be fitted. Return a note if they look transposed."""
+    transpose = "if each case is a column, as in MATLAB, transpose"
     if X.rows != y.rows:
-        raise InputError(f"X has {X.rows:,} rows, but y has {y.rows:,}: give one target a row")
+        remedy = "give one target a row"
+        sides = [(X.width, y.rows, "X"), (X.rows, y.width, "y"), (X.width, y.width, "both")]
+        for one, other, side in sides:
+            if one == other > 1:
+                remedy = f"{transpose} {side} with .T"
+        raise InputError(f"X has {X.rows:,} rows, but y has {y.rows:,}: {remedy}")
     if X.rows == 0:
         raise InputError("there are no rows to learn from")
     if X.width == 0 or y.width == 0:
         raise InputError("fitting needs at least one input column and one target column")
+    if X.names is None and X.width == y.width > X.rows:
+        message = f"X and y both have shape {X.data.shape}: {transpose} both with .T"
+        if X.rows == 1:
+            raise InputError(message)
+        return [message]
+    return []
 
 
 def _targets(
@@ -104,9 +123,9 @@ def _infer_task(columns: list[RawColumn], markers: MissingMarkers) -> str:
             if not (zeros | ones | np.isnan(numbers)).all():
                 measured.append(column.name)
                 only_0_and_1 = False
-        elif (flaw := profile_column(column, markers).flaw) in ("date", "id", "text"):
+        elif (exclusion := profile_column(column, markers).exclusion) in ("date", "id", "text"):
             raise InputError(
-                f"the target {column.name!r} cannot be learnt, because {FLAWS[flaw]}: "
+                f"the target {column.name!r} cannot be learnt, because {EXCLUSIONS[exclusion]}: "
                 "choose another, or insist with --task classification"
             )
         else:
@@ -139,13 +158,17 @@ def _classes(column: RawColumn, markers: MissingMarkers) -> Column:
 def _usable(profiles: list[ColumnProfile], keep_all: bool) -> list[ColumnProfile]:
     """The columns to learn from: the sound ones or, if there are none, the least flawed."""
     used = (
-        [found for found in profiles if found.flaw is None or (keep_all and found.numeric)]
-        or [found for found in profiles if found.flaw in ("id", "date") and found.numeric]
-        or [found for found in profiles if found.flaw == "constant"]
+        [found for found in profiles if found.exclusion is None or (keep_all and found.numeric)]
+        or [found for found in profiles if found.exclusion in ("id", "date") and found.numeric]
+        or [found for found in profiles if found.exclusion == "constant"]
     )
     if not used:
-        reasons = "; ".join(f"{found.name!r}: {FLAWS[str(found.flaw)]}" for found in profiles[:5])
-        raise InputError(f"no column can be an input ({reasons}): add numbers or categories")
+        reasons = "; ".join(
+            f"{found.name!r}: {EXCLUSIONS[str(found.exclusion)]}" for found in profiles[:5]
+        )
+        has_dates = any(found.exclusion == "date" for found in profiles)
+        remedy = _DATE_AS_INPUT if has_dates else "add numbers or categories"
+        raise InputError(f"no column can be an input ({reasons}): {remedy}")
     return used
 
 
@@ -164,9 +187,11 @@ def _notes(profiles: list[ColumnProfile], used: list[ColumnProfile], kept: Flags
         notes.append(f"dropped {dropped:,} of {kept.size:,} rows, which have no target")
     in_use = {found.name for found in used}
     left_out = [found for found in profiles if found.name not in in_use]
-    for flaw, reason in FLAWS.items():
-        if names := [found.name for found in left_out if found.flaw == flaw]:
+    for exclusion, reason in EXCLUSIONS.items():
+        if names := [found.name for found in left_out if found.exclusion == exclusion]:
             why = reason if len(names) == 1 else reason.replace("it ", "each ", 1)
+            if exclusion == "date":
+                why += f"; {_DATE_AS_INPUT}, or order the rows by it with --time {quote(names[0])}"
             notes.append(f"left out {listed(names, 10)}: {why}")
     if gappy := [found for found in used if found.missing]:
         gaps = sum(found.missing for found in gappy)
@@ -200,10 +225,12 @@ def suspect_notes(profiles: list[ColumnProfile]) -> list[str]:
 
 
 def validation_slots(schema: Schema, validation: object) -> tuple[Floats, Floats]:
+    """The input and target slots of a pair (X, y), less the rows with no usable target."""
     if not isinstance(validation, tuple | list) or len(validation) != 2:
         raise InputError("validation must be a pair (X, y), or a fraction of the rows")
     try:
-        slots, targets = schema.input_slots(validation[0])[0], schema.target_slots(validation[1])
+        X, y = validation
+        slots, targets = schema.input_slots(X)[0], schema.target_slots(align_rows(X, y, "y"))
     except InputError as error:
         raise InputError(f"validation: {error}") from None
     if len(slots) != len(targets):

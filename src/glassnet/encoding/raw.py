@@ -1,6 +1,9 @@
-"""Whatever a caller passes as X or y, seen as named columns. Nothing is copied or converted yet."""
+"""See whatever a caller passes as X or y as named columns, without copying it."""
 
+import datetime
+import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,8 +12,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from glassnet import limits
-from glassnet.arrays import Flags
+from glassnet.arrays import Flags, Floats
 from glassnet.errors import InputError
+
+# How pandas and Python write a duration as text.
+_DURATION = re.compile(r"-?\d+ days?,? \+?\d+:\d\d:\d\d(\.\d+)?")
 
 
 @dataclass(frozen=True)
@@ -22,8 +28,10 @@ class RawColumn:
     rows: Sequence[object]  # what the user calls each row
     declared_labels: bool = False  # a pandas categorical
     kept: Flags | None = None  # which of `rows` the values come from, if not all
+    from_durations: bool = False  # the values are seconds
 
     def place(self, position: int) -> str:
+        """Name the row of a value, for a message."""
         if self.kept is not None:
             position = int(np.flatnonzero(self.kept)[position])
         return f"row {self.rows[position]}"
@@ -31,6 +39,8 @@ class RawColumn:
 
 @dataclass(frozen=True)
 class RawTable:
+    """X or y as it was given."""
+
     data: pd.DataFrame | NDArray[Any]  # two-dimensional
     names: list[str] | None  # None if the columns are known only by position
     flat: bool = False
@@ -44,6 +54,7 @@ class RawTable:
         return int(self.data.shape[1])
 
     def column(self, position: int, name: str, kept: Flags | None = None) -> RawColumn:
+        """The column at this position, or its `kept` rows. Durations become seconds."""
         rows: Any
         if isinstance(self.data, pd.DataFrame):
             series = self.data.iloc[:, position]
@@ -53,7 +64,10 @@ class RawTable:
             values, rows, declared = self.data[:, position], range(self.rows), False
         if values.dtype.kind == "c":
             raise InputError(f"column {name!r} is complex: give its two parts as two columns")
-        return RawColumn(name, values if kept is None else values[kept], rows, declared, kept)
+        seconds = None if declared else _duration_seconds(values)
+        values = values if seconds is None else seconds
+        values = values if kept is None else values[kept]
+        return RawColumn(name, values, rows, declared, kept, seconds is not None)
 
 
 def as_raw_table(role: str, data: Any) -> RawTable:
@@ -107,6 +121,18 @@ def _array(data: Any) -> NDArray[Any]:
         return array.astype(str).astype(object)
     # NumPy turns the numbers in a mixed list into text.
     return np.asarray(data, dtype=object) if array.dtype.kind in "UT" else array
+
+
+def _duration_seconds(values: NDArray[Any]) -> Floats | None:
+    """The values in seconds, or None if they are not durations."""
+    if values.dtype.kind not in "mO":
+        return None
+    first = next((value for value in values if not np.all(pd.isna(value))), None)
+    is_text = isinstance(first, str) and _DURATION.fullmatch(first)
+    if is_text or isinstance(first, datetime.timedelta | np.timedelta64):
+        with suppress(TypeError, ValueError):
+            return np.asarray(pd.to_timedelta(values) / pd.Timedelta(seconds=1))
+    return None
 
 
 def _values(series: "pd.Series[Any]") -> NDArray[Any]:

@@ -4,6 +4,7 @@ Slots are a float64 matrix with one column for each input or target, in the user
 A category is its index, and NaN is missing.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,12 +23,16 @@ __all__ = ["Column", "Label", "Schema"]
 
 @dataclass(frozen=True)
 class Column:
+    """An input or a target of a model."""
+
     name: str
     categories: tuple[Label, ...] | None = None  # sorted; None for a number
 
 
 @dataclass(frozen=True)
 class Schema:
+    """The columns of a model, and how to find and read them in new data."""
+
     inputs: tuple[Column, ...]
     targets: tuple[Column, ...]
     given: tuple[str, ...]  # every column of X at fit time, to match a bare array by position
@@ -40,7 +45,7 @@ class Schema:
 
     def input_slots(self, X: Any, kept: Flags | None = None) -> tuple[Floats, list[str]]:
         """Return new slots for the rows of X (or those `kept`), and notes on unseen categories."""
-        if isinstance(X, pd.Series) and self.inputs[0].name in X.index:
+        if isinstance(X, pd.Series) and self._is_row(X):
             X = X.to_frame().T  # one row of a data frame
         given = as_raw_table("X", X)
         if given.flat and len(self.inputs) > 1:
@@ -62,7 +67,9 @@ class Schema:
         if given.flat and given.rows == len(names) > 1:
             given = RawTable(given.data.T, None)
         by_position = given.names is None or len(names) == 1 or names == numbered("y", len(names))
-        if by_position and given.width == len(names):
+        if len(names) > 1 and (labels := _integer_labels(given, names, names, "y")):
+            places = positions(names, labels)
+        elif by_position and given.width == len(names):
             places = list(range(given.width))
         elif given.names is not None:
             places = positions(names, given.names)
@@ -77,8 +84,19 @@ class Schema:
             classes = [known.astype(object) for known in classes]
         return np.column_stack([known[indices[:, k]] for k, known in enumerate(classes)])
 
+    def _is_row(self, series: "pd.Series[Any]") -> bool:
+        """Whether a Series is indexed by columns, and not by rows."""
+        if self.inputs[0].name in series.index:
+            return True
+        if not 1 < len(self.inputs) <= len(series) == len(self.given):
+            return False
+        labels = set(map(str, series.index))
+        return labels in (set(self.given), set(map(str, range(len(series)))))
+
     def _input_positions(self, given: RawTable) -> list[int]:
         names = [column.name for column in self.inputs]
+        if labels := _integer_labels(given, names, self.given, "x"):
+            return positions(names, labels)
         if given.names is not None and not self._only_position_can_match(given.names):
             return positions(names, given.names)
         if given.width == len(self.given):
@@ -112,6 +130,25 @@ class Schema:
             else:
                 slots[:, slot], unseen[slot] = as_indices(cells, column.categories, markers)
         return slots, {slot: labels for slot, labels in unseen.items() if labels}
+
+
+def _integer_labels(
+    given: RawTable, used: Sequence[str], fitted: Sequence[str], prefix: str
+) -> list[str] | None:
+    """The model's names for a data frame's columns 0, 1, ..., in whatever order they come.
+
+    In their own order such columns have no names, and a model calls them x1, x2, ...
+    """
+    if not isinstance(given.data, pd.DataFrame) or given.flat:
+        return None
+    labels = given.names or [str(position) for position in range(given.width)]
+    if not all(label.isdecimal() for label in labels):
+        return None
+    if set(fitted) <= set(labels):
+        return labels
+    automatic = [f"{prefix}{int(label) + 1}" for label in labels]
+    in_place = list(fitted) == numbered(prefix, len(fitted))
+    return automatic if in_place and set(automatic) in (set(used), set(fitted)) else None
 
 
 def _plain_numbers(given: RawTable, places: list[int]) -> Floats | None:

@@ -73,7 +73,7 @@ def holds_numbers(column: RawColumn, markers: MissingMarkers) -> bool:
     present = [
         (value, count)
         for value, count in zip(distinct.values, distinct.counts(), strict=True)
-        if not (cell.is_gap_among_numbers(value) or value in markers)
+        if not (cell.is_missing_number(value) or value in markers)
     ]
     if not present:
         return not label_counts(column, markers)
@@ -114,7 +114,7 @@ def _parse(column: RawColumn, markers: MissingMarkers) -> Floats:
         float(v) if isinstance(v, bool) else cell.number(v, decimal) for v in distinct.values
     ]
     for code, (value, number) in enumerate(zip(distinct.values, numbers, strict=True)):
-        if number is None and not (cell.is_gap_among_numbers(value) or value in markers):
+        if number is None and not (cell.is_missing_number(value) or value in markers):
             place = column.place(int(np.argmax(distinct.codes == code)))
             remedy = "correct it, or name it with --missing"
             if unit := cell.shared_unit(distinct.values):
@@ -143,7 +143,7 @@ def _decimal_mark(name: str, texts: list[str]) -> str:
 def label_counts(column: RawColumn, markers: MissingMarkers) -> dict[Label, int]:
     """How often each label occurs, in sorted order. Of several spellings the commonest is kept."""
     distinct = Factorized.of(column)
-    gaps = cell.gaps_among(distinct.values)
+    gaps = cell.missing_spellings(distinct.values)
     present = [
         (value, count)
         for value, count in zip(distinct.values, distinct.counts(), strict=True)
@@ -174,7 +174,7 @@ def as_indices(
     # A label such as "2" may come back as the number 2.0, and True as 1.
     by_number = {_label_number(label): index for index, label in enumerate(categories)}
     by_number.pop(None, None)
-    gaps = cell.gaps_among(categories)
+    gaps = cell.missing_spellings(categories)
     distinct = Factorized.of(column)
 
     def index_of(value: object) -> int | None:
@@ -183,7 +183,7 @@ def as_indices(
             return None
         if folded(text) in by_text:
             return by_text[folded(text)]
-        unknown = None if text in cell.GAPS or cell.is_gap_among_numbers(text) else UNSEEN
+        unknown = None if text in cell.MISSING_SPELLINGS or cell.is_missing_number(text) else UNSEEN
         return by_number.get(_label_number(value), unknown)
 
     indices = [index_of(value) for value in distinct.values]

@@ -15,10 +15,11 @@ _SPELLINGS = (
     "#N/A #DIV/0! #VALUE! #REF! #NAME? #NUM! #NULL! #SPILL! #CALC! #ERROR! "
     "#NV #WERT! #ZAHL! #BEZUG! #VALEUR! #NOMBRE! #N/D #¡DIV/0! #¡VALOR! #N/B"
 )
-GAPS = frozenset(["", *_SPELLINGS.split()])
+MISSING_SPELLINGS = frozenset(["", *_SPELLINGS.split()])
 # Among words these may be labels ("None", "-", the element "Na"); among numbers they are gaps.
-_GAPS_AMONG_NUMBERS = frozenset(
-    [gap.casefold() for gap in GAPS] + ["none", "-", "--", "---", "–", "—", ".", "-nan", "\\n"]
+_MISSING_AMONG_NUMBERS = frozenset(
+    [gap.casefold() for gap in MISSING_SPELLINGS]
+    + ["none", "-", "--", "---", "–", "—", ".", "-nan", "\\n"]
 )
 _SHEET_ERROR = re.compile(r"#[¡¿]?[A-ZÀ-ÞА-Я]{2,12}(/0)?[!?]|Err:5\d\d")  # in any language
 _WITH_UNIT = re.compile(r"\s*([-+]?[\d.,]*\d) ?((?:[^\W\d]|°)\S{0,11})\s*")
@@ -87,11 +88,11 @@ def decimal_votes(texts: Iterable[str]) -> tuple[int, int, str | None]:
     return points, commas, ambiguous
 
 
-def is_gap_among_numbers(cell: object) -> bool:
+def is_missing_number(cell: object) -> bool:
     if not isinstance(cell, str):
         return False
     text = cell.strip()
-    return text.casefold() in _GAPS_AMONG_NUMBERS or _SHEET_ERROR.fullmatch(text) is not None
+    return text.casefold() in _MISSING_AMONG_NUMBERS or _SHEET_ERROR.fullmatch(text) is not None
 
 
 def shared_unit(cells: Sequence[object]) -> str | None:
@@ -102,11 +103,11 @@ def shared_unit(cells: Sequence[object]) -> str | None:
     return units[0][0] if measured and units[0][1] > 0.8 * len(cells[:200]) else None
 
 
-def gaps_among(labels: Iterable[object]) -> frozenset[str]:
+def missing_spellings(labels: Iterable[object]) -> frozenset[str]:
     """The spellings that mean "missing" in a column of these labels: NA may be Namibia."""
-    words = [text for label in labels if (text := str(label).strip()) not in GAPS]
+    words = [text for label in labels if (text := str(label).strip()) not in MISSING_SPELLINGS]
     codes = sum(len(word) == 2 and word.isalpha() and word.isupper() for word in words)
-    return GAPS - {"NA"} if 2 * codes > len(words) else GAPS
+    return MISSING_SPELLINGS - {"NA"} if 2 * codes > len(words) else MISSING_SPELLINGS
 
 
 def is_date(cell: object) -> bool:

@@ -55,7 +55,7 @@ def typed(column: "pd.Series[Any]", decimal: str, as_labels: bool = False) -> "p
     counts = np.bincount(codes + 1, minlength=len(distinct) + 1)[1:]
     values = None if as_labels else _numbers(distinct, counts.tolist(), decimal)
     if values is None:
-        gaps = {""} if as_labels else cell.gaps_among(distinct)
+        gaps = {""} if as_labels else cell.missing_spellings(distinct)
         trimmed = (value.strip() if isinstance(value, str) else value for value in distinct)
         values = [np.nan if value in gaps else value for value in trimmed]
     one_each = pd.Series([*values, np.nan] if (codes < 0).any() else values, dtype=object)
@@ -64,7 +64,7 @@ def typed(column: "pd.Series[Any]", decimal: str, as_labels: bool = False) -> "p
 
 def _numbers(distinct: list[Any], counts: list[int], decimal: str) -> list[Any] | None:
     """Each cell as a number where it is one, or None if this is no numeric column."""
-    present = [k for k, value in enumerate(distinct) if not cell.is_gap_among_numbers(value)]
+    present = [k for k, value in enumerate(distinct) if not cell.is_missing_number(value)]
     if not present:
         return None
     numbers = {k: cell.number(distinct[k], decimal) for k in present}

@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from glassnet.tables.cells import is_date, is_gap_among_numbers, number
+from glassnet.tables.cells import is_date, is_missing_number, number
 
 _TYPICAL_ROWS = 60
 _RULE = re.compile(r"[-=_+:~`*]{3,}|```\w+")
@@ -32,7 +32,7 @@ def kind(cell: object) -> str:
         return "empty"
     if number(cell) is not None or number(cell, ",") is not None:
         return "number"
-    return "gap" if is_gap_among_numbers(cell) else "date" if is_date(cell) else "word"
+    return "gap" if is_missing_number(cell) else "date" if is_date(cell) else "word"
 
 
 def is_value(cell: object) -> bool:
@@ -45,7 +45,7 @@ def is_blank(cells: Sequence[object]) -> bool:
 
 def has_hash(cells: Sequence[object]) -> bool:
     first = str(cells[0]).strip() if cells else ""
-    return first.startswith("#") and not is_gap_among_numbers(first)
+    return first.startswith("#") and not is_missing_number(first)
 
 
 class Profile:

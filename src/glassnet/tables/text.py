@@ -13,7 +13,7 @@ import pandas as pd
 
 from glassnet import limits
 from glassnet.errors import InputError
-from glassnet.tables.cells import GAPS
+from glassnet.tables.cells import MISSING_SPELLINGS
 from glassnet.tables.decoding import as_utf8
 from glassnet.tables.layout import SAMPLE_ROWS, find_layout, is_comment
 from glassnet.tables.options import SEPARATORS, SPACES, Options, word_for
@@ -209,7 +209,7 @@ class TextSource:
                 dtype={
                     k: "category" if k in repeating else object for k in fields if k not in numeric
                 },
-                na_values={k: GAPS if k in numeric else [""] for k in fields},
+                na_values={k: MISSING_SPELLINGS if k in numeric else [""] for k in fields},
             )
         return frame
 
