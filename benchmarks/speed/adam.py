@@ -10,7 +10,15 @@ import torch
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPRegressor
 
-from benchmarks.speed.measure import examples, figure, print_table, race, shape, times, with_layers
+from benchmarks.speed.measure import (
+    examples,
+    figure,
+    print_table,
+    shape,
+    time_interleaved,
+    times,
+    with_layers,
+)
 from benchmarks.speed.peak import peak_flops
 from benchmarks.speed.torch_models import from_torch, to_torch
 from glassnet import Network, train
@@ -106,7 +114,9 @@ def flops_a_row(sizes):
 def measure(sizes, batch, epochs, peak):
     X, y = examples(sizes, ROWS, "float32")
     start, steps = Network(sizes, activation="relu"), epochs * ROWS // batch
-    timings = race({name: make(start, X, y, batch, epochs) for name, make in LIBRARIES.items()})
+    timings = time_interleaved(
+        {name: make(start, X, y, batch, epochs) for name, make in LIBRARIES.items()}
+    )
     for name, (seconds, network) in timings.items():
         ours = name.startswith("glassnet")
         yield [

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 import glassnet
-from benchmarks.speed.measure import examples, figure, print_table, race, times
+from benchmarks.speed.measure import examples, figure, print_table, time_interleaved, times
 from benchmarks.speed.sine import in_a_sweep
 
 
@@ -24,7 +24,9 @@ CASES = {
 
 
 def measure(name, work):
-    one, two = race({cores: partial(work, cores) for cores in (1, 2)}, rounds=2).values()
+    one, two = time_interleaved(
+        {cores: partial(work, cores) for cores in (1, 2)}, rounds=2
+    ).values()
     speeds = [figure(one.seconds), figure(two.seconds), times(one.seconds / two.seconds)]
     return [name, *speeds, "identical" if np.array_equal(one.result, two.result) else "DIFFERENT"]
 

@@ -3,7 +3,7 @@
 import tracemalloc
 from functools import partial
 
-from benchmarks.speed.measure import examples, figure, print_table, race, shape, times
+from benchmarks.speed.measure import examples, figure, print_table, shape, time_interleaved, times
 from glassnet import Network, train
 
 # The solver, its precision, the layers, the smaller number of rows, and the epochs.
@@ -29,7 +29,7 @@ def measure(solver, dtype, sizes, rows, epochs):
         train(Network(sizes), X, y, solver=solver, dtype=dtype, epochs=epochs)
 
     runs = {count: partial(run, *examples(sizes, count, dtype)) for count in (rows, 10 * rows)}
-    few, many = (timing.seconds / epochs for timing in race(runs).values())
+    few, many = (timing.seconds / epochs for timing in time_interleaved(runs).values())
     return [
         f"{solver}, {shape(sizes)}, {rows:,}",
         figure(1e3 * few),

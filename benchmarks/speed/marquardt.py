@@ -5,7 +5,7 @@ from functools import partial
 import torch
 from torch_levenberg_marquardt.training import LevenbergMarquardtModule
 
-from benchmarks.speed.measure import examples, figure, print_table, race, shape, times
+from benchmarks.speed.measure import examples, figure, print_table, shape, time_interleaved, times
 from benchmarks.speed.peak import peak_flops
 from benchmarks.speed.torch_models import from_torch, to_torch
 from glassnet import Network, train
@@ -30,7 +30,9 @@ def in_torch(start, X, y, iterations):
 def measure(sizes, rows, iterations, peak):
     X, y = examples(sizes, rows, "float64")
     start = Network(sizes, activation="tanh")
-    timings = race({run: partial(run, start, X, y, iterations) for run in (in_glassnet, in_torch)})
+    timings = time_interleaved(
+        {run: partial(run, start, X, y, iterations) for run in (in_glassnet, in_torch)}
+    )
     ours, theirs = (seconds / done for seconds, (_, done) in timings.values())
     count = start.parameters.size
     flops = rows * count**2 + count**3 / 3  # half of JᵀJ, and one factorisation

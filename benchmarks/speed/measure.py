@@ -11,7 +11,7 @@ class Timing(NamedTuple):
     result: Any
 
 
-def race(contenders, rounds=3, turn=0.2):
+def time_interleaved(contenders, rounds=3, turn=0.2):
     """The best time of each function, after a first call that may compile.
 
     They take turns, so that a slow spell of the machine falls on all alike. Each turn lasts at

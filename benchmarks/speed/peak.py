@@ -3,7 +3,7 @@
 import numba
 import numpy as np
 
-from benchmarks.speed.measure import race
+from benchmarks.speed.measure import time_interleaved
 from glassnet.kernels.vector import VECTOR_BYTES, WIDE, load_wide, store
 
 _CHAINS, _TURNS = 6, 1_000_000
@@ -22,7 +22,7 @@ def _multiply_and_add(numbers):
 
 def peak_flops(dtype):
     numbers = np.ones(100, dtype)
-    seconds = race({"peak": lambda: _multiply_and_add(numbers)})["peak"].seconds
+    seconds = time_interleaved({"peak": lambda: _multiply_and_add(numbers)})["peak"].seconds
     flops = 2 * _TURNS * _CHAINS * WIDE * VECTOR_BYTES / numbers.itemsize / seconds
     print(
         f"The core's measured peak is {flops / 1e9:.0f} GFLOP/s in {numbers.dtype}, "

@@ -3,7 +3,7 @@
 from functools import partial
 
 from benchmarks.speed.fann import in_fann
-from benchmarks.speed.measure import figure, print_table, race, times
+from benchmarks.speed.measure import figure, print_table, time_interleaved, times
 from glassnet import Network, datasets, sweep, train
 
 X, y = datasets.sine()
@@ -29,7 +29,9 @@ def in_a_sweep(n_jobs=1, networks=NETWORKS, epochs=EPOCHS):
 
 def measure(dtype):
     fann = in_fann(start(), X, y, RATE, EPOCHS, dtype)
-    ours, theirs = race({"glassnet": partial(in_glassnet, dtype), "FANN": fann}).values()
+    ours, theirs = time_interleaved(
+        {"glassnet": partial(in_glassnet, dtype), "FANN": fann}
+    ).values()
     speeds = [figure(1e3 * ours.seconds), figure(1e3 * theirs.seconds)]
     losses = [f"{timing.result.loss(X, y):#.3g}" for timing in (ours, theirs)]
     return [dtype, *speeds, times(theirs.seconds / ours.seconds), *losses]

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.speed import sine
 from benchmarks.speed.growth import kilobytes
-from benchmarks.speed.measure import figure, print_table, race
+from benchmarks.speed.measure import figure, print_table, time_interleaved
 from glassnet.cli import run
 from glassnet.vocabulary import STUDIES
 
@@ -21,7 +21,9 @@ def study(name):
 
 if __name__ == "__main__":
     studies = {name: partial(study, name) for name in STUDIES}
-    single, *timings = race({"": partial(sine.in_glassnet, "float64"), **studies}, 1).values()
+    single, *timings = time_interleaved(
+        {"": partial(sine.in_glassnet, "float64"), **studies}, 1
+    ).values()
     print_table(
         ["Study, with its picture", "Seconds", "In single runs"],
         [

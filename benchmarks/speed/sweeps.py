@@ -4,7 +4,7 @@ import jax
 import numpy as np
 
 from benchmarks.speed.fann import in_fann
-from benchmarks.speed.measure import figure, print_table, race, times
+from benchmarks.speed.measure import figure, print_table, time_interleaved, times
 from benchmarks.speed.sine import EPOCHS, NETWORKS, RATE, X, in_a_sweep, start, y
 
 IN_FANN = 16  # FANN's time for a network does not depend on how many there are
@@ -43,7 +43,9 @@ def in_jax():
 
 
 if __name__ == "__main__":
-    timings = race({"glassnet": in_a_sweep, "FANN": one_by_one(), "JAX": in_jax()}, rounds=2)
+    timings = time_interleaved(
+        {"glassnet": in_a_sweep, "FANN": one_by_one(), "JAX": in_jax()}, rounds=2
+    )
     paces = {name: seconds / len(losses) for name, (seconds, losses) in timings.items()}
     print_table(
         ["Library", "Networks", "ms a network", "glassnet's speed", "Median loss"],

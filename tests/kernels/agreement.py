@@ -13,8 +13,8 @@ from glassnet.parallel import Signals
 from glassnet.solvers import marquardt
 from glassnet.solvers.settings import settings_for
 from glassnet.sweeps.data import as_given
-from glassnet.sweeps.grid import Setup
-from glassnet.sweeps.together import Together
+from glassnet.sweeps.grid import NetworkConfig
+from glassnet.sweeps.lane_trainer import LaneTrainer
 
 TOLERANCE = {"float64": 1e-11, "float32": 1e-4}
 TANH = ("tanh", "identity", "squared_error")
@@ -146,8 +146,10 @@ def check_posterior_variances(case):
     settings = {"solver": "bayes", "loss": case.loss, "epochs": 33}
     arrays = working_arrays(case.network.copy(), case.X, case.y, **settings)
     count = case.network.parameters.size
-    inverse = np.linalg.inv(np.triu(arrays["Steps"].factor[:count, :count]))
-    assert_close(arrays["Evidence"].variances[:count], (inverse**2).sum(axis=1), 1e-8, "variances")
+    inverse = np.linalg.inv(np.triu(arrays["StepWorkspace"].factor[:count, :count]))
+    assert_close(
+        arrays["EvidenceWorkspace"].variances[:count], (inverse**2).sum(axis=1), 1e-8, "variances"
+    )
 
 
 def check_lanes(case, dtype):
@@ -156,11 +158,11 @@ def check_lanes(case, dtype):
     design = {"activation": network.activation, "output": network.output, "init": "auto"}
     for solver, batch in [("sgd", 1), ("adam", 3)]:
         given = {"loss": case.loss, "batch_size": batch, "epochs": 2, "dtype": dtype}
-        setup = Setup(network.sizes, **design, settings=settings_for(solver, given))
-        together = Together(data, [setup] * 3, range(3))
-        together.advance_to(2, Signals())
-        for seed, found in enumerate(together.parameters()):
-            alone = setup.start(seed)
+        config = NetworkConfig(network.sizes, **design, settings=settings_for(solver, given))
+        in_lanes = LaneTrainer(data, [config] * 3, range(3))
+        in_lanes.advance_to(2, Signals())
+        for seed, found in enumerate(in_lanes.parameters()):
+            alone = config.initial_network(seed)
             train(alone, case.X, case.y, solver=solver, seed=seed, **given)
             assert_close(found, alone.parameters, 1e-3 if dtype == "float32" else 1e-10, solver)
 

@@ -18,9 +18,9 @@ def scaled(number):
     return factor() * number
 """
 CALLEE = """
-from glassnet.kernels.compiling import part
+from glassnet.kernels.compiling import subroutine
 
-@part
+@subroutine
 def factor():
     return {}
 """

@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from glassnet import Network
-from glassnet.vocabulary import ACTIVATIONS, LOSSES, OUTPUTS
+from glassnet.network.losses import LOSSES
+from glassnet.vocabulary import ACTIVATIONS, OUTPUTS
 
 KINDS = [
     (activation, output, loss)
     for activation, output, loss in product(ACTIVATIONS, OUTPUTS, LOSSES)
-    if (output, loss) != ("identity", "log_loss")
+    if output in LOSSES[loss].outputs
 ]
 
 # Either side of every vector width and block size, so that most fill no whole vector.
@@ -44,8 +45,8 @@ def random_case(kind, seed, widest=33, sizes=None, rows=None):
     network = Network(sizes, activation, output, seed=seed)
     network.parameters += random.normal(0, 0.05, network.parameters.size)  # no bias is left at 0
     shape = (rows, sizes[-1])
-    if loss != "log_loss":
-        y = random.normal(0, 1.5, shape)  # residuals fall on both sides of Huber's bend
+    if not LOSSES[loss].is_likelihood:
+        y = random.normal(0, 1.5, shape)  # residuals fall on both sides of Huber's delta
     elif output == "softmax":
         y = random.dirichlet(np.full(sizes[-1], 0.3), rows)
     else:

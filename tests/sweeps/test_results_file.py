@@ -27,13 +27,13 @@ def out(tmp_path):
 
 @pytest.fixture
 def trained(monkeypatch):
-    numbers, carry_out = [], sweeping.carry_out
+    numbers, run_task = [], sweeping.run_task
 
     def spy(share, signals):
         numbers.extend(share.numbers.tolist())
-        return carry_out(share, signals)
+        return run_task(share, signals)
 
-    monkeypatch.setattr(sweeping, "carry_out", spy)
+    monkeypatch.setattr(sweeping, "run_task", spy)
     return numbers
 
 

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from glassnet import InputError, Network, datasets, sweep, train
-from glassnet.sweeps import shares
+from glassnet.sweeps import tasks
 from glassnet.vocabulary import ACTIVATIONS, SOLVERS
 
 X, y = datasets.sine()
@@ -33,7 +33,9 @@ def assert_rows_repeat(table, X, y, validation=None):
 def in_lanes(monkeypatch):
     """Small sweeps would otherwise be trained one network at a time."""
     monkeypatch.setattr(
-        shares, "lanes_pay", lambda setup, *_: setup.settings.solver in ("sgd", "adam", "rprop")
+        tasks,
+        "lanes_are_faster",
+        lambda setup, *_: setup.settings.solver in ("sgd", "adam", "rprop"),
     )
 
 
@@ -72,7 +74,7 @@ def test_any_design_equals_train(ending, **chosen):
     inputs, targets = random.normal(size=(13, 3)), np.eye(2)[random.integers(2, size=13)]
     chosen |= {"output": ending[0], "loss": ending[1], "epochs": 15, "seeds": 5}
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(shares, "lanes_pay", lambda *_: True)
+        patch.setattr(tasks, "lanes_are_faster", lambda *_: True)
         assert_rows_repeat(sweep(inputs, targets, **chosen), inputs, targets)
 
 

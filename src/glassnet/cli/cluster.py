@@ -18,7 +18,7 @@ _CONNECT_SECONDS, _WORKER_SECONDS = 4, 10
 
 
 @contextmanager
-def working(address: str | None) -> Iterator[Callable[[float, str], None]]:
+def progress_and_cluster(address: str | None) -> Iterator[Callable[[float, str], None]]:
     """Yield `progress`. Meanwhile, joblib's work goes to the scheduler, if there is one."""
     if address is None:
         with progress_bar() as progress:

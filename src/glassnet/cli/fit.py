@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from cyclopts import Group, Parameter
 
 from glassnet import vocabulary
-from glassnet.cli.cluster import Scheduler, working
+from glassnet.cli.cluster import Scheduler, progress_and_cluster
 from glassnet.cli.fit_report import check_report, save_report
 from glassnet.cli.flags import (
     GUESSED,
@@ -99,7 +99,7 @@ def fit(
     if isinstance(arguments.get("validation"), str):
         arguments["validation"] = read_examples(arguments["validation"])
     test_data = None if test is None else read_examples(test)
-    with working(scheduler) as progress:
+    with progress_and_cluster(scheduler) as progress:
         model = fitting.fit(X, y, missing=reading.missing, progress=progress, **by_row, **arguments)
     note(*model.notes)
     with writing(out):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from cyclopts import Group, Parameter
 
 from glassnet import vocabulary
-from glassnet.cli.cluster import Scheduler, working
+from glassnet.cli.cluster import Scheduler, progress_and_cluster
 from glassnet.cli.flags import (
     GUESSED,
     ColumnFlags,
@@ -23,7 +23,7 @@ from glassnet.cli.terminal import aligned, note, show
 from glassnet.errors import InputError
 
 if TYPE_CHECKING:
-    from glassnet.sweeps.data import Data
+    from glassnet.sweeps.data import SweepData
     from glassnet.sweeps.ranking import Ranking
 
 _BEST = 10
@@ -33,7 +33,7 @@ Names = tuple[str, ...]
 
 @Parameter(name="*", group=Group("Settings (repeat one to try several values)", sort_key=2))
 @dataclass(frozen=True, kw_only=True)
-class Axes:
+class SweptSettings:
     hidden: Names = ()
     """Widths of the hidden layers, such as 12,12, or none (default 10)."""
     activation: Annotated[Names, choice(vocabulary.ACTIVATIONS, "Hidden units")] = ()
@@ -76,7 +76,7 @@ def sweep(
     n_jobs: int | None = None,
     scheduler: Scheduler = None,
     columns: ColumnFlags = _NO_COLUMNS,
-    axes: Axes = Axes(),
+    axes: SweptSettings = SweptSettings(),
     reading: ReadingFlags = GUESSED,
 ) -> None:
     """Train a network for every combination of the settings and seeds, and show the best.
@@ -103,7 +103,10 @@ def sweep(
     rows = _encoded(data, validation, columns, reading, listed.get("output", []), scale, task)
     note(*rows.notes)
     grid = grid_of(listed, starts, rows)
-    with working(scheduler) as progress, nullcontext() if out is None else writing(out):
+    with (
+        progress_and_cluster(scheduler) as progress,
+        nullcontext() if out is None else writing(out),
+    ):
         ranking = rank(run_grid(grid, rows, cores, out, progress))
     note(f"saved the results as {out}" if out else "add --out to keep a row for every network")
     if len(listed.get("loss", [])) > 1:
@@ -132,7 +135,7 @@ def _encoded(
     outputs: list[str],
     scale: bool,
     task: str | None,
-) -> "Data":
+) -> "SweepData":
     from glassnet.cli.data import examples_for, read
     from glassnet.cli.roles import training_data
     from glassnet.encoding.prepare import prepare

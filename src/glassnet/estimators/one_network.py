@@ -24,7 +24,7 @@ from glassnet.network import Network
 from glassnet.network.network import layers_of
 from glassnet.solvers.run import Checkpoint, Examples, Run
 from glassnet.solvers.settings import DESCENT
-from glassnet.solvers.training import drive
+from glassnet.solvers.training import run_with_callback
 
 _NOISE_ROWS = 2_000  # enough to measure the residuals' size
 _NOISE_MEMORY = 100  # under partial_fit, earlier residuals count as this many rows
@@ -151,7 +151,7 @@ def blend_of(scaled: ScaledNetwork) -> Blend:
 def _settles(run: Run, monitor: Monitor, arguments: Arguments) -> bool:
     """Drive the run, and return whether something other than max_iter ended it."""
     try:
-        return drive(run, monitor, every=1) or run.epoch < run.horizon
+        return run_with_callback(run, monitor, every=1) or run.epoch < run.horizon
     except KeyboardInterrupt:
         if not monitor.losses:
             raise

@@ -9,14 +9,15 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from glassnet.arrays import Floats, Ints
-from glassnet.kernels.neurons import ACTIVATION_CODES
+from glassnet.kernels.activations import ACTIVATION_CODES
+from glassnet.kernels.losses import LOSS_CODES
 from glassnet.kernels.vector import VECTOR_BYTES, WIDE
 
 # Rows taken at a time: few enough that a layer's values stay in the fastest cache.
 BLOCK_ROWS = 64
 
 
-class Rows(NamedTuple):
+class ExampleArrays(NamedTuple):
     """Examples, in the one form that kernels are compiled for: contiguous and read-only."""
 
     inputs: Floats
@@ -36,11 +37,11 @@ class Block(NamedTuple):
     starts: Ints  # where each layer's parameters begin
     activation: int
     output: int
-    log_loss: bool
-    huber_delta: float  # of Huber's loss; infinite for the squared error
-    picked: Ints  # which rows of the data the block holds
+    loss: int
+    huber_delta: float  # infinite for the squared error
+    row_indices: Ints  # which rows of the data the block holds
     errors: Floats  # (layer, neuron, row): ∂E/∂z
-    turned: Floats  # (row, neuron): one layer's errors, transposed
+    transposed_errors: Floats  # (row, neuron): one layer's errors, transposed
     values: Floats  # like the errors: a, with the inputs as layer 0 and z for the last layer
     slopes: Floats  # f′(z), with the outputs ŷ for the last layer
     targets: Floats  # (output, row)
@@ -68,14 +69,16 @@ def parameter_zeros(count: int, dtype: DTypeLike, copies: int = 1) -> Floats:
     return aligned_zeros((copies, -(-(count + line - 1) // line) * line), dtype)
 
 
-def make_rows(inputs: Floats, targets: Floats, weights: Floats | None, dtype: DTypeLike) -> Rows:
+def make_example_arrays(
+    inputs: Floats, targets: Floats, weights: Floats | None, dtype: DTypeLike
+) -> ExampleArrays:
     def converted(array: Floats) -> Floats:
         frozen = np.require(array, dtype, ["C", "A"]).view()
         frozen.flags.writeable = False
         return frozen
 
     relative = np.empty(0) if weights is None else weights / weights.mean()
-    return Rows(converted(inputs), converted(targets), converted(relative))
+    return ExampleArrays(converted(inputs), converted(targets), converted(relative))
 
 
 def make_block(
@@ -98,13 +101,13 @@ def make_block(
         starts=np.array([0, *accumulate(counts)], np.int64),
         activation=ACTIVATION_CODES[activation],
         output=ACTIVATION_CODES[output],
-        log_loss=loss == "log_loss",
+        loss=LOSS_CODES[loss],
         huber_delta=huber_delta if loss == "huber" else np.inf,
-        picked=np.zeros(rows + 1, np.int64),
+        row_indices=np.zeros(rows + 1, np.int64),
         values=values,
         slopes=aligned_zeros(shape, dtype),
         errors=aligned_zeros(shape, dtype),
         targets=aligned_zeros((padded(sizes[-1], dtype), rows), dtype),
         weights=aligned_zeros(rows, dtype),
-        turned=aligned_zeros((rows, padded(max(sizes[1:]), dtype)), dtype),
+        transposed_errors=aligned_zeros((rows, padded(max(sizes[1:]), dtype)), dtype),
     )

@@ -37,19 +37,19 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
-def part(function: Function) -> Function:
-    """A function that only kernels call. It is cached as part of them."""
+def subroutine(function: Function) -> Function:
+    """A function that only kernels call. It is cached with them."""
     # Left unsaid, forceinline would be inherited from an inlined caller.
     return cast(Function, _dispatcher(function, no_cpython_wrapper=True, forceinline=False))
 
 
 def inlined(function: Function) -> Function:
-    """A part so small, or so hot, that calling it would cost more than running it."""
+    """A subroutine so small, or so hot, that calling it would cost more than running it."""
     return cast(Function, _dispatcher(function, no_cpython_wrapper=True, forceinline=True))
 
 
-def pasted(function: Function) -> Function:
-    """A part that returns a view. Without the runtime, it must be pasted into its caller."""
+def inlined_view(function: Function) -> Function:
+    """A subroutine that returns a view. Without the runtime, Numba itself must inline it."""
     return cast(Function, _dispatcher(function, inline="always"))
 
 
@@ -59,29 +59,31 @@ def _dispatcher(function: Callable[..., Any], **options: object) -> Any:
 
 class _Dispatcher(CPUDispatcher):  # type: ignore[misc]
     def get_call_template(self, arguments: Any, keywords: Any) -> Any:
-        """Numba would compile a part anew for every constant that is passed to it."""
+        """Numba would compile a subroutine anew for every constant that is passed to it."""
         return super().get_call_template(tuple(map(unliteral, arguments)), keywords)
 
 
 class _Compiler(Compiler):  # type: ignore[misc]
     def compile_extra(self, function: Any) -> Any:
-        kind = _PartLibrary if self.state.flags.no_cpython_wrapper else _KernelLibrary
+        kind = _SubroutineLibrary if self.state.flags.no_cpython_wrapper else _KernelLibrary
         self.state.library = kind(self.state.targetctx.codegen(), function.__qualname__)
         self.state.library.enable_object_caching()
         return super().compile_extra(function)
 
 
 class _Library(JITCodeLibrary):  # type: ignore[misc]
-    """Numba would optimise and assemble a part again within every caller, at every level.
+    """Numba would optimise and assemble a subroutine again within every caller, at every level.
 
-    Here a library only notes the parts that it needs, and the kernel takes each in once.
+    Here a library only notes the subroutines that it needs, and the kernel takes each in once.
     """
 
-    parts: tuple["_PartLibrary", ...] = ()  # each after those that it calls
+    subroutines: tuple["_SubroutineLibrary", ...] = ()  # each after those that it calls
 
     def add_linking_library(self, library: Any) -> None:
-        if isinstance(library, _PartLibrary):
-            self.parts = tuple(dict.fromkeys([*self.parts, *library.parts, library]))
+        if isinstance(library, _SubroutineLibrary):
+            self.subroutines = tuple(
+                dict.fromkeys([*self.subroutines, *library.subroutines, library])
+            )
         else:
             super().add_linking_library(library)
 
@@ -95,19 +97,19 @@ class _Library(JITCodeLibrary):  # type: ignore[misc]
         super().add_ir_module(module)
 
 
-class _PartLibrary(_Library):
+class _SubroutineLibrary(_Library):
     def _optimize_final_module(self) -> None:
         """Only the kernel's copy is ever run."""
 
 
 class _KernelLibrary(_Library):
     def finalize(self) -> None:
-        for library in reversed(self.parts):  # LLVM takes in only what is already called
+        for library in reversed(self.subroutines):  # LLVM takes in only what is already called
             JITCodeLibrary.add_linking_library(self, library)
         super().finalize()
 
     def _optimize_final_module(self) -> None:
-        """Once parts are private, LLVM passes each only the fields of a tuple that it uses."""
+        """Once subroutines are private, LLVM passes each only the tuple fields that it uses."""
         for function in self._final_module.functions:
             if function.linkage == Linkage.linkonce_odr:
                 function.linkage = Linkage.internal
@@ -121,7 +123,7 @@ def _announce(message: str) -> None:
 
 @cache
 def _source_stamp() -> str:
-    """Numba watches only a kernel's own file, and would miss an edit to a part that it calls."""
+    """Numba watches only a kernel's own file, and would miss an edit to a subroutine."""
     sources = sorted(Path(__file__).parent.glob("*.py"))
     return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
 

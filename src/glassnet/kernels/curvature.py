@@ -8,23 +8,21 @@ the Gauss-Newton matrix. For the squared error of an identity output, sₖ is th
 from typing import NamedTuple
 
 from glassnet.arrays import Floats
-from glassnet.kernels.block import Block, Rows
-from glassnet.kernels.compiling import inlined, part
-from glassnet.kernels.linear import PANEL, patch, turned_patch
-from glassnet.kernels.matrix import multiply, transpose
-from glassnet.kernels.neurons import IDENTITY, SOFTMAX
-from glassnet.kernels.outputs import score
-from glassnet.kernels.pages import Pages, claim, page_at, run_forward
-from glassnet.kernels.passes import backward, sum_gradient
-from glassnet.kernels.vector import (
-    broadcast,
-    if_less,
-    lanes_of,
-    load,
-    magnitude,
-    square_root,
-    store,
+from glassnet.kernels.activations import SOFTMAX
+from glassnet.kernels.block import Block, ExampleArrays
+from glassnet.kernels.compiling import inlined, subroutine
+from glassnet.kernels.forward_cache import (
+    ForwardCache,
+    cached_block,
+    forward_unless_cached,
+    update_cache_key,
 )
+from glassnet.kernels.linear import PANEL, submatrix, transposed_submatrix
+from glassnet.kernels.losses import loss_terms
+from glassnet.kernels.matrix import multiply, transpose
+from glassnet.kernels.outputs import loss_and_errors
+from glassnet.kernels.passes import backward, sum_gradient
+from glassnet.kernels.vector import broadcast, lanes_of, load, square_root, store
 
 
 class Curvature(NamedTuple):
@@ -32,27 +30,21 @@ class Curvature(NamedTuple):
     panel: Floats  # (PANEL, block rows): a few columns of the Jacobian, transposed
     jacobian: Floats  # (block rows, parameters)
     seed: Floats  # (outputs, block rows): sₖ
-    pages: Pages
+    cache: ForwardCache
 
 
-@part
+@subroutine
 def _set_seed(block: Block, seed: Floats, chosen: int, width: int) -> None:
-    """Fill `seed` with sₖ for k = `chosen`, weighted by row. `score` has left ŷ in the block."""
+    """Fill `seed` with sₖ for k = `chosen`, weighted by row. The block already holds ŷ."""
     last = len(block.sizes) - 1
-    predicted = block.slopes[last]
+    sums, predicted = block.values[last], block.slopes[last]
     for row in range(0, width, lanes_of(seed)):
-        value, stiffness = load(predicted, (chosen, row)), load(block.weights, row)
-        slope = value if block.output == SOFTMAX else value * (1.0 - value)
-        if block.log_loss:
-            size = square_root(0.5 * stiffness * slope)
-        else:
-            # Past Huber's bend, the parabola that touches the loss at this residual is flatter.
-            distance = magnitude(value - load(block.targets, (chosen, row)))
-            size = square_root(
-                stiffness * if_less(block.huber_delta, distance, block.huber_delta / distance, 1.0)
-            )
-            if block.output != IDENTITY:
-                size *= slope
+        at = (chosen, row)
+        z, value, target = load(sums, at), load(predicted, at), load(block.targets, at)
+        _, _, factor, slope = loss_terms(
+            block.loss, block.output, block.huber_delta, z, value, target
+        )
+        size = square_root(load(block.weights, row) * factor) * slope
         for output in range(block.sizes[last]):
             entry = size if output == chosen else broadcast(seed, 0.0)
             if block.output == SOFTMAX:
@@ -60,9 +52,9 @@ def _set_seed(block: Block, seed: Floats, chosen: int, width: int) -> None:
             store(seed, (output, row), entry)
 
 
-@part
+@subroutine
 def _fill_jacobian(block: Block, panel: Floats, jacobian: Floats, width: int) -> None:
-    """Each entry is a value × an error. They are found a panel at a time, and then turned over."""
+    """Each entry is a value × an error. They are found a panel at a time, and then transposed."""
     layer, source, neuron, last = 0, 0, 0, len(block.sizes) - 1
     for left in range(0, block.starts[last], PANEL):
         for line in range(PANEL):
@@ -78,75 +70,80 @@ def _fill_jacobian(block: Block, panel: Floats, jacobian: Floats, width: int) ->
                 source, neuron = source + 1, 0
             if source > block.sizes[layer]:
                 layer, source = layer + 1, 0
-        transpose(patch(jacobian, 0, left, width, PANEL), panel, PANEL, width)
+        transpose(submatrix(jacobian, 0, left, width, PANEL), panel, PANEL, width)
 
 
-@part
+@subroutine
 def _add_products(matrix: Floats, jacobian: Floats, rows: int, add: bool) -> None:
     """Set, or add to, the panels of JᵀJ on and above the diagonal."""
     size = len(matrix)
     for left in range(0, size, 2 * PANEL):
         columns, middle = min(2 * PANEL, size - left), left + PANEL
-        above = turned_patch(jacobian, 0, 0, rows, middle)
-        strip = patch(jacobian, 0, left, rows, columns)
-        multiply(patch(matrix, 0, left, middle, columns), above, strip, add)
+        above = transposed_submatrix(jacobian, 0, 0, rows, middle)
+        strip = submatrix(jacobian, 0, left, rows, columns)
+        multiply(submatrix(matrix, 0, left, middle, columns), above, strip, add)
         if middle < size:
-            corner = turned_patch(jacobian, 0, middle, rows, PANEL)
-            strip = patch(jacobian, 0, middle, rows, PANEL)
-            multiply(patch(matrix, middle, middle, PANEL, PANEL), corner, strip, add)
+            corner = transposed_submatrix(jacobian, 0, middle, rows, PANEL)
+            strip = submatrix(jacobian, 0, middle, rows, PANEL)
+            multiply(submatrix(matrix, middle, middle, PANEL, PANEL), corner, strip, add)
 
 
 @inlined
 def gauss_newton(
-    block: Block, rows: Rows, parameters: Floats, curvature: Curvature, gradient: Floats
+    block: Block, rows: ExampleArrays, parameters: Floats, curvature: Curvature, gradient: Floats
 ) -> float:
     """Fill in JᵀJ and the gradient of the loss, both summed over rows. Return the mean loss."""
     matrix, jacobian = curvature.matrix, curvature.jacobian
     last, loss, add = len(block.sizes) - 1, 0.0, False
     for index in range(len(gradient)):
         gradient[index] = 0
-    filled = claim(curvature.pages, rows, parameters)
+    hit = update_cache_key(curvature.cache, rows, parameters)
     for first in range(0, len(rows.inputs), len(block.weights)):
-        page = page_at(block, curvature.pages, first)
-        width = run_forward(page, rows, parameters, first, filled)
-        loss += score(page, width)
-        backward(page, parameters, width)
-        sum_gradient(page, gradient, width, True)
+        cached = cached_block(block, curvature.cache, first)
+        width = forward_unless_cached(cached, rows, parameters, first, hit)
+        loss += loss_and_errors(cached, width)
+        backward(cached, parameters, width)
+        sum_gradient(cached, gradient, width, True)
         for output in range(block.sizes[last]):
-            _set_seed(page, page.errors[last], output, width)
-            backward(page, parameters, width)
-            _fill_jacobian(page, curvature.panel, jacobian, width)
+            _set_seed(cached, cached.errors[last], output, width)
+            backward(cached, parameters, width)
+            _fill_jacobian(cached, curvature.panel, jacobian, width)
             _add_products(matrix, jacobian, width, add)
             add = True
     return loss / len(rows.inputs)
 
 
 @inlined
-def pull_of_shift(
-    block: Block, rows: Rows, parameters: Floats, moved: Floats, curvature: Curvature, pull: Floats
+def finite_difference_product(
+    block: Block,
+    rows: ExampleArrays,
+    parameters: Floats,
+    moved: Floats,
+    curvature: Curvature,
+    product: Floats,
 ) -> None:
-    """Fill `pull` with (∂z/∂parameters)ᵀ C (z(moved) − z(parameters)), summed over rows.
+    """Fill `product` with (∂z/∂parameters)ᵀ C (z(moved) − z(parameters)), summed over rows.
 
     Were z linear in the parameters, this would be JᵀJ (moved − parameters). The difference
-    measures how the network bends along that step.
+    is the second directional derivative that geodesic acceleration needs.
     """
-    last, lanes = len(block.sizes) - 1, lanes_of(pull)
+    last, lanes = len(block.sizes) - 1, lanes_of(product)
     errors, outputs, seed = block.errors[last], block.sizes[last], curvature.seed
-    for index in range(len(pull)):
-        pull[index] = 0
-    filled = claim(curvature.pages, rows, parameters)
+    for index in range(len(product)):
+        product[index] = 0
+    hit = update_cache_key(curvature.cache, rows, parameters)
     for first in range(0, len(rows.inputs), len(block.weights)):
-        page = page_at(block, curvature.pages, first)
-        width = run_forward(page, rows, parameters, first, filled)
-        if not filled:
-            score(page, width)
-        run_forward(block, rows, moved, first, False)
-        before, after = page.values[last], block.values[last]
+        cached = cached_block(block, curvature.cache, first)
+        width = forward_unless_cached(cached, rows, parameters, first, hit)
+        if not hit:
+            loss_and_errors(cached, width)
+        forward_unless_cached(block, rows, moved, first, False)
+        before, after = cached.values[last], block.values[last]
         for output in range(outputs):
             for row in range(0, width, lanes):
                 store(errors, (output, row), broadcast(errors, 0.0))
         for chosen in range(outputs):
-            _set_seed(page, seed, chosen, width)
+            _set_seed(cached, seed, chosen, width)
             for row in range(0, width, lanes):
                 along = broadcast(seed, 0.0)
                 for output in range(outputs):
@@ -155,5 +152,5 @@ def pull_of_shift(
                 for output in range(outputs):
                     at = (output, row)
                     store(errors, at, load(errors, at) + along * load(seed, at))
-        backward(page, parameters, width)
-        sum_gradient(page, pull, width, True)
+        backward(cached, parameters, width)
+        sum_gradient(cached, product, width, True)

@@ -13,7 +13,7 @@ from glassnet.kernels.vector import (
     call_llvm,
     if_less,
     instruction,
-    nearest_whole,
+    round_to_nearest,
 )
 
 _LN2 = 0.6931471805599453
@@ -103,7 +103,7 @@ def _power_parts(x: Vector) -> tuple[Vector, Vector, Vector]:
     and no later product sinks into the slow subnormal numbers.
     """
     x = clamp(x, 72.0)
-    doublings = nearest_whole(x)
+    doublings = round_to_nearest(x)
     rest = x - doublings
     square = rest * rest
     return _power_of_two(doublings), _pade_even(square), rest * _pade_odd_over_x(square)
@@ -139,8 +139,8 @@ def log(x: Vector) -> Vector:
 
 @inlined
 def sine_and_cosine(x: Vector) -> tuple[Vector, Vector]:
-    half_turns = nearest_whole(x * (1 / _PI))
+    half_turns = round_to_nearest(x * (1 / _PI))
     rest = clamp(x - half_turns * _PI_HEAD - half_turns * _PI_TAIL, 1.6)
-    odd = half_turns - 2.0 * nearest_whole(half_turns * 0.5)  # −1, 0 or 1
+    odd = half_turns - 2.0 * round_to_nearest(half_turns * 0.5)  # −1, 0 or 1
     sign = 1.0 - 2.0 * odd * odd
     return sign * rest * _sine_over_x(rest * rest), sign * _cosine(rest * rest)

@@ -5,10 +5,11 @@ import math
 import numpy as np
 
 from glassnet.arrays import Floats
-from glassnet.kernels.compiling import inlined, kernel, part
+from glassnet.kernels.compiling import inlined, kernel, subroutine
 from glassnet.kernels.evaluate import mean_loss_and_gradient, penalty_of
 from glassnet.kernels.linear import add_multiple, dot
-from glassnet.kernels.stopping import STUCK, Job, Record, copy, end_epoch
+from glassnet.kernels.stopping import STUCK, Struct, Workspace, copy, end_epoch
+from glassnet.kernels.updates import RPROP_GROW, RPROP_LEAST_STEP, RPROP_MOST_STEP, RPROP_SHRINK
 
 FULL_BATCH = np.dtype(
     [
@@ -26,36 +27,36 @@ LBFGS_MEMORY = 20
 LBFGS_VECTORS = 4 + 2 * LBFGS_MEMORY
 
 
-@part
-def _evaluate(job: Job, parameters: Floats, gradient: Floats) -> tuple[float, float]:
+@subroutine
+def _evaluate(work: Workspace, parameters: Floats, gradient: Floats) -> tuple[float, float]:
     """Return the loss and the objective, and fill in the objective's gradient."""
-    loss = mean_loss_and_gradient(job.block, job.rows, parameters, job.penalty, gradient)
-    return loss, loss + penalty_of(job.penalty, parameters)
+    loss = mean_loss_and_gradient(work.block, work.rows, parameters, work.penalty, gradient)
+    return loss, loss + penalty_of(work.penalty, parameters)
 
 
 @kernel
-def rprop(job: Job, log: Floats, progress: Record, state: Floats) -> None:
-    """Each parameter has a stride, which grows while its slope keeps its sign."""
-    parameters = job.parameters
-    gradient, last_gradient, strides, last_move = state[0], state[1], state[2], state[3]
+def rprop(work: Workspace, log: Floats, progress: Struct, state: Floats) -> None:
+    """iRprop+: each parameter's step size grows while its slope keeps its sign."""
+    parameters = work.parameters
+    gradient, last_gradient, step_sizes, last_move = state[0], state[1], state[2], state[3]
     if not progress.started:
-        progress.started, progress.objective = True, _evaluate(job, parameters, gradient)[1]
+        progress.started, progress.objective = True, _evaluate(work, parameters, gradient)[1]
     for epoch in range(len(log)):
         for index in range(len(parameters)):
             slope = np.sign(gradient[index])
             if slope * last_gradient[index] < 0:
-                strides[index] = max(strides[index] * 0.5, 1e-12)
+                step_sizes[index] = max(step_sizes[index] * RPROP_SHRINK, RPROP_LEAST_STEP)
                 if progress.worsened:
                     parameters[index] -= last_move[index]
                 last_gradient[index] = 0
                 continue
             if slope * last_gradient[index] > 0:
-                strides[index] = min(strides[index] * 1.2, 50.0)
-            last_move[index], last_gradient[index] = -slope * strides[index], slope
+                step_sizes[index] = min(step_sizes[index] * RPROP_GROW, RPROP_MOST_STEP)
+            last_move[index], last_gradient[index] = -slope * step_sizes[index], slope
             parameters[index] += last_move[index]
-        loss, objective = _evaluate(job, parameters, gradient)
+        loss, objective = _evaluate(work, parameters, gradient)
         progress.worsened, progress.objective = objective > progress.objective, objective
-        if end_epoch(job, log[epoch], loss, objective):
+        if end_epoch(work, log[epoch], loss, objective):
             return
 
 
@@ -83,20 +84,20 @@ def _find_direction(
 
 
 @inlined
-def _search_line(job: Job, progress: Record, state: Floats) -> bool:
+def _search_line(work: Workspace, progress: Struct, state: Floats) -> bool:
     """Find a trial point that meets the weak Wolfe conditions, by doubling and bisection."""
     gradient, direction, trial, trial_gradient = state[0], state[1], state[2], state[3]
-    fall = dot(gradient, direction)
-    if not fall > 0:
+    descent_slope = dot(gradient, direction)
+    if not descent_slope > 0:
         return False
     length, too_short, too_long = 1.0, 0.0, np.inf
     for attempt in range(40):
-        copy(trial, job.parameters)
+        copy(trial, work.parameters)
         add_multiple(trial, -length, direction)
-        loss, objective = _evaluate(job, trial, trial_gradient)
-        if not objective < progress.objective - 1e-4 * length * fall:
+        loss, objective = _evaluate(work, trial, trial_gradient)
+        if not objective < progress.objective - 1e-4 * length * descent_slope:
             too_long = length
-        elif dot(trial_gradient, direction) > 0.9 * fall and attempt < 20:
+        elif dot(trial_gradient, direction) > 0.9 * descent_slope and attempt < 20:
             too_short = length
         else:
             progress.loss, progress.objective = loss, objective
@@ -106,30 +107,30 @@ def _search_line(job: Job, progress: Record, state: Floats) -> bool:
 
 
 @kernel
-def lbfgs(job: Job, log: Floats, progress: Record, state: Floats, scratch: Floats) -> None:
+def lbfgs(work: Workspace, log: Floats, progress: Struct, state: Floats, scratch: Floats) -> None:
     """`state` holds four working vectors, then the remembered moves and changes of gradient."""
     gradient, direction, trial, trial_gradient = state[0], state[1], state[2], state[3]
     moves, changes = state[4 : 4 + LBFGS_MEMORY], state[4 + LBFGS_MEMORY :]
     if not progress.started:
         progress.started = True
-        progress.loss, progress.objective = _evaluate(job, job.parameters, gradient)
+        progress.loss, progress.objective = _evaluate(work, work.parameters, gradient)
     for epoch in range(len(log)):
         while True:
             copy(direction, gradient)
             _find_direction(direction, moves, changes, progress.pairs, scratch)
-            moved = _search_line(job, progress, state)
+            moved = _search_line(work, progress, state)
             if moved or progress.pairs == 0:
                 break
             progress.pairs = 0  # the memory misleads: try the plain gradient
         if moved:
             slot = progress.pairs % LBFGS_MEMORY
             for index in range(len(trial)):
-                moves[slot, index] = trial[index] - job.parameters[index]
+                moves[slot, index] = trial[index] - work.parameters[index]
                 changes[slot, index] = trial_gradient[index] - gradient[index]
             progress.pairs = progress.pairs + 1 if dot(moves[slot], changes[slot]) > 0 else 0
-            copy(job.parameters, trial)
+            copy(work.parameters, trial)
             copy(gradient, trial_gradient)
         else:
-            job.stopping.stop = STUCK
-        if end_epoch(job, log[epoch], progress.loss, progress.objective):
+            work.stopping.stop = STUCK
+        if end_epoch(work, log[epoch], progress.loss, progress.objective):
             return

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from glassnet.arrays import Floats, Ints
-from glassnet.kernels.block import Block, Rows
-from glassnet.kernels.compiling import inlined, kernel, part
-from glassnet.kernels.neurons import SOFTMAX, activate
-from glassnet.kernels.outputs import separate_output, softmax_output
+from glassnet.kernels.activations import SOFTMAX, activate
+from glassnet.kernels.block import Block, ExampleArrays
+from glassnet.kernels.compiling import inlined, kernel, subroutine
+from glassnet.kernels.outputs import elementwise_output, softmax_output
 from glassnet.kernels.passes import gather
 from glassnet.kernels.vector import (
     VECTOR_BYTES,
@@ -30,16 +30,16 @@ def lane_count(dtype: DTypeLike) -> int:
     return WIDE * VECTOR_BYTES // np.dtype(dtype).itemsize
 
 
-class Course(NamedTuple):
+class LaneExamples(NamedTuple):
     """The rows: those to train on come first, and the rest are for validation."""
 
-    rows: Rows
-    training: int
-    own: Ints  # (row, lane), if each network has its own validation rows; otherwise empty
+    rows: ExampleArrays
+    training_rows: int
+    row_order: Ints  # (row, lane), if each network has its own validation rows; otherwise empty
 
 
 @inlined
-def share_row(block: Block, rows: Rows, row: int) -> None:
+def broadcast_row(block: Block, rows: ExampleArrays, row: int) -> None:
     """Give every lane the same row."""
     for column in range(rows.inputs.shape[1]):
         store(block.values, (0, column, 0), broadcast_wide(block.values, rows.inputs[row, column]))
@@ -47,25 +47,25 @@ def share_row(block: Block, rows: Rows, row: int) -> None:
         store(block.targets, (column, 0), broadcast_wide(block.values, rows.targets[row, column]))
 
 
-@part
-def deal_rows(block: Block, course: Course) -> None:
-    """Give each lane the row that `block.picked` holds for it."""
-    for lane in range(course.own.shape[1]):
-        block.picked[lane] = course.own[block.picked[lane], lane]
-    gather(block, course.rows, len(block.weights))
+@subroutine
+def gather_lane_rows(block: Block, examples: LaneExamples) -> None:
+    """Give each lane the row that `block.row_indices` holds for it."""
+    for lane in range(examples.row_order.shape[1]):
+        block.row_indices[lane] = examples.row_order[block.row_indices[lane], lane]
+    gather(block, examples.rows, len(block.weights))
 
 
 @inlined
-def take_row(block: Block, course: Course, row: int) -> None:
-    if len(course.own) == 0:
-        share_row(block, course.rows, row)
+def load_row(block: Block, examples: LaneExamples, row: int) -> None:
+    if len(examples.row_order) == 0:
+        broadcast_row(block, examples.rows, row)
         return
     for lane in range(len(block.weights)):
-        block.picked[lane] = row
-    deal_rows(block, course)
+        block.row_indices[lane] = row
+    gather_lane_rows(block, examples)
 
 
-@part
+@subroutine
 def _softmax_outputs(block: Block) -> None:
     """Leave the losses in the place of the first output's sums."""
     for lane in range(0, len(block.weights), lanes_of(block.weights)):
@@ -92,11 +92,9 @@ def forward(block: Block, parameters: Floats) -> Vector:
                 store(block.values, at, z)
             else:
                 target = load_wide(block.targets, (neuron, 0))
-                _, own, error = separate_output(
-                    block.output, block.log_loss, block.huber_delta, z, target
-                )
+                _, output_loss, error = elementwise_output(block, z, target)
                 store(block.errors, at, error)
-                loss += own
+                loss += output_loss
     if block.output == SOFTMAX:
         _softmax_outputs(block)
         return load_wide(block.values, (last, 0, 0))
@@ -113,34 +111,36 @@ def backward(block: Block, parameters: Floats, sums: Floats, factor: Vector) -> 
         inputs, neurons = block.sizes[layer - 1], block.sizes[layer]
         start = block.starts[layer - 1]
         for source in range(inputs if layer > 1 else 0):
-            at, blame = (layer - 1, source, 0), broadcast_wide(parameters, 0.0)
+            at, by_value = (layer - 1, source, 0), broadcast_wide(parameters, 0.0)
             for neuron in range(neurons):
                 weight = load_wide(parameters, (start + source * neurons + neuron, 0))
-                blame += weight * load_wide(block.errors, (layer, neuron, 0))
-            store(block.errors, at, blame * load_wide(block.slopes, at))
+                by_value += weight * load_wide(block.errors, (layer, neuron, 0))
+            store(block.errors, at, by_value * load_wide(block.slopes, at))
         for neuron in range(neurons):
-            push = factor * load_wide(block.errors, (layer, neuron, 0))
+            scaled_error = factor * load_wide(block.errors, (layer, neuron, 0))
             for source in range(inputs):
                 place = (start + source * neurons + neuron, 0)
                 value = load_wide(block.values, (layer - 1, source, 0))
-                store(sums, place, load_wide(sums, place) + push * value)
+                store(sums, place, load_wide(sums, place) + scaled_error * value)
             place = (start + inputs * neurons + neuron, 0)
-            store(sums, place, load_wide(sums, place) + push)
+            store(sums, place, load_wide(sums, place) + scaled_error)
 
 
-@part
+@subroutine
 def mean_losses(
-    block: Block, course: Course, parameters: Floats, first: int, end: int, losses: Floats
+    block: Block, examples: LaneExamples, parameters: Floats, first: int, end: int, losses: Floats
 ) -> None:
     """Fill `losses` with each network's mean over the rows from `first` to `end`."""
     summed = broadcast_wide(parameters, 0.0)
     for row in range(first, end):
-        take_row(block, course, row)
+        load_row(block, examples, row)
         summed += forward(block, parameters)
     store(losses, 0, summed / (end - first))
 
 
 @kernel
-def measure(block: Block, course: Course, parameters: Floats, losses: Floats) -> None:
+def training_losses(
+    block: Block, examples: LaneExamples, parameters: Floats, losses: Floats
+) -> None:
     """Each network's mean loss on its training rows."""
-    mean_losses(block, course, parameters, 0, course.training, losses)
+    mean_losses(block, examples, parameters, 0, examples.training_rows, losses)

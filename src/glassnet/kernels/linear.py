@@ -3,10 +3,10 @@
 import math
 
 from glassnet.arrays import Floats
-from glassnet.kernels.compiling import inlined, part, pasted
+from glassnet.kernels.compiling import inlined, inlined_view, subroutine
 from glassnet.kernels.matrix import multiply
 from glassnet.kernels.tile import view
-from glassnet.kernels.vector import broadcast, lanes_of, load, store, total
+from glassnet.kernels.vector import broadcast, lane_sum, lanes_of, load, store
 
 # Square matrices are worked on in panels of this many rows, and padded to a multiple of it.
 PANEL = 8
@@ -17,7 +17,7 @@ def _dot(first: Floats, second: Floats, start: int, end: int) -> float:
     products = broadcast(first, 0.0)
     for index in range(start, end, lanes_of(first)):
         products += load(first, index) * load(second, index)
-    return float(total(products))
+    return float(lane_sum(products))
 
 
 @inlined
@@ -36,16 +36,16 @@ def add_multiple(target: Floats, factor: float, source: Floats) -> None:
     _add_multiple(target, factor, source, 0, len(target))
 
 
-@pasted
-def patch(matrix: Floats, top: int, left: int, rows: int, columns: int) -> Floats:
+@inlined_view
+def submatrix(matrix: Floats, top: int, left: int, rows: int, columns: int) -> Floats:
     """matrix[top : top + rows, left : left + columns]."""
     step = matrix.shape[1]
     return view(matrix, top * step + left, (rows, columns), (step, 1))  # type: ignore[no-any-return]
 
 
-@pasted
-def turned_patch(matrix: Floats, top: int, left: int, rows: int, columns: int) -> Floats:
-    """The transpose of `patch`."""
+@inlined_view
+def transposed_submatrix(matrix: Floats, top: int, left: int, rows: int, columns: int) -> Floats:
+    """The transpose of `submatrix`."""
     step = matrix.shape[1]
     return view(matrix, top * step + left, (columns, rows), (1, step))  # type: ignore[no-any-return]
 
@@ -71,7 +71,7 @@ def _scale_row(row: Floats, factor: float, start: int, end: int) -> None:
         store(row, column, factor * load(row, column))
 
 
-@part
+@subroutine
 def factorise(factor: Floats, matrix: Floats, diagonal: Floats, damping: float) -> bool:
     """Find upper-triangular U with UᵀU = matrix + diag(diagonal) + damping I, if there is one.
 
@@ -79,9 +79,12 @@ def factorise(factor: Floats, matrix: Floats, diagonal: Floats, damping: float) 
     """
     size = len(factor)
     for top in range(0, size, PANEL):
-        above, width = turned_patch(factor, 0, top, top, PANEL), size - top
+        above, width = transposed_submatrix(factor, 0, top, top, PANEL), size - top
         multiply(
-            patch(factor, top, top, PANEL, width), above, patch(factor, 0, top, top, width), False
+            submatrix(factor, top, top, PANEL, width),
+            above,
+            submatrix(factor, 0, top, top, width),
+            False,
         )
         for row in range(top, top + PANEL):
             _finish_row(factor, factor, row, top, size, matrix[row])
@@ -95,7 +98,7 @@ def factorise(factor: Floats, matrix: Floats, diagonal: Floats, damping: float) 
     return True
 
 
-@part
+@subroutine
 def solve(factor: Floats, vector: Floats) -> None:
     """Replace `vector` by (UᵀU)⁻¹ vector: a panel's triangle by numbers, the rest by vectors."""
     size = len(factor)
@@ -122,7 +125,7 @@ def solve(factor: Floats, vector: Floats) -> None:
             vector[row] = found
 
 
-@part
+@subroutine
 def inverse_diagonal(factor: Floats, inverse: Floats, diagonal: Floats) -> None:
     """Fill `diagonal` with that of (UᵀU)⁻¹, by way of the lower-triangular U⁻ᵀ in `inverse`."""
     size, strip = len(factor), 2 * PANEL
@@ -131,9 +134,9 @@ def inverse_diagonal(factor: Floats, inverse: Floats, diagonal: Floats) -> None:
         end = top + PANEL
         for left in range(0, end, strip):
             width, depth = min(strip, end - left), top - left
-            above = turned_patch(factor, left, top, depth, PANEL)
-            known = patch(inverse, left, left, depth, width)
-            multiply(patch(inverse, top, left, PANEL, width), above, known, False)
+            above = transposed_submatrix(factor, left, top, depth, PANEL)
+            known = submatrix(inverse, left, left, depth, width)
+            multiply(submatrix(inverse, top, left, PANEL, width), above, known, False)
         for row in range(top, end):
             inverse[row, row] -= 1  # the identity's row is all zeros but this
             _finish_row(factor, inverse, row, 0, end, diagonal)

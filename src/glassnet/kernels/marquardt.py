@@ -5,13 +5,18 @@ from typing import NamedTuple
 import numpy as np
 
 from glassnet.arrays import Floats
-from glassnet.kernels.compiling import inlined, kernel, part
-from glassnet.kernels.curvature import Curvature, gauss_newton, pull_of_shift
+from glassnet.kernels.compiling import inlined, kernel, subroutine
+from glassnet.kernels.curvature import Curvature, finite_difference_product, gauss_newton
 from glassnet.kernels.evaluate import penalty_of
-from glassnet.kernels.evidence import Evidence, set_penalties, update_penalties
+from glassnet.kernels.evidence import (
+    EvidenceWorkspace,
+    noise_variance,
+    set_penalties,
+    update_penalties,
+)
+from glassnet.kernels.forward_cache import cached_mean_loss
 from glassnet.kernels.linear import add_multiple, dot, factorise, inverse_diagonal, solve
-from glassnet.kernels.pages import mean_loss_kept
-from glassnet.kernels.stopping import STUCK, Job, Record, copy, end_epoch
+from glassnet.kernels.stopping import STUCK, Struct, Workspace, copy, end_epoch
 
 MARQUARDT = np.dtype(
     [
@@ -23,62 +28,68 @@ MARQUARDT = np.dtype(
     align=True,
 )
 
-_PROBE = 0.1  # the share of a step at which its bend is measured
-_MOST_BEND = 0.75  # a step whose acceleration is larger, relative to it, is not trusted
+_DIFFERENCE_STEP = 0.1  # h of the finite difference, as a share of the step
+_MOST_ACCELERATION = 0.75  # a step whose acceleration is larger, relative to it, is not trusted
 _LEAST_DAMPING, _MOST_DAMPING = 1e-20, 1e12
 
 
-class Steps(NamedTuple):
+class StepWorkspace(NamedTuple):
     """Working arrays. The equations are in sums over rows, not means."""
 
     factor: Floats
     prior: Floats  # the penalties × rows
-    downhill: Floats  # −½ the objective's gradient
+    right_side: Floats  # −½ the objective's gradient
     velocity: Floats
     acceleration: Floats
     trial: Floats
 
 
-@part
-def _find_velocity(steps: Steps, matrix: Floats, parameters: Floats, damping: float) -> bool:
-    """Solve (JᵀJ + prior + damping) velocity = downhill, and put the probe point in `trial`."""
+@subroutine
+def _find_velocity(
+    steps: StepWorkspace, matrix: Floats, parameters: Floats, damping: float
+) -> bool:
+    """Solve (JᵀJ + prior + damping) velocity = right_side. Set `trial` to w + h velocity."""
     if not factorise(steps.factor, matrix, steps.prior, damping):
         return False
-    copy(steps.velocity, steps.downhill)
+    copy(steps.velocity, steps.right_side)
     solve(steps.factor, steps.velocity)
     copy(steps.trial, parameters)
-    add_multiple(steps.trial, _PROBE, steps.velocity)
+    add_multiple(steps.trial, _DIFFERENCE_STEP, steps.velocity)
     return True
 
 
-@part
-def _accelerate(steps: Steps, parameters: Floats, damping: float) -> bool:
-    """Curve the step along the valley (Transtrum and Sethna 2012), and put its end in `trial`."""
+@subroutine
+def _accelerate(steps: StepWorkspace, parameters: Floats, damping: float) -> bool:
+    """Add geodesic acceleration (Transtrum and Sethna 2012). The step's end goes in `trial`."""
     velocity, acceleration = steps.velocity, steps.acceleration
     for index in range(len(velocity)):
-        if_straight = steps.downhill[index] - (steps.prior[index] + damping) * velocity[index]
-        acceleration[index] = (if_straight - acceleration[index] / _PROBE) * (2 / _PROBE)
+        linear_term = steps.right_side[index] - (steps.prior[index] + damping) * velocity[index]
+        acceleration[index] = (linear_term - acceleration[index] / _DIFFERENCE_STEP) * (
+            2 / _DIFFERENCE_STEP
+        )
     solve(steps.factor, acceleration)
     copy(steps.trial, parameters)
     add_multiple(steps.trial, 1.0, velocity)
     add_multiple(steps.trial, 0.5, acceleration)
-    return dot(acceleration, acceleration) <= _MOST_BEND**2 * dot(velocity, velocity)
+    return dot(acceleration, acceleration) <= _MOST_ACCELERATION**2 * dot(velocity, velocity)
 
 
 @inlined
 def _step(
-    job: Job, state: Record, curvature: Curvature, steps: Steps, loss: float
+    work: Workspace, state: Struct, curvature: Curvature, steps: StepWorkspace, loss: float
 ) -> tuple[bool, float]:
     """Raise the damping until a step lowers the objective. Return whether one did, and the loss."""
-    block, rows, parameters = job.block, job.rows, job.parameters
-    objective, growth = loss + penalty_of(job.penalty, parameters), 2.0
+    block, rows, parameters = work.block, work.rows, work.parameters
+    objective, growth = loss + penalty_of(work.penalty, parameters), 2.0
     while state.damping < _MOST_DAMPING:
         damping = state.damping * len(rows.inputs)
         if _find_velocity(steps, curvature.matrix, parameters, damping):
-            pull_of_shift(block, rows, parameters, steps.trial, curvature, steps.acceleration)
+            finite_difference_product(
+                block, rows, parameters, steps.trial, curvature, steps.acceleration
+            )
             if _accelerate(steps, parameters, damping):
-                trial_loss = mean_loss_kept(block, rows, steps.trial, curvature.pages)
-                if trial_loss + penalty_of(job.penalty, steps.trial) < objective:
+                trial_loss = cached_mean_loss(block, rows, steps.trial, curvature.cache)
+                if trial_loss + penalty_of(work.penalty, steps.trial) < objective:
                     copy(parameters, steps.trial)
                     return True, trial_loss
         state.damping *= growth
@@ -88,39 +99,44 @@ def _step(
 
 @kernel
 def marquardt(
-    job: Job, log: Floats, state: Record, curvature: Curvature, steps: Steps, evidence: Evidence
+    work: Workspace,
+    log: Floats,
+    state: Struct,
+    curvature: Curvature,
+    steps: StepWorkspace,
+    evidence: EvidenceWorkspace,
 ) -> None:
     """Run up to len(log) iterations."""
-    parameters, penalty, rows = job.parameters, job.penalty, len(job.rows.inputs)
+    parameters, penalty, rows = work.parameters, work.penalty, len(work.rows.inputs)
     bayes = len(evidence.groups) > 0
     for epoch in range(len(log)):
-        loss = gauss_newton(job.block, job.rows, parameters, curvature, steps.downhill)
-        warming = bayes and job.stopping.epoch < state.warm_up
+        loss = gauss_newton(work.block, work.rows, parameters, curvature, steps.right_side)
+        warming = bayes and work.stopping.epoch < state.warm_up
         if warming:
-            noise = 0.5 if job.block.log_loss else rows * loss / evidence.observations
+            noise = noise_variance(evidence, rows * loss, 0.0)
             set_penalties(evidence, penalty, max(state.initial_penalty * noise, 1e-24) / rows)
         for index in range(len(parameters)):
             steps.prior[index] = rows * penalty[index]
-            steps.downhill[index] *= -0.5
-            steps.downhill[index] -= steps.prior[index] * parameters[index]
+            steps.right_side[index] *= -0.5
+            steps.right_side[index] -= steps.prior[index] * parameters[index]
 
         before = loss + penalty_of(penalty, parameters)
-        moved, loss = _step(job, state, curvature, steps, loss)
+        moved, loss = _step(work, state, curvature, steps, loss)
         objective = loss + penalty_of(penalty, parameters)
-        if bayes and len(job.validation.inputs) == 0:
+        if bayes and len(work.validation.inputs) == 0:
             # The penalties change, so a gain is measured within the iteration, under one set.
-            job.stopping.best = np.inf if warming else before
+            work.stopping.best = np.inf if warming else before
         if not moved:
             state.damping = 1e-3
             if warming:
                 state.warm_up = 0
             else:
-                job.stopping.stop = STUCK
+                work.stopping.stop = STUCK
         elif bayes and not warming:
             inverse_diagonal(steps.factor, evidence.inverse, evidence.variances)
             state.effective = update_penalties(
-                evidence, parameters, penalty, rows, loss, state.damping * rows, job.block.log_loss
+                evidence, parameters, penalty, rows, loss, state.damping * rows
             )
         state.damping = max(state.damping / 3, _LEAST_DAMPING)
-        if end_epoch(job, log[epoch], loss, objective):
+        if end_epoch(work, log[epoch], loss, objective):
             return

@@ -1,7 +1,7 @@
 """The one matrix product that all heavy work goes through, and a transposition to feed it."""
 
 from glassnet.arrays import Floats
-from glassnet.kernels.compiling import inlined, part
+from glassnet.kernels.compiling import inlined, subroutine
 from glassnet.kernels.tile import Tile, add_outer, store_tile, transpose_square, zero_tile
 from glassnet.kernels.vector import REGISTERS, lanes_of
 
@@ -35,7 +35,7 @@ def _fill_strip(
     return row
 
 
-@part
+@subroutine
 def multiply(out: Floats, left: Floats, right: Floats, add: bool) -> None:
     """out = left @ right, or out += left @ right.
 
@@ -53,9 +53,9 @@ def multiply(out: Floats, left: Floats, right: Floats, add: bool) -> None:
         _fill_strip(zero_tile(out, 1, 2), 1, out, left, right, row, column, add)
 
 
-@part
+@subroutine
 def transpose(target: Floats, source: Floats, rows: int, columns: int) -> None:
-    """Turn source[:rows, :columns] over into `target`, in whole squares one vector wide."""
+    """Transpose source[:rows, :columns] into `target`, in whole squares one vector wide."""
     for row in range(0, rows, lanes_of(source)):
         for column in range(0, columns, lanes_of(source)):
             transpose_square(source, (row, column), target, (column, row))

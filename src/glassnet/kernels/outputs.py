@@ -1,26 +1,23 @@
-"""The output layer of a block: its outputs, its loss, and the errors that start the way back."""
+"""The output layer of a block: its outputs, its loss, and the errors to backpropagate."""
 
 from glassnet.arrays import Floats
+from glassnet.kernels.activations import IDENTITY, LOGISTIC, SOFTMAX
 from glassnet.kernels.block import Block
-from glassnet.kernels.compiling import inlined, part
+from glassnet.kernels.compiling import inlined, subroutine
 from glassnet.kernels.elementary import exp, log, logistic
-from glassnet.kernels.neurons import LOGISTIC, SOFTMAX, logistic_log_loss, residual_loss
-from glassnet.kernels.vector import Vector, broadcast, if_less, lanes_of, load, store, total
+from glassnet.kernels.losses import loss_terms
+from glassnet.kernels.vector import Vector, broadcast, if_less, lane_sum, lanes_of, load, store
 
 
 @inlined
-def separate_output(
-    output: int, log_loss: bool, huber_delta: float, z: Vector, target: Vector
-) -> tuple[Vector, Vector, Vector]:
+def elementwise_output(block: Block, z: Vector, target: Vector) -> tuple[Vector, Vector, Vector]:
     """Return ŷ, the loss and ∂E/∂z of an identity or a logistic output."""
-    if output != LOGISTIC:
-        loss, pull = residual_loss(z - target, huber_delta)
-        return z, loss, pull
-    predicted = logistic(z)
-    if log_loss:
-        return predicted, logistic_log_loss(z, target), predicted - target
-    loss, pull = residual_loss(predicted - target, huber_delta)
-    return predicted, loss, pull * predicted * (1.0 - predicted)
+    if block.output == LOGISTIC:
+        value = logistic(z)
+        loss, error, _, _ = loss_terms(block.loss, LOGISTIC, block.huber_delta, z, value, target)
+        return value, loss, error
+    loss, error, _, _ = loss_terms(block.loss, IDENTITY, block.huber_delta, z, z, target)
+    return z, loss, error
 
 
 @inlined
@@ -30,14 +27,14 @@ def _softmax(sums: Floats, predicted: Floats, outputs: int, row: int) -> Vector:
     for output in range(1, outputs):
         z = load(sums, (output, row))
         largest = if_less(largest, z, z, largest)
-    mass = broadcast(sums, 0.0)
+    normaliser = broadcast(sums, 0.0)
     for output in range(outputs):
-        share = exp(load(sums, (output, row)) - largest)
-        store(predicted, (output, row), share)
-        mass += share
+        power = exp(load(sums, (output, row)) - largest)
+        store(predicted, (output, row), power)
+        normaliser += power
     for output in range(outputs):
-        store(predicted, (output, row), load(predicted, (output, row)) / mass)
-    return largest + log(mass)
+        store(predicted, (output, row), load(predicted, (output, row)) / normaliser)
+    return largest + log(normaliser)
 
 
 @inlined
@@ -46,27 +43,24 @@ def softmax_output(block: Block, row: int) -> Vector:
     last = len(block.sizes) - 1
     sums, predicted, errors = block.values[last], block.slopes[last], block.errors[last]
     outputs, weight = block.sizes[last], load(block.weights, row)
-    log_mass = _softmax(sums, predicted, outputs, row)
+    log_normaliser = _softmax(sums, predicted, outputs, row)
     # Through a softmax, ∂E/∂z = u − ŷ Σ u, where u = ŷ ∂E/∂ŷ.
-    losses = shared = broadcast(sums, 0.0)
+    losses = powerd = broadcast(sums, 0.0)
     for output in range(outputs):
         at = (output, row)
         value, target = load(predicted, at), load(block.targets, at)
-        if block.log_loss:
-            loss, own = target * (log_mass - load(sums, at)), 0.0 - target
-        else:
-            loss, pull = residual_loss(value - target, block.huber_delta)
-            own = value * pull
+        z = load(sums, at) - log_normaliser
+        loss, own, _, _ = loss_terms(block.loss, SOFTMAX, block.huber_delta, z, value, target)
         store(errors, at, own)
-        shared, losses = shared + own, losses + loss
+        powerd, losses = powerd + own, losses + loss
     for output in range(outputs):
         at = (output, row)
-        store(errors, at, weight * (load(errors, at) - load(predicted, at) * shared))
+        store(errors, at, weight * (load(errors, at) - load(predicted, at) * powerd))
     return losses
 
 
-@part
-def score(block: Block, width: int) -> float:
+@subroutine
+def loss_and_errors(block: Block, width: int) -> float:
     """Return the block's weighted sum of losses, and set the output layer's weighted errors."""
     last = len(block.sizes) - 1
     sums, predicted, errors = block.values[last], block.slopes[last], block.errors[last]
@@ -78,14 +72,8 @@ def score(block: Block, width: int) -> float:
             continue
         for output in range(block.sizes[last]):
             at = (output, row)
-            value, loss, error = separate_output(
-                block.output,
-                block.log_loss,
-                block.huber_delta,
-                load(sums, at),
-                load(block.targets, at),
-            )
+            value, loss, error = elementwise_output(block, load(sums, at), load(block.targets, at))
             store(predicted, at, value)
             store(errors, at, weight * error)
             block_loss += weight * loss
-    return float(total(block_loss))
+    return float(lane_sum(block_loss))

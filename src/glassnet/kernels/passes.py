@@ -1,56 +1,59 @@
-"""Forward and backward over one block of rows. `width` is the block's rows, in whole vectors."""
+"""Backpropagation over one block of rows. `width` is the block's rows, in whole vectors."""
 
 import numpy as np
 
 from glassnet.arrays import Floats, Ints
-from glassnet.kernels.block import Block, Rows
-from glassnet.kernels.compiling import part, pasted
+from glassnet.kernels.activations import activate
+from glassnet.kernels.block import Block, ExampleArrays
+from glassnet.kernels.compiling import inlined_view, subroutine
 from glassnet.kernels.matrix import multiply, round_up, transpose
-from glassnet.kernels.neurons import activate
 from glassnet.kernels.tile import gather_square, load_stack, store_stack, view
-from glassnet.kernels.vector import WIDE, broadcast, lanes_of, load, store, total
+from glassnet.kernels.vector import WIDE, broadcast, lane_sum, lanes_of, load, store
 
-# A matrix with fewer rows or columns is not worth turning over for vectors to work on.
+# A matrix with fewer rows or columns is not worth transposing for vectors to work on.
 _NARROW = 4
 
 
-@pasted
+@inlined_view
 def _layer(stack: Floats, layer: int, neurons: int, width: int) -> Floats:
     """stack[layer, :neurons, :width]."""
     rows = stack.shape[2]
     return view(stack, layer * stack.shape[1] * rows, (neurons, width), (rows, 1))  # type: ignore[no-any-return]
 
 
-@part
-def _gather_columns(target: Floats, source: Floats, picked: Ints, width: int) -> None:
-    """target[:, :width] = source[picked[:width]].T, and the rows below it may be set to 1."""
+@subroutine
+def _gather_columns(target: Floats, source: Floats, row_indices: Ints, width: int) -> None:
+    """target[:, :width] = source[row_indices[:width]].T. The rows below may be set to 1."""
     if source.shape[1] < _NARROW:
         for column in range(source.shape[1]):
             for lane in range(width):
-                target[column, lane] = source[np.uint64(picked[lane]), column]
+                target[column, lane] = source[np.uint64(row_indices[lane]), column]
         return
     for lane in range(0, width, lanes_of(target)):
         for column in range(0, source.shape[1], lanes_of(target)):
-            gather_square(source, picked, target, (column, lane))
+            gather_square(source, row_indices, target, (column, lane))
 
 
-@part
-def gather(block: Block, rows: Rows, count: int) -> int:
-    """Copy the first `count` picked rows into the block, and return its width."""
-    picked, weights = block.picked, block.weights
+@subroutine
+def gather(block: Block, rows: ExampleArrays, count: int) -> int:
+    """Copy the first `count` rows of `row_indices` into the block, and return its width."""
+    row_indices, weights = block.row_indices, block.weights
     width = round_up(count, lanes_of(weights))
     for lane in range(0, width, lanes_of(weights)):
         store(weights, lane, broadcast(weights, 1.0))
     for lane in range(count if len(rows.weights) else 0):
-        weights[lane] = rows.weights[picked[lane]]
+        weights[lane] = rows.weights[row_indices[lane]]
     for lane in range(count, width):
-        picked[lane], weights[lane] = picked[0], 0  # spare lanes repeat a row, at no weight
-    _gather_columns(block.values[0], rows.inputs, picked, width)
-    _gather_columns(block.targets, rows.targets, picked, width)
+        row_indices[lane], weights[lane] = (
+            row_indices[0],
+            0,
+        )  # spare lanes repeat a row, at no weight
+    _gather_columns(block.values[0], rows.inputs, row_indices, width)
+    _gather_columns(block.targets, rows.targets, row_indices, width)
     return width
 
 
-@part
+@subroutine
 def _activate_layer(
     activation: int, values: Floats, slopes: Floats, neurons: int, width: int
 ) -> None:
@@ -62,7 +65,7 @@ def _activate_layer(
         store(values, (neurons, row), broadcast(values, 1.0))  # the last stack may have overhung
 
 
-@part
+@subroutine
 def forward(block: Block, parameters: Floats, width: int) -> None:
     """Fill in each hidden layer's values and slopes, and the output layer's sums."""
     last = len(block.sizes) - 1
@@ -76,7 +79,7 @@ def forward(block: Block, parameters: Floats, width: int) -> None:
             _activate_layer(block.activation, values, slopes, outputs, width)
 
 
-@part
+@subroutine
 def backward(block: Block, parameters: Floats, width: int) -> None:
     """Carry the output layer's errors back through the hidden layers."""
     for layer in range(len(block.sizes) - 2, 0, -1):
@@ -90,7 +93,7 @@ def backward(block: Block, parameters: Floats, width: int) -> None:
                 store(errors, at, load(errors, at) * load(slopes, at))
 
 
-@part
+@subroutine
 def sum_gradient(block: Block, gradient: Floats, width: int, add: bool) -> None:
     """Set every layer's gradient to values × errors summed over the block's rows, or add that."""
     lanes = lanes_of(gradient)
@@ -104,10 +107,14 @@ def sum_gradient(block: Block, gradient: Floats, width: int, add: bool) -> None:
                     for row in range(0, width, lanes):
                         products += load(values, (neuron, row)) * load(errors, (output, row))
                     at = start + neuron * outputs + output
-                    gradient[at] = gradient[at] + total(products) if add else total(products)
+                    gradient[at] = gradient[at] + lane_sum(products) if add else lane_sum(products)
         else:
             # Each row's last vector overhangs into the next row, with zeros.
             span = round_up(outputs, lanes)
-            transpose(block.turned, errors, span, width)
-            turned = view(block.turned, 0, (width, span), (block.turned.shape[1], 1))
-            multiply(view(gradient, start, (inputs, span), (outputs, 1)), values, turned, add)
+            transpose(block.transposed_errors, errors, span, width)
+            transposed_errors = view(
+                block.transposed_errors, 0, (width, span), (block.transposed_errors.shape[1], 1)
+            )
+            multiply(
+                view(gradient, start, (inputs, span), (outputs, 1)), values, transposed_errors, add
+            )

@@ -1,4 +1,4 @@
-"""A random order of the rows that is computed, not stored.
+"""A pseudorandom permutation of the rows that is computed, not stored.
 
 Counting through a range of 2ⁿ numbers and scrambling each, reversibly, visits all of them once.
 Those past the last row are skipped. It takes no memory, and depends only on the seed and epoch.
@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from glassnet.arrays import Ints
-from glassnet.kernels.compiling import inlined, part
+from glassnet.kernels.compiling import inlined, subroutine
 
 
-class Order(NamedTuple):
+class Permutation(NamedTuple):
     rows: int
     bits: int  # 0 keeps the rows in order
     key: int
@@ -27,12 +27,12 @@ def _mix(number: int) -> int:
     return np.int64((mixed ^ (mixed >> np.uint64(31))) >> np.uint64(1))  # type: ignore[return-value]
 
 
-@part
-def order_of(rows: int, shuffle: bool, seed: int, epoch: int) -> Order:
+@subroutine
+def permutation_for(rows: int, shuffle: bool, seed: int, epoch: int) -> Permutation:
     bits = 5  # a smaller range scrambles into too few different orders
     while 1 << bits < rows:
         bits += 1
-    return Order(rows, bits * shuffle, _mix(_mix(seed) ^ epoch))
+    return Permutation(rows, bits * shuffle, _mix(_mix(seed) ^ epoch))
 
 
 @inlined
@@ -44,13 +44,13 @@ def _scramble(number: int, bits: int, key: int) -> int:
     return number
 
 
-@part
-def pick(order: Order, cursor: int, picked: Ints, count: int) -> int:
-    """Put the next `count` rows of the order in `picked`, and return the cursor after them."""
+@subroutine
+def next_rows(order: Permutation, cursor: int, row_indices: Ints, count: int) -> int:
+    """Put the next `count` rows of the order in `row_indices`, and return the cursor after them."""
     found = 0
     while found < count:
         row = _scramble(cursor, order.bits, order.key) if order.bits else cursor
-        picked[found] = row
+        row_indices[found] = row
         found += row < order.rows  # no branch, which would be mispredicted half the time
         cursor += 1
     return cursor

@@ -1,4 +1,4 @@
-"""Plain gradient descent one row at a time, with a layer's neurons in the lanes."""
+"""Online gradient descent: a step after each row, with a layer's neurons in the lanes."""
 
 from typing import NamedTuple
 
@@ -6,40 +6,40 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from glassnet.arrays import Floats
+from glassnet.kernels.activations import activate
 from glassnet.kernels.block import Block, aligned_zeros, padded
-from glassnet.kernels.compiling import inlined, kernel, part
-from glassnet.kernels.descent import rate_at
-from glassnet.kernels.neurons import activate
-from glassnet.kernels.outputs import separate_output
-from glassnet.kernels.shuffling import order_of, pick
-from glassnet.kernels.stopping import Job, Record, end_epoch
-from glassnet.kernels.vector import broadcast, lanes_of, load, store, total
+from glassnet.kernels.compiling import inlined, kernel, subroutine
+from glassnet.kernels.outputs import elementwise_output
+from glassnet.kernels.shuffling import next_rows, permutation_for
+from glassnet.kernels.stopping import Struct, Workspace, end_epoch
+from glassnet.kernels.updates import scheduled_rate
+from glassnet.kernels.vector import broadcast, lane_sum, lanes_of, load, store
 
 
-class RowSpace(NamedTuple):
+class RowWorkspace(NamedTuple):
     """One row's numbers as (layer, neuron), with every layer padded to whole vectors."""
 
     weights: Floats  # every layer's (inputs + 1, neurons) matrix, one under the other
     values: Floats
     slopes: Floats
     errors: Floats
-    real: Floats  # 1 for a neuron, 0 for padding
+    mask: Floats  # 1 for a neuron, 0 for padding
     target: Floats
 
 
-def make_row_space(sizes: tuple[int, ...], dtype: DTypeLike) -> RowSpace:
+def make_row_workspace(sizes: tuple[int, ...], dtype: DTypeLike) -> RowWorkspace:
     shape = (len(sizes), padded(max(sizes), dtype))
-    real = aligned_zeros(shape, dtype)
-    real[:] = np.arange(shape[1]) < np.array(sizes)[:, None]
+    mask = aligned_zeros(shape, dtype)
+    mask[:] = np.arange(shape[1]) < np.array(sizes)[:, None]
     weights = aligned_zeros(
         (sum(sizes[:-1]) + len(sizes) - 1, padded(max(sizes[1:]), dtype)), dtype
     )
     values, slopes, errors = aligned_zeros((3, *shape), dtype)
-    return RowSpace(weights, values, slopes, errors, real, aligned_zeros(shape[1], dtype))
+    return RowWorkspace(weights, values, slopes, errors, mask, aligned_zeros(shape[1], dtype))
 
 
-@part
-def _exchange(block: Block, parameters: Floats, weights: Floats, into_padded: bool) -> None:
+@subroutine
+def _copy_parameters(block: Block, parameters: Floats, weights: Floats, into_padded: bool) -> None:
     index, line = 0, 0
     for layer in range(len(block.sizes) - 1):
         for _ in range(block.sizes[layer] + 1):
@@ -53,7 +53,7 @@ def _exchange(block: Block, parameters: Floats, weights: Floats, into_padded: bo
 
 
 @inlined
-def _forward(block: Block, space: RowSpace) -> float:
+def _forward(block: Block, space: RowWorkspace) -> float:
     """Return the row's loss, and leave the output layer's errors in place."""
     weights, last = space.weights, len(block.sizes) - 1
     row_loss, line = broadcast(weights, 0.0), 0
@@ -67,20 +67,18 @@ def _forward(block: Block, space: RowSpace) -> float:
             if layer < last:
                 value, slope = activate(block.activation, z)
                 store(space.values, at, value)
-                store(space.slopes, at, slope * load(space.real, at))
+                store(space.slopes, at, slope * load(space.mask, at))
             else:
                 target = load(space.target, neuron)
-                _, loss, error = separate_output(
-                    block.output, block.log_loss, block.huber_delta, z, target
-                )
-                store(space.errors, at, error * load(space.real, at))
-                row_loss += loss * load(space.real, at)
+                _, loss, error = elementwise_output(block, z, target)
+                store(space.errors, at, error * load(space.mask, at))
+                row_loss += loss * load(space.mask, at)
         line += inputs + 1
-    return float(total(row_loss))
+    return float(lane_sum(row_loss))
 
 
 @inlined
-def _backward_and_step(block: Block, space: RowSpace, rate: float) -> None:
+def _backward_and_step(block: Block, space: RowWorkspace, rate: float) -> None:
     """Each weight passes its error back before it moves, so the step is the true gradient's."""
     weights, line = space.weights, len(space.weights)
     for layer in range(len(block.sizes) - 1, 0, -1):
@@ -88,37 +86,39 @@ def _backward_and_step(block: Block, space: RowSpace, rate: float) -> None:
         line -= inputs + 1
         for source in range(inputs + 1):
             value = space.values[layer - 1, source] if source < inputs else 1.0
-            blame = broadcast(weights, 0.0)
+            by_value = broadcast(weights, 0.0)
             for neuron in range(0, neurons, lanes_of(weights)):
                 error, at = load(space.errors, (layer, neuron)), (line + source, neuron)
-                blame += load(weights, at) * error
+                by_value += load(weights, at) * error
                 store(weights, at, load(weights, at) - (rate * value) * error)
             if layer > 1 and source < inputs:
-                space.errors[layer - 1, source] = total(blame) * space.slopes[layer - 1, source]
+                space.errors[layer - 1, source] = (
+                    lane_sum(by_value) * space.slopes[layer - 1, source]
+                )
 
 
 @kernel
-def descend_by_row(job: Job, log: Floats, rule: Record, space: RowSpace) -> None:
+def online_epochs(work: Workspace, log: Floats, rule: Struct, space: RowWorkspace) -> None:
     """Run up to len(log) epochs, for identity or logistic outputs with no momentum or penalty."""
-    block, rows = job.block, job.rows
+    block, rows = work.block, work.rows
     total_rows, capacity = len(rows.inputs), len(block.weights)
-    _exchange(block, job.parameters, space.weights, True)
+    _copy_parameters(block, work.parameters, space.weights, True)
     for epoch in range(len(log)):
-        order = order_of(total_rows, rule.shuffle, rule.seed, job.stopping.epoch)
+        order = permutation_for(total_rows, rule.shuffle, rule.seed, work.stopping.epoch)
         cursor, loss = 0, 0.0
         for first in range(0, total_rows, capacity):
             count = min(capacity, total_rows - first)
-            cursor = pick(order, cursor, block.picked, count)
+            cursor = next_rows(order, cursor, block.row_indices, count)
             for lane in range(count):
-                row = block.picked[lane]
+                row = block.row_indices[lane]
                 for column in range(rows.inputs.shape[1]):
                     space.values[0, column] = rows.inputs[row, column]
                 for column in range(rows.targets.shape[1]):
                     space.target[column] = rows.targets[row, column]
                 weight = rows.weights[row] if len(rows.weights) else 1.0
                 loss += weight * _forward(block, space)
-                rate = rate_at(rule, job.stopping, first + lane, total_rows)
+                rate = scheduled_rate(rule, work.stopping, first + lane, total_rows)
                 _backward_and_step(block, space, weight * rate)
-        _exchange(block, job.parameters, space.weights, False)
-        if end_epoch(job, log[epoch], loss / total_rows, loss / total_rows):
+        _copy_parameters(block, work.parameters, space.weights, False)
+        if end_epoch(work, log[epoch], loss / total_rows, loss / total_rows):
             return

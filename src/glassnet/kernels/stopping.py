@@ -1,4 +1,4 @@
-"""What every solver does after an epoch: record it, keep the best weights, decide whether to stop.
+"""Early stopping: after each epoch, log it, keep the best weights and decide whether to stop.
 
 This runs inside the kernels, since an epoch of a small network is quicker than a return to Python.
 """
@@ -8,12 +8,12 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from glassnet.arrays import Floats
-from glassnet.kernels.block import Block, Rows
-from glassnet.kernels.compiling import inlined, part
+from glassnet.kernels.block import Block, ExampleArrays
+from glassnet.kernels.compiling import inlined, subroutine
 from glassnet.kernels.evaluate import mean_loss
 
 # One item of a structured array: named numbers that a kernel can change and Python can pickle.
-Record: TypeAlias = Any
+Struct: TypeAlias = Any
 
 RUNNING, CONVERGED, EARLY_STOPPING, STUCK, DIVERGED = range(5)
 
@@ -22,28 +22,28 @@ STOPPING_STATE = np.dtype(
         ("tol", "f8"),
         ("patience", "i8"),  # 0 never runs out
         ("adaptive", "?"),  # out of patience, slow down before stopping
-        ("ceiling", "f8"),  # a loss above this has diverged
+        ("loss_limit", "f8"),  # a loss above this has diverged
         ("epoch", "i8"),
         ("stop", "i8"),
         ("best", "f8"),  # the lowest validation loss or, without validation rows, training loss
         ("best_epoch", "i8"),
-        ("idle", "i8"),  # epochs in a row without enough gain
-        ("slowdown", "f8"),  # what the adaptive schedule multiplies the learning rate by
+        ("bad_epochs", "i8"),  # epochs in a row without enough gain
+        ("rate_factor", "f8"),  # what the adaptive schedule multiplies the learning rate by
     ],
     align=True,
 )
 
 
-class Job(NamedTuple):
+class Workspace(NamedTuple):
     """What every solver's kernel is given."""
 
     block: Block
-    rows: Rows
-    validation: Rows  # may have no rows
+    rows: ExampleArrays
+    validation: ExampleArrays  # may have no rows
     parameters: Floats
     penalty: Floats  # the L2 penalty of each parameter
     best: Floats  # the parameters with the lowest validation loss
-    stopping: Record
+    stopping: Struct
 
 
 @inlined
@@ -52,20 +52,20 @@ def copy(target: Floats, source: Floats) -> None:
         target[index] = source[index]
 
 
-@part
-def judge(stopping: Record, loss: float, watched: float, validating: bool) -> bool:
-    """Count an epoch and set `watch.stop`. Return whether `watched` is the lowest so far."""
+@subroutine
+def update_stopping(stopping: Struct, loss: float, monitored: float, validating: bool) -> bool:
+    """Count an epoch, set `stopping.stop`, and return whether `monitored` is the lowest yet."""
     stopping.epoch += 1
-    if not (loss < stopping.ceiling and watched < np.inf):
+    if not (loss < stopping.loss_limit and monitored < np.inf):
         stopping.stop = DIVERGED
         return False
-    gain = stopping.best - watched
-    stopping.idle = 0 if gain > stopping.tol * watched else stopping.idle + 1
+    gain = stopping.best - monitored
+    stopping.bad_epochs = 0 if gain > stopping.tol * monitored else stopping.bad_epochs + 1
     if gain > 0:
-        stopping.best, stopping.best_epoch = watched, stopping.epoch
-    if stopping.idle >= stopping.patience > 0:
-        if stopping.adaptive and stopping.slowdown > 1e-4:
-            stopping.slowdown, stopping.idle = stopping.slowdown / 5, 0
+        stopping.best, stopping.best_epoch = monitored, stopping.epoch
+    if stopping.bad_epochs >= stopping.patience > 0:
+        if stopping.adaptive and stopping.rate_factor > 1e-4:
+            stopping.rate_factor, stopping.bad_epochs = stopping.rate_factor / 5, 0
         elif validating:
             stopping.stop = EARLY_STOPPING
         elif stopping.tol > 0 or not stopping.adaptive:
@@ -74,11 +74,11 @@ def judge(stopping: Record, loss: float, watched: float, validating: bool) -> bo
 
 
 @inlined
-def end_epoch(job: Job, log: Floats, loss: float, objective: float) -> bool:
+def end_epoch(work: Workspace, log: Floats, loss: float, objective: float) -> bool:
     """Write the training and validation loss to `log`, and return whether to stop."""
-    validating = len(job.validation.inputs) > 0
-    watched = mean_loss(job.block, job.validation, job.parameters) if validating else objective
-    log[0], log[1] = loss, watched
-    if judge(job.stopping, loss, watched, validating) and validating:
-        copy(job.best, job.parameters)
-    return bool(job.stopping.stop != RUNNING)
+    validating = len(work.validation.inputs) > 0
+    monitored = mean_loss(work.block, work.validation, work.parameters) if validating else objective
+    log[0], log[1] = loss, monitored
+    if update_stopping(work.stopping, loss, monitored, validating) and validating:
+        copy(work.best, work.parameters)
+    return bool(work.stopping.stop != RUNNING)

@@ -15,7 +15,7 @@ from glassnet.kernels.vector import (
     call_llvm,
     instruction,
     shuffle,
-    spread,
+    splat,
 )
 
 Tile: TypeAlias = Any
@@ -37,7 +37,7 @@ class _TileModel(models.PrimitiveModel):  # type: ignore[misc]
 def _pointers(
     context: Any, builder: Any, kind: Any, place: Any, shape: tuple[int, int], span: int
 ) -> list[Any]:
-    """Point, row by row, at each run of `span` numbers in a patch. `place` is (matrix, corner)."""
+    """Point, row by row, at each run of `span` numbers in a tile. `place` is (matrix, corner)."""
     matrix, corner = place
     top, left = cgutils.unpack_tuple(builder, corner)
     places = [
@@ -69,7 +69,7 @@ def add_outer(_: Any, tile: TileType, left: Any, left_at: Any, right: Any, right
         sums = iter(cgutils.unpack_tuple(builder, values[0]))
         updated = []
         for pointer in column:
-            factor = spread(builder, builder.load(pointer, typ=vector.element), vector.lanes)
+            factor = splat(builder, builder.load(pointer, typ=vector.element), vector.lanes)
             updated += [
                 call_llvm(builder, "fmuladd", vector, factor, run, next(sums)) for run in across
             ]
@@ -132,12 +132,12 @@ def store_stack(_: Any, matrix: Any, corner: Any, stack: Any) -> Any:
 def _store_transposed(context: Any, builder: Any, rows: list[Any], kind: Any, place: Any) -> None:
     lanes, half = len(rows), len(rows) // 2
     # Interleaving each row with the one half a square below, log₂(lanes) times, transposes.
-    riffle = [lane + offset for lane in range(lanes) for offset in (0, lanes)]
+    interleaving = [lane + offset for lane in range(lanes) for offset in (0, lanes)]
     for _ in range(lanes.bit_length() - 1):
         rows = [
             shuffle(builder, rows[row], rows[row + half], picks)
             for row in range(half)
-            for picks in (riffle[:lanes], riffle[lanes:])
+            for picks in (interleaving[:lanes], interleaving[lanes:])
         ]
     writes = _pointers(context, builder, kind, place, (lanes, 1), lanes)
     for pointer, row in zip(writes, rows, strict=True):
@@ -159,8 +159,8 @@ def transpose_square(_: Any, source: Any, source_at: Any, target: Any, target_at
 
 
 @instruction
-def gather_square(_: Any, source: Any, picked: Any, target: Any, corner: Any) -> Any:
-    """target[i, j] = source[picked[j], i] over a square; 1 past the source's last column."""
+def gather_square(_: Any, source: Any, row_indices: Any, target: Any, corner: Any) -> Any:
+    """target[i, j] = source[row_indices[j], i] over a square; 1 past the last column."""
     vector = VectorType(source.dtype)
     counting = ir.Constant(ir.VectorType(cgutils.int32_t, vector.lanes), list(range(vector.lanes)))
 
@@ -168,18 +168,18 @@ def gather_square(_: Any, source: Any, picked: Any, target: Any, corner: Any) ->
         column, first = cgutils.unpack_tuple(builder, values[3])
         shape = context.make_array(source)(context, builder, values[0]).shape
         left = builder.trunc(builder.sub(builder.extract_value(shape, 1), column), cgutils.int32_t)
-        real = builder.icmp_signed("<", counting, spread(builder, left, vector.lanes))
+        real = builder.icmp_signed("<", counting, splat(builder, left, vector.lanes))
         rows = []
         for lane in range(vector.lanes):
             place = [builder.add(first, first.type(lane))]
-            row = builder.load(address(context, builder, picked, values[1], place, 1))
+            row = builder.load(address(context, builder, row_indices, values[1], place, 1))
             pointer = address(context, builder, source, values[0], [row, column], 1)
             pointer = builder.bitcast(pointer, vector.llvm.as_pointer())
             masked = (pointer, cgutils.int32_t(1), real, vector.constant(1.0))
             rows.append(call_llvm(builder, "masked.load", vector, *masked))
         _store_transposed(context, builder, rows, target, values[2:])
 
-    return types.void(source, picked, target, _CORNER), emit
+    return types.void(source, row_indices, target, _CORNER), emit
 
 
 @instruction

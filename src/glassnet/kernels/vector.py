@@ -1,7 +1,7 @@
 """A SIMD register as a Numba type, as wide as the processor allows.
 
 Inside a kernel a vector takes `+ - * /`, with other vectors or plain numbers, lane by lane.
-Each function here is typed by its outer part and emits LLVM instructions from its inner one.
+Each function here is typed by its outer function and emits LLVM instructions from its inner one.
 """
 
 import operator
@@ -61,7 +61,7 @@ def shuffle(builder: Any, first: Any, second: Any, picks: list[int]) -> Any:
     return builder.shuffle_vector(first, second, mask)
 
 
-def spread(builder: Any, number: Any, lanes: int) -> Any:
+def splat(builder: Any, number: Any, lanes: int) -> Any:
     """Copy a number into every lane."""
     blank = ir.Constant(ir.VectorType(number.type, lanes), ir.Undefined)
     return shuffle(
@@ -151,7 +151,7 @@ def _as_vectors(context: Any, builder: Any, signature: Any, values: Any) -> list
     return [
         value
         if isinstance(given, VectorType)
-        else spread(builder, context.cast(builder, value, given, kind.dtype), kind.lanes)
+        else splat(builder, context.cast(builder, value, given, kind.dtype), kind.lanes)
         for given, value in zip(signature.args, values, strict=True)
     ]
 
@@ -165,7 +165,7 @@ def _broadcaster(registers: int) -> Callable[..., Any]:
         kind = VectorType(array.dtype, registers)
 
         def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-            return spread(builder, context.cast(builder, values[1], number, kind.dtype), kind.lanes)
+            return splat(builder, context.cast(builder, values[1], number, kind.dtype), kind.lanes)
 
         return kind(array, number), emit
 
@@ -189,7 +189,7 @@ def if_less(_: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
 
 
 @instruction
-def total(_: Any, vector: Any) -> Any:
+def lane_sum(_: Any, vector: Any) -> Any:
     """The sum of the lanes."""
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
@@ -213,8 +213,8 @@ def _lane_by_lane(name: str) -> Callable[..., Any]:
 
 
 square_root = _lane_by_lane("sqrt")
-magnitude = _lane_by_lane("fabs")
-nearest_whole = _lane_by_lane("rint")
+absolute = _lane_by_lane("fabs")
+round_to_nearest = _lane_by_lane("rint")
 
 
 def _define_operator(name: str, *functions: Any) -> None:

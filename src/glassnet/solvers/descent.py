@@ -3,33 +3,39 @@
 from collections.abc import Callable
 
 from glassnet.arrays import Floats
+from glassnet.kernels.activations import SOFTMAX
 from glassnet.kernels.block import parameter_zeros
-from glassnet.kernels.descent import DESCENT, descend
-from glassnet.kernels.neurons import SOFTMAX
-from glassnet.kernels.single_row import descend_by_row, make_row_space
-from glassnet.kernels.stopping import Job
+from glassnet.kernels.descent import descent_epochs
+from glassnet.kernels.single_row import make_row_workspace, online_epochs
+from glassnet.kernels.stopping import Workspace
+from glassnet.kernels.updates import UPDATE_RULE
 from glassnet.network import Network
+from glassnet.network.network import penalties
 from glassnet.solvers.settings import Settings
-from glassnet.solvers.solver import Solver, realigned, record
+from glassnet.solvers.solver import Solver, make_struct, realigned
 
 
-class Descent(Solver):
+class GradientDescent(Solver):
     """With g the batch's gradient and η the learning rate:
 
     - `sgd`: w ← w − η g.
     - With `momentum` μ (Nesterov's, as in Sutskever et al. 2013): v ← μ v − η g; w ← w + μ v − η g.
     - `adam` (Kingma and Ba 2015): w ← w − η m / (√s + ε), where m and s are running means of g
       and g², corrected for starting at 0.
+    - With `l1`, each step is followed by soft thresholding, as in the proximal gradient method.
+      The threshold is η l1 / (1 − μ) for `sgd`, and η l1 / (√s + ε) for `adam`. Adam's ε is raised
+      by `l1`, or a weight with a faint gradient would lose far more than η in one step.
     """
 
     def __init__(self, network: Network, settings: Settings) -> None:
-        self._state = parameter_zeros(network.parameters.size, settings.dtype, copies=3)
-        self._rule = record(DESCENT)
+        self._state = parameter_zeros(network.parameters.size, settings.dtype, copies=4)
+        self._state[3, : network.parameters.size] = penalties(network, 1.0)
+        self._rule = make_struct(UPDATE_RULE)
 
-    def bind(self, job: Job, settings: Settings, horizon: int) -> Callable[[Floats], None]:
+    def bind(self, work: Workspace, settings: Settings, horizon: int) -> Callable[[Floats], None]:
         self._state = realigned(self._state)
-        self._rule = record(
-            DESCENT,
+        self._rule = make_struct(
+            UPDATE_RULE,
             adam=settings.solver == "adam",
             learning_rate=settings.learning_rate,
             horizon=horizon if settings.schedule == "cosine" else 0,
@@ -38,7 +44,8 @@ class Descent(Solver):
             momentum=settings.momentum,
             nesterov=settings.nesterov,
             beta2=settings.beta2,
-            epsilon=settings.epsilon,
+            epsilon=settings.epsilon + settings.l1,
+            l1=settings.l1,
             decay=settings.weight_decay,
             like_sklearn=settings.like_sklearn,
             batch_size=settings.batch_size,
@@ -48,8 +55,8 @@ class Descent(Solver):
         )
         rule = self._rule[0]
         classic = settings.solver == "sgd" and settings.batch_size == 1
-        extras = settings.momentum or settings.alpha or settings.like_sklearn
-        if classic and not extras and job.block.output != SOFTMAX:
-            space = make_row_space(tuple(job.block.sizes.tolist()), settings.dtype)
-            return lambda log: descend_by_row(job, log, rule, space)
-        return lambda log: descend(job, log, rule, self._state)
+        extras = settings.momentum or settings.alpha or settings.l1 or settings.like_sklearn
+        if classic and not extras and work.block.output != SOFTMAX:
+            space = make_row_workspace(tuple(work.block.sizes.tolist()), settings.dtype)
+            return lambda log: online_epochs(work, log, rule, space)
+        return lambda log: descent_epochs(work, log, rule, self._state)

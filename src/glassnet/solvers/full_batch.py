@@ -7,12 +7,11 @@ import numpy as np
 from glassnet.arrays import Floats
 from glassnet.kernels import full_batch
 from glassnet.kernels.block import parameter_zeros
-from glassnet.kernels.stopping import Job
+from glassnet.kernels.stopping import Workspace
+from glassnet.kernels.updates import RPROP_FIRST_STEP
 from glassnet.network import Network
 from glassnet.solvers.settings import Settings
-from glassnet.solvers.solver import Solver, realigned, record
-
-FIRST_STRIDE = 0.0125
+from glassnet.solvers.solver import Solver, make_struct, realigned
 
 
 class _FullBatch(Solver):
@@ -20,7 +19,7 @@ class _FullBatch(Solver):
 
     def __init__(self, network: Network, settings: Settings) -> None:
         self._state = parameter_zeros(network.parameters.size, settings.dtype, self._vectors)
-        self._progress = record(full_batch.FULL_BATCH)
+        self._progress = make_struct(full_batch.FULL_BATCH)
 
     @property
     def gradient(self) -> Floats:
@@ -37,7 +36,7 @@ class _FullBatch(Solver):
 class Rprop(_FullBatch):
     """iRprop+ (Igel and Hüsken 2000). Only the sign of each slope counts.
 
-    A weight's stride starts at 0.0125, grows by 1.2 while its slope keeps its sign and halves when
+    A weight's step starts at 0.0125, grows by 1.2 while its slope keeps its sign and halves when
     that flips. After a flip, the weight's last move is taken back if the objective rose.
     """
 
@@ -45,11 +44,11 @@ class Rprop(_FullBatch):
 
     def __init__(self, network: Network, settings: Settings) -> None:
         super().__init__(network, settings)
-        self._state[2] = FIRST_STRIDE
+        self._state[2] = RPROP_FIRST_STEP
 
-    def bind(self, job: Job, settings: Settings, horizon: int) -> Callable[[Floats], None]:
+    def bind(self, work: Workspace, settings: Settings, horizon: int) -> Callable[[Floats], None]:
         progress = self._fresh_progress()
-        return lambda log: full_batch.rprop(job, log, progress, self._state)
+        return lambda log: full_batch.rprop(work, log, progress, self._state)
 
 
 class Lbfgs(_FullBatch):
@@ -57,6 +56,6 @@ class Lbfgs(_FullBatch):
 
     _vectors = full_batch.LBFGS_VECTORS
 
-    def bind(self, job: Job, settings: Settings, horizon: int) -> Callable[[Floats], None]:
+    def bind(self, work: Workspace, settings: Settings, horizon: int) -> Callable[[Floats], None]:
         progress, scratch = self._fresh_progress(), np.zeros(full_batch.LBFGS_MEMORY)
-        return lambda log: full_batch.lbfgs(job, log, progress, self._state, scratch)
+        return lambda log: full_batch.lbfgs(work, log, progress, self._state, scratch)

@@ -37,16 +37,16 @@ class History:
         return f"<History: {self.message}>"
 
 
-def history_of(run: Run, examples: Examples, called_off: bool = False) -> History:
+def history_of(run: Run, examples: Examples, stopped_by_callback: bool = False) -> History:
     """Finish the run, and say how it went."""
     progress = run.finish()
-    reason, message = _ending(run, progress, examples, called_off)
+    reason, message = _describe_stop(run, progress, examples, stopped_by_callback)
     validation_loss = progress.log[:, 1].copy() if run.validating else None
     return History(progress.log[:, 0].copy(), validation_loss, reason, message, progress)
 
 
 def stop_reason(stop: int, loss: float, constant: Callable[[], float], settings: Settings) -> str:
-    """`stop` is the watch's code, and `constant` gives `loss_of_a_constant` if it is needed."""
+    """Name a code of `kernels.stopping`. `constant` gives `baseline_loss`, if that is needed."""
     if stop in _PLAIN_REASONS:
         return _PLAIN_REASONS[stop]
     stuck = stop == stopping.STUCK and settings.tol == 0
@@ -57,15 +57,19 @@ def _on_a_plateau(loss: float, constant: float) -> bool:
     return loss > 0.99 * constant > 0
 
 
-def _ending(
-    run: Run, progress: Checkpoint, examples: Examples, called_off: bool
+def _describe_stop(
+    run: Run, progress: Checkpoint, examples: Examples, stopped_by_callback: bool
 ) -> tuple[str, str]:
     if run.epoch == 0:
         return "epochs", "No epochs were asked for, so the network is as it was."
     losses, best = progress.log[:, 0], progress.stopping[0]
     where = f"after {run.epoch:,} epoch{'s' * (run.epoch != 1)}, at a loss of {losses[-1]:.3g}"
-    constant = cache(partial(loss_of_a_constant, examples, run.network.output, run.settings))
-    reason = "callback" if called_off else stop_reason(run.stop, losses[-1], constant, run.settings)
+    constant = cache(partial(baseline_loss, examples, run.network.output, run.settings))
+    reason = (
+        "callback"
+        if stopped_by_callback
+        else stop_reason(run.stop, losses[-1], constant, run.settings)
+    )
     if reason == "callback":
         message = f"The callback stopped it {where}. Pass resume to go on."
     elif reason == "early_stopping":
@@ -74,10 +78,10 @@ def _ending(
         message = f"Ended {where}, as asked. {_trend(losses, run.settings)}"
     elif _on_a_plateau(losses[-1], constant()):
         plateau = f"Stalled on a plateau {where}, no better than a constant"
-        message = f"{plateau}: {_escape(run.settings)}."
+        message = f"{plateau}: {_advice(run.settings)}."
     else:
         why = ": no step lowers it" * (reason == "stalled")
-        message = f"{reason.title()} {where}{why}. If that is too high, {_escape(run.settings)}."
+        message = f"{reason.title()} {where}{why}. If that is too high, {_advice(run.settings)}."
     if run.validating and np.isfinite(best["best"]):
         message += (
             f" The weights kept are from epoch {best['best_epoch']:,}, "
@@ -91,16 +95,16 @@ def _trend(losses: Floats, settings: Settings) -> str:
         return f"The loss has risen from {losses[0]:.3g}: try a smaller learning_rate."
     if len(losses) < 10 or losses[-1] < 0.99 * losses[-1 - len(losses) // 10]:
         return "More epochs may lower it."
-    return f"The loss is level: if it is too high, {_escape(settings)}."
+    return f"The loss is level: if it is too high, {_advice(settings)}."
 
 
-def _escape(settings: Settings) -> str:
+def _advice(settings: Settings) -> str:
     rate = "another learning_rate, " if settings.solver in DESCENT else ""
     penalty = "a smaller alpha, " if settings.alpha else ""
     return f"try {rate}{penalty}another seed or init, more hidden units, or scaling X and y"
 
 
-def loss_of_a_constant(examples: Examples, output: str, settings: Settings) -> float:
+def baseline_loss(examples: Examples, output: str, settings: Settings) -> float:
     """The loss of always answering the targets' mean."""
     _, targets, weights = examples
     shares = np.broadcast_to(1.0, len(targets)) if weights is None else weights

@@ -9,15 +9,16 @@ from glassnet.arrays import Floats, Ints
 from glassnet.errors import InputError
 from glassnet.kernels.block import aligned_zeros
 from glassnet.kernels.curvature import Curvature
-from glassnet.kernels.evidence import Evidence
+from glassnet.kernels.evidence import EvidenceWorkspace
+from glassnet.kernels.forward_cache import make_forward_cache
 from glassnet.kernels.linear import PANEL
-from glassnet.kernels.marquardt import MARQUARDT, Steps, marquardt
-from glassnet.kernels.pages import make_pages
-from glassnet.kernels.stopping import Job
+from glassnet.kernels.marquardt import MARQUARDT, StepWorkspace, marquardt
+from glassnet.kernels.stopping import Workspace
 from glassnet.network import Network
+from glassnet.network.losses import LOSSES
 from glassnet.network.network import layers_of
 from glassnet.solvers.settings import Settings
-from glassnet.solvers.solver import Solver, record
+from glassnet.solvers.solver import Solver, make_struct
 
 
 def check_size(solver: str, weights: int) -> None:
@@ -28,7 +29,7 @@ def check_size(solver: str, weights: int) -> None:
         )
 
 
-class Marquardt(Solver):
+class LevenbergMarquardt(Solver):
     """Levenberg-Marquardt: solve (JᵀJ + λ I) step = −Jᵀ r, and raise λ until the step helps.
 
     Geodesic acceleration (Transtrum and Sethna 2012) adds a second-order term that lets a step
@@ -37,41 +38,42 @@ class Marquardt(Solver):
 
     def __init__(self, network: Network, settings: Settings) -> None:
         check_size(settings.solver, network.parameters.size)
-        self._state = record(
+        self._state = make_struct(
             MARQUARDT, damping=0.01, warm_up=30, initial_penalty=settings.initial_penalty
         )
         self._groups: Ints = np.empty(0, np.int64)
 
-    def bind(self, job: Job, settings: Settings, horizon: int) -> Callable[[Floats], None]:
-        room, block_rows = len(job.parameters), len(job.block.weights)
-        size = -(-int(job.block.starts[-1]) // PANEL) * PANEL
+    def bind(self, work: Workspace, settings: Settings, horizon: int) -> Callable[[Floats], None]:
+        room, block_rows = len(work.parameters), len(work.block.weights)
+        size = -(-int(work.block.starts[-1]) // PANEL) * PANEL
         # Rows an odd number of cache lines long do not all fall into the same cache sets.
         square = (size, size | PANEL)
         curvature = Curvature(
             aligned_zeros(square),
             aligned_zeros((PANEL, block_rows)),
             aligned_zeros((block_rows, square[1])),
-            aligned_zeros(job.block.targets.shape),
-            make_pages(job.block, job.rows),
+            aligned_zeros(work.block.targets.shape),
+            make_forward_cache(work.block, work.rows),
         )
-        steps = Steps(aligned_zeros(square), *aligned_zeros((5, room)))
-        rows, outputs = job.rows.targets.shape
-        counted = np.count_nonzero(job.rows.weights) or rows
-        evidence = Evidence(
+        steps = StepWorkspace(aligned_zeros(square), *aligned_zeros((5, room)))
+        rows, outputs = work.rows.targets.shape
+        counted = np.count_nonzero(work.rows.weights) or rows
+        evidence = EvidenceWorkspace(
             self._groups,
             np.zeros((2, self._groups.max(initial=0) + 1)),
             aligned_zeros(square if len(self._groups) else (0, 0)),
             aligned_zeros(room),
             int(counted * outputs),
+            LOSSES[settings.loss].is_likelihood,
         )
         state = self._state[0]
-        return lambda log: marquardt(job, log, state, curvature, steps, evidence)
+        return lambda log: marquardt(work, log, state, curvature, steps, evidence)
 
     def products_per_row(self, network: Network) -> float:
         return network.sizes[-1] * network.parameters.size**2 / 2
 
 
-class Bayes(Marquardt):
+class BayesianRegularization(LevenbergMarquardt):
     """Levenberg-Marquardt under penalties that maximise the evidence (MacKay 1992).
 
     Each input's weights have a penalty of their own, so that irrelevant inputs fade away, as have
@@ -93,6 +95,6 @@ class Bayes(Marquardt):
     def penalties(self, network: Network, settings: Settings) -> Floats:
         return self._penalty
 
-    def bind(self, job: Job, settings: Settings, horizon: int) -> Callable[[Floats], None]:
-        self._penalty = job.penalty[: len(self._groups)]  # a view, so it follows the updates
-        return super().bind(job, settings, horizon)
+    def bind(self, work: Workspace, settings: Settings, horizon: int) -> Callable[[Floats], None]:
+        self._penalty = work.penalty[: len(self._groups)]  # a view, so it follows the updates
+        return super().bind(work, settings, horizon)

@@ -11,24 +11,30 @@ import numpy as np
 from glassnet.arrays import Floats
 from glassnet.errors import DivergedError, InputError
 from glassnet.kernels import stopping
-from glassnet.kernels.block import BLOCK_ROWS, Rows, make_block, make_rows, parameter_zeros
+from glassnet.kernels.block import (
+    BLOCK_ROWS,
+    ExampleArrays,
+    make_block,
+    make_example_arrays,
+    parameter_zeros,
+)
 from glassnet.network import Network
 from glassnet.parallel import interruptibly
-from glassnet.solvers.descent import Descent
+from glassnet.solvers.descent import GradientDescent
 from glassnet.solvers.full_batch import Lbfgs, Rprop
-from glassnet.solvers.marquardt import Bayes, Marquardt
+from glassnet.solvers.marquardt import BayesianRegularization, LevenbergMarquardt
 from glassnet.solvers.settings import DESCENT, SECOND_ORDER, Settings
-from glassnet.solvers.solver import Solver, record
+from glassnet.solvers.solver import Solver, make_struct
 
 Examples = tuple[Floats, Floats, Floats | None]  # inputs, targets, row weights
 
 _SOLVERS: dict[str, type[Solver]] = {
-    "sgd": Descent,
-    "adam": Descent,
+    "sgd": GradientDescent,
+    "adam": GradientDescent,
     "rprop": Rprop,
     "lbfgs": Lbfgs,
-    "lm": Marquardt,
-    "bayes": Bayes,
+    "lm": LevenbergMarquardt,
+    "bayes": BayesianRegularization,
 }
 CHUNK_SECONDS = 0.05
 _PRODUCTS_A_SECOND = 2e9  # a low guess, until the first chunk has been timed
@@ -42,8 +48,8 @@ class Checkpoint:
 
     settings: Settings
     solver: Solver
-    stopping: stopping.Record
-    log: Floats  # (epochs, 2): the training loss, and the loss that is watched for stopping
+    stopping: stopping.Struct
+    log: Floats  # (epochs, 2): the training loss, and the loss that is monitored for stopping
     last: Floats  # the parameters after the last epoch
     handed: Floats  # those that the network was left with: the best, under validation
     horizon: int  # the epoch that the run was heading for
@@ -71,21 +77,21 @@ class Run:
         self._stopping = (
             earlier.stopping
             if earlier
-            else record(stopping.STOPPING_STATE, best=np.inf, slowdown=1)
+            else make_struct(stopping.STOPPING_STATE, best=np.inf, rate_factor=1)
         )
         self._logs = [earlier.log if earlier else np.empty((0, 2))]
         self.horizon = self.epoch + settings.epochs
         # A cosine schedule that was cut short is taken up as it was planned.
         planned = earlier.horizon if earlier and settings.schedule == "cosine" else 0
         self._schedule_end = max(self.horizon, planned)
-        self._job = self._make_job(examples, validation)
-        self._problem = _checksum(self._job, settings)
-        self.continues = earlier is not None and self._take_up(earlier)
-        self._set_rules(self._job.rows)
-        self._run_epochs = self.solver.bind(self._job, settings, self._schedule_end)
-        work = (self.solver.products_per_row(network) + 200) * len(examples[0])
+        self._work = self._make_workspace(examples, validation)
+        self._problem = _checksum(self._work, settings)
+        self.continues = earlier is not None and self._resume_from(earlier)
+        self._reset_stopping(self._work.rows)
+        self._run_epochs = self.solver.bind(self._work, settings, self._schedule_end)
+        products = (self.solver.products_per_row(network) + 200) * len(examples[0])
         factorising = network.parameters.size**3 / 2 if settings.solver in SECOND_ORDER else 0
-        self._epoch_seconds = (work + factorising) / _PRODUCTS_A_SECOND
+        self._epoch_seconds = (products + factorising) / _PRODUCTS_A_SECOND
 
     @property
     def epoch(self) -> int:
@@ -106,15 +112,15 @@ class Run:
     @property
     def parameters(self) -> Floats:
         """A view of the parameters after the last epoch."""
-        return self._job.parameters[: self.network.parameters.size]
+        return self._work.parameters[: self.network.parameters.size]
 
     @property
     def learning_rate(self) -> float:
         """Before any schedule but the adaptive one."""
-        return self.settings.learning_rate * float(self._stopping["slowdown"][0])
+        return self.settings.learning_rate * float(self._stopping["rate_factor"][0])
 
     def slow_down(self, factor: float) -> None:
-        self._stopping["slowdown"] /= factor
+        self._stopping["rate_factor"] /= factor
 
     def advance(self, most_epochs: int | None = None) -> None:
         """Run for about 50 ms: at least one epoch, and at most `most_epochs`."""
@@ -131,7 +137,7 @@ class Run:
             self._epoch_seconds = (perf_counter() - started) / (self.epoch - before)
         _compiled.add(variant)
         self._logs.append(log[: self.epoch - before])
-        if self.stop == stopping.DIVERGED or not np.isfinite(self._job.parameters).all():
+        if self.stop == stopping.DIVERGED or not np.isfinite(self._work.parameters).all():
             raise DivergedError(self._divergence())
 
     def complete(self, report: Callable[["Run"], object] = lambda _: False) -> Checkpoint:
@@ -144,7 +150,7 @@ class Run:
 
     def show(self) -> None:
         """Give the network the weights reached so far: under validation, the best."""
-        reached = self._job.best if self.validating else self._job.parameters
+        reached = self._work.best if self.validating else self._work.parameters
         if np.isfinite(reached).all():
             self.network.parameters[:] = reached[: self.network.parameters.size]
 
@@ -162,7 +168,9 @@ class Run:
             problem=self._problem,
         )
 
-    def _make_job(self, examples: Examples, validation: Examples | None) -> stopping.Job:
+    def _make_workspace(
+        self, examples: Examples, validation: Examples | None
+    ) -> stopping.Workspace:
         network, settings = self.network, self.settings
         parameters, penalty, best = parameter_zeros(network.parameters.size, settings.dtype, 3)
         real = slice(network.parameters.size)
@@ -181,35 +189,41 @@ class Run:
         try:
             with np.errstate(over="raise"):
                 parameters[real] = best[real] = network.parameters
-                rows = make_rows(*examples, settings.dtype)
-                held = make_rows(*(validation or no_rows), settings.dtype)
+                rows = make_example_arrays(*examples, settings.dtype)
+                held = make_example_arrays(*(validation or no_rows), settings.dtype)
         except FloatingPointError:
             raise InputError(
                 "the data or the weights are too large for float32: scale them, or use float64"
             ) from None
-        return stopping.Job(block, rows, held, parameters, penalty, best, self._stopping[0])
+        return stopping.Workspace(block, rows, held, parameters, penalty, best, self._stopping[0])
 
-    def _take_up(self, earlier: Checkpoint) -> bool:
+    def _resume_from(self, earlier: Checkpoint) -> bool:
         """Go on exactly where a run ended, unless its weights or its problem have changed."""
         untouched = np.array_equal(earlier.handed, self.network.parameters)
         if untouched and earlier.problem == self._problem:
             self.parameters[:] = earlier.last
             return True
-        # A record set on other data might never be beaten, and then nothing would be kept.
-        self._stopping["best"], self._stopping["idle"], self._stopping["slowdown"] = np.inf, 0, 1
+        # A best loss from other data might never be beaten, and then nothing would be kept.
+        self._stopping["best"], self._stopping["bad_epochs"], self._stopping["rate_factor"] = (
+            np.inf,
+            0,
+            1,
+        )
         return False
 
-    def _set_rules(self, rows: Rows) -> None:
+    def _reset_stopping(self, rows: ExampleArrays) -> None:
         rules = self._stopping[0]
         set_stopping(rules, self.settings, self.validating)
         if self.stop != stopping.RUNNING:
-            rules["stop"], rules["idle"] = stopping.RUNNING, 0
-        rules["ceiling"] = np.inf
+            rules["stop"], rules["bad_epochs"] = stopping.RUNNING, 0
+        rules["loss_limit"] = np.inf
         if self.settings.solver in DESCENT:
-            rules["ceiling"] = ceiling(rows.inputs[:1000], rows.targets, self._job.parameters)
+            rules["loss_limit"] = loss_limit(
+                rows.inputs[:1000], rows.targets, self._work.parameters
+            )
 
     def _divergence(self) -> str:
-        settings, rows = self.settings, self._job.rows
+        settings, rows = self.settings, self._work.rows
         with np.errstate(all="ignore"):
             before = self.network.loss(rows.inputs[:1000], rows.targets[:1000], settings.loss)
         cause = f"the loss is too large for {settings.dtype}, so scale the data or the weights"
@@ -219,21 +233,21 @@ class Run:
         return f"training diverged in epoch {self.epoch:,}: {cause}"
 
 
-def set_stopping(rules: stopping.Record, settings: Settings, validating: bool) -> None:
+def set_stopping(rules: stopping.Struct, settings: Settings, validating: bool) -> None:
     adaptive = settings.schedule == "adaptive"
-    watching = validating or settings.tol > 0 or adaptive
-    rules["patience"] = settings.patience or (_PATIENCE if watching else 0)
+    may_stop_early = validating or settings.tol > 0 or adaptive
+    rules["patience"] = settings.patience or (_PATIENCE if may_stop_early else 0)
     rules["tol"], rules["adaptive"] = settings.tol, adaptive
 
 
-def ceiling(*numbers: Floats) -> float:
-    """A runaway can stay finite for many epochs. No sane loss is this far above the numbers."""
+def loss_limit(*numbers: Floats) -> float:
+    """A diverging loss can stay finite for long. No sane loss is this far above the numbers."""
     largest = max(max(float(part.max()), -float(part.min())) for part in numbers)
     return 1e12 * (1 + largest) * (1 + largest)
 
 
-def _checksum(job: stopping.Job, settings: Settings) -> int:
+def _checksum(work: stopping.Workspace, settings: Settings) -> int:
     """Of the loss and a sample of the rows: enough to notice that a run resumes on other data."""
-    arrays = (*job.rows, *job.validation)
-    terms = repr((settings.loss, settings.alpha, [len(array) for array in arrays])).encode()
+    arrays = (*work.rows, *work.validation)
+    terms = repr((settings.loss, settings.alpha, settings.l1, list(map(len, arrays)))).encode()
     return crc32(terms + b"".join(array[:: 1 + len(array) // 256].tobytes() for array in arrays))

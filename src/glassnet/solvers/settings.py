@@ -28,12 +28,13 @@ TRAINING = (
 )
 
 # The settings that only some solvers can use.
-_USERS = {
+_SOLVERS_OF = {
     "learning_rate": DESCENT,
     "schedule": DESCENT,
     "batch_size": DESCENT,
     "shuffle": DESCENT,
     "momentum": ("sgd",),
+    "l1": DESCENT,
     "alpha": tuple(solver for solver in SOLVERS if solver != "bayes"),
 }
 
@@ -65,8 +66,9 @@ class Settings:
     dtype: str = "float64"
     seed: int = 0
 
-    # The rest are not public: the recipe and the estimators set them.
-    huber_delta: float = 1.0  # of Huber's loss
+    # The rest are not public: the recipe, the estimators and the playground set them.
+    huber_delta: float = 1.0  # where Huber's loss turns from a parabola into a line
+    l1: float = 0.0  # adds l1 × Σ |weights| to the objective, for sgd and adam
     nesterov: bool = True
     beta2: float = 0.999  # Adam's β₂
     epsilon: float = 1e-8
@@ -77,6 +79,10 @@ class Settings:
     # scikit-learn's conventions: loss and penalty divided by each batch's weight, and
     # Adam's ε added before the bias correction.
     like_sklearn: bool = False
+
+    def __post_init__(self) -> None:
+        if self.l1 and (reason := incompatibility(self.solver, {"l1": self.l1})):
+            raise InputError(reason)
 
 
 def _dtype(setting: str, value: object) -> str:
@@ -94,6 +100,7 @@ _CHECKS: dict[str, Callable[[str, Any], Any]] = {
     "learning_rate": partial(real_number, positive=True),
     "momentum": partial(real_number, below=1),
     "alpha": real_number,
+    "l1": real_number,
     "tol": real_number,
     "shuffle": flag,
     "dtype": _dtype,
@@ -107,7 +114,7 @@ def checked_settings(given: Mapping[str, Any]) -> dict[str, Any]:
 
 def incompatibility(solver: str, given: Mapping[str, Any]) -> str | None:
     """Why this solver cannot run with these checked settings, if it cannot."""
-    for name, users in _USERS.items():
+    for name, users in _SOLVERS_OF.items():
         if name in given and solver not in users:
             return f"solver {solver!r} cannot use {name}, which is for {', '.join(users)}"
     if given.get("dtype") == "float32" and solver in SECOND_ORDER:

@@ -8,7 +8,7 @@ import numpy as np
 
 from glassnet.arrays import Floats
 from glassnet.kernels.block import aligned_zeros
-from glassnet.kernels.stopping import Job
+from glassnet.kernels.stopping import Workspace
 from glassnet.network import Network
 from glassnet.network.network import penalties
 from glassnet.solvers.settings import Settings
@@ -21,7 +21,7 @@ class Solver(ABC):
     def __init__(self, network: Network, settings: Settings) -> None: ...
 
     @abstractmethod
-    def bind(self, job: Job, settings: Settings, horizon: int) -> Callable[[Floats], None]:
+    def bind(self, work: Workspace, settings: Settings, horizon: int) -> Callable[[Floats], None]:
         """Allocate working room, and return a function that fills its log with epochs."""
 
     def penalties(self, network: Network, settings: Settings) -> Floats:
@@ -39,7 +39,7 @@ def realigned(state: Floats) -> Floats:
     return aligned
 
 
-def record(dtype: np.dtype[Any], **fields: Any) -> Any:
+def make_struct(dtype: np.dtype[Any], **fields: Any) -> Any:
     """An array of one record. Kernels take its item [0], and change it in place."""
     array = np.zeros(1, dtype)
     for name, value in fields.items():

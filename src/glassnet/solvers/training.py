@@ -1,4 +1,4 @@
-"""`train`: check what the caller gave, then drive a `Run`."""
+"""`train`: check what the caller gave, then advance a `Run` to its end."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -99,10 +99,10 @@ def train(
     for _, targets, _ in filter(None, (examples, held)):
         checked_loss(settings.loss, network.output, targets)
     run = Run(network, examples, settings, held, earlier)
-    return history_of(run, examples, drive(run, callback, callback_every))
+    return history_of(run, examples, run_with_callback(run, callback, callback_every))
 
 
-def drive(run: Run, callback: Callback | None, every: int | None) -> bool:
+def run_with_callback(run: Run, callback: Callback | None, every: int | None) -> bool:
     """Advance the run to its end, and return whether the callback stopped it first."""
     start, called = run.network.parameters.copy(), perf_counter()
     try:

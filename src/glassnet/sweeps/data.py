@@ -21,7 +21,7 @@ from glassnet.vocabulary import real_number
 
 
 @dataclass(frozen=True)
-class Data:
+class SweepData:
     inputs: Floats
     targets: Floats
     validation: tuple[Floats, Floats] | float | None = None
@@ -41,7 +41,7 @@ class Data:
         return split_examples(network, (self.inputs, self.targets, None), self.validation, seed)
 
 
-def as_given(X: Any, y: Any, validation: Any) -> Data:
+def as_given(X: Any, y: Any, validation: Any) -> SweepData:
     """As `train` takes it."""
     widths = [
         array.shape[1] if array.ndim > 1 else 1 for array in map(finite_numbers, "Xy", (X, y))
@@ -51,8 +51,8 @@ def as_given(X: Any, y: Any, validation: Any) -> Data:
     held = split_examples(shape, (inputs, targets, None), validation, 0)[1]
     if held is None or isinstance(validation, Real):
         share = None if held is None else float(validation)
-        return Data(inputs, targets, share, digest=_digest([inputs, targets]))
-    return Data(inputs, targets, held[:2], digest=_digest([inputs, targets, *held[:2]]))
+        return SweepData(inputs, targets, share, digest=_digest([inputs, targets]))
+    return SweepData(inputs, targets, held[:2], digest=_digest([inputs, targets, *held[:2]]))
 
 
 def encoded(
@@ -63,7 +63,7 @@ def encoded(
     scale: bool,
     task: str | None = None,
     missing: Sequence[str] = (),
-) -> Data:
+) -> SweepData:
     """As `fit` takes it, with targets that all of the `outputs` can reach."""
     prepared = prepare(X, y, task=task, missing=missing)
     schema, slots, wanted = prepared.schema, prepared.inputs, prepared.targets
@@ -85,10 +85,10 @@ def encoded(
         _digest([slots, wanted]) + str(count),
         prepared.notes,
     )
-    return Data(inputs[:count], targets[:count], validation, scale, *known)
+    return SweepData(inputs[:count], targets[:count], validation, scale, *known)
 
 
-def check_precision(data: Data, dtypes: Collection[str]) -> None:
+def check_precision(data: SweepData, dtypes: Collection[str]) -> None:
     held = data.validation if isinstance(data.validation, tuple) else ()
     largest = max(np.abs(part).max() for part in (data.inputs, data.targets, *held))
     if "float32" in dtypes and largest > float(np.finfo(np.float32).max):

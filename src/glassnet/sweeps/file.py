@@ -13,8 +13,8 @@ import pandas as pd
 from glassnet.arrays import Ints
 from glassnet.errors import InputError
 from glassnet.files import replacing
-from glassnet.sweeps.grid import Grid
-from glassnet.sweeps.results import Results, shape_text
+from glassnet.sweeps.grid import ParameterGrid
+from glassnet.sweeps.results import SweepResults, shape_text
 from glassnet.sweeps.trainer import OUTCOME, REASONS
 
 VERSION = 1
@@ -24,23 +24,25 @@ _BLOCK_ROWS = 50_000
 class ResultsFile:
     """Opening it adds to `results` whatever an earlier run of the same sweep has finished."""
 
-    def __init__(self, path: str | os.PathLike[str], grid: Grid, results: Results) -> None:
+    def __init__(
+        self, path: str | os.PathLike[str], grid: ParameterGrid, results: SweepResults
+    ) -> None:
         self._path, self._results = Path(path), results
-        self._mark = f"v{VERSION}-{_fingerprint(grid, results)}"
+        self._sweep_id = f"v{VERSION}-{_fingerprint(grid, results)}"
         try:
             content = self._path.read_bytes() if self._path.is_file() else b""
         except OSError as error:
             raise InputError(f"cannot read {path}: {error.strerror}") from None
         if content.strip():
-            self._take_up(content)
-        self.tidy()
+            self._load(content)
+        self.rewrite()
 
     def append(self, numbers: Ints) -> None:
         if self._path.is_file():  # a device or a pipe gets the finished table alone
             with self._path.open("ab") as file:
                 file.write(self._lines(numbers))
 
-    def tidy(self, finished: bool = False) -> None:
+    def rewrite(self, finished: bool = False) -> None:
         """Write the finished rows anew, in order, and without any line that was cut short."""
         if not finished and (self._path.is_char_device() or self._path.is_fifo()):
             return
@@ -52,21 +54,23 @@ class ResultsFile:
     def _rows(self, numbers: Ints) -> pd.DataFrame:
         table = self._results.table(numbers)
         return table.assign(
-            hidden=table["hidden"].map(shape_text), network=numbers, sweep=self._mark
+            hidden=table["hidden"].map(shape_text), network=numbers, sweep=self._sweep_id
         )
 
     def _lines(self, numbers: Ints, header: bool = False) -> bytes:
         return self._rows(numbers).to_csv(header=header, index=False, lineterminator="\n").encode()
 
-    def _take_up(self, content: bytes) -> None:
+    def _load(self, content: bytes) -> None:
         table = self._parsed(content[: content.rfind(b"\n") + 1] or content)
-        marks = set(table["sweep"].astype(str)) - {self._mark}
-        versions = [int(found[1]) for mark in marks if (found := re.match(r"v(\d{1,9})-", mark))]
+        other_ids = set(table["sweep"].astype(str)) - {self._sweep_id}
+        versions = [
+            int(found[1]) for sweep_id in other_ids if (found := re.match(r"v(\d{1,9})-", sweep_id))
+        ]
         if max(versions, default=0) > VERSION:
             raise self._refusal("is from a newer glassnet", "upgrade glassnet")
-        if len(versions) < len(marks):
+        if len(versions) < len(other_ids):
             raise self._refusal("is damaged: a row has lost its last column", "mend it")
-        if marks or list(table) != list(self._rows(np.arange(0))):
+        if other_ids or list(table) != list(self._rows(np.arange(0))):
             raise self._refusal("holds a sweep of other data or settings", "give the same ones")
         try:
             numbers, outcomes = self._outcomes(table)
@@ -98,12 +102,12 @@ class ResultsFile:
         return InputError(f"{self._path} {fault}: {remedy}, or write to another file")
 
 
-def _fingerprint(grid: Grid, results: Results) -> str:
+def _fingerprint(grid: ParameterGrid, results: SweepResults) -> str:
     """Stored files depend on this, so a setting added later must count only when it is given."""
     data = results.data
     share = data.validation if isinstance(data.validation, float) else None
     digest = hashlib.sha256(json.dumps([data.digest, data.scale, share]).encode())
     digest.update(grid.seeds.astype("<i8").tobytes())
-    for setup in grid.setups:
-        digest.update(json.dumps([setup.sizes, setup.described()], sort_keys=True).encode())
+    for config in grid.configs:
+        digest.update(json.dumps([config.sizes, config.as_arguments()], sort_keys=True).encode())
     return digest.hexdigest()[:16]

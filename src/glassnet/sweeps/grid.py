@@ -22,7 +22,7 @@ from glassnet.solvers.settings import (
     incompatibility,
     settings_for,
 )
-from glassnet.sweeps.data import Data, check_precision
+from glassnet.sweeps.data import SweepData, check_precision
 from glassnet.vocabulary import ACTIVATIONS, INITS, OUTPUTS, checked_hidden, one_of, whole_number
 
 DESIGN = ("hidden", "activation", "output", "init")
@@ -32,7 +32,7 @@ Axes = dict[str, list[Any]]
 
 
 @dataclass(frozen=True)
-class Setup:
+class NetworkConfig:
     """All that decides a network's run, but for its seed."""
 
     sizes: tuple[int, ...]
@@ -41,10 +41,10 @@ class Setup:
     init: str
     settings: Settings
 
-    def start(self, seed: int) -> Network:
+    def initial_network(self, seed: int) -> Network:
         return Network(self.sizes, self.activation, self.output, self.init, seed)
 
-    def described(self) -> dict[str, Any]:
+    def as_arguments(self) -> dict[str, Any]:
         """As `Network` and `train` take it, with None for what the solver cannot use."""
         solver = self.settings.solver
         training = {name: getattr(self.settings, name) for name in TRAINING}
@@ -56,14 +56,14 @@ class Setup:
 
 
 @dataclass(frozen=True)
-class Grid:
-    """Network number n has the setup n // len(seeds), and the seed at n % len(seeds)."""
+class ParameterGrid:
+    """Network number n has the config n // len(seeds), and the seed at n % len(seeds)."""
 
-    setups: list[Setup]
+    configs: list[NetworkConfig]
     seeds: Ints
 
     def __len__(self) -> int:
-        return len(self.setups) * len(self.seeds)
+        return len(self.configs) * len(self.seeds)
 
 
 def checked_axes(given: Mapping[str, Any]) -> Axes:
@@ -117,7 +117,7 @@ def checked_seeds(seeds: Any, seed: Any) -> Ints:
     return np.array(list(dict.fromkeys(whole_number("seed", one, 0) for one in listed)))
 
 
-def grid_of(axes: Axes, seeds: Ints, data: Data) -> Grid:
+def grid_of(axes: Axes, seeds: Ints, data: SweepData) -> ParameterGrid:
     defaults: Axes = {"hidden": [(10,)], "activation": ["tanh"], "output": [data.output]}
     design = [(defaults | {"init": ["auto"]} | axes)[name] for name in DESIGN]
     by_solver = _axes_by_solver(axes)
@@ -133,15 +133,15 @@ def grid_of(axes: Axes, seeds: Ints, data: Data) -> Grid:
         for own in by_solver
         for values in product(*own.values())
     ]
-    setups = []
+    configs = []
     for hidden, activation, output, init in product(*design):
         sizes = (data.inputs.shape[1], *hidden, data.targets.shape[1])
         loss = "log_loss" if data.is_classification and output != "identity" else "squared_error"
         for training in trainings:
             settings = settings_for(training["solver"], {"loss": loss} | training)
-            setups.append(Setup(sizes, activation, output, init, settings))
-    _check_setups(setups, data)
-    return Grid(list(dict.fromkeys(setups)), seeds)
+            configs.append(NetworkConfig(sizes, activation, output, init, settings))
+    _check_configs(configs, data)
+    return ParameterGrid(list(dict.fromkeys(configs)), seeds)
 
 
 def _axes_by_solver(axes: Axes) -> list[Axes]:
@@ -159,14 +159,14 @@ def _axes_by_solver(axes: Axes) -> list[Axes]:
     return by_solver
 
 
-def _check_setups(setups: list[Setup], data: Data) -> None:
+def _check_configs(configs: list[NetworkConfig], data: SweepData) -> None:
     """Raise now whatever a worker would raise later."""
-    for sizes, output, solver in {(one.sizes, one.output, one.settings.solver) for one in setups}:
+    for sizes, output, solver in {(one.sizes, one.output, one.settings.solver) for one in configs}:
         weights = Network(sizes, output=output, init="zeros").parameters.size
         if solver in SECOND_ORDER:
             check_size(solver, weights)
-    for loss, output in {(one.settings.loss, one.output) for one in setups}:
+    for loss, output in {(one.settings.loss, one.output) for one in configs}:
         checked_loss(loss, output, data.targets)
         if isinstance(data.validation, tuple):
             checked_loss(loss, output, data.validation[1])
-    check_precision(data, {one.settings.dtype for one in setups})
+    check_precision(data, {one.settings.dtype for one in configs})

@@ -1,4 +1,4 @@
-"""Each combination of a sweep's settings, judged by its median loss over the seeds."""
+"""Each combination of a sweep's settings, ranked by its median loss over the seeds."""
 
 from dataclasses import dataclass
 

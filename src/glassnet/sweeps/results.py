@@ -7,8 +7,8 @@ import pandas as pd
 
 from glassnet.arrays import Ints
 from glassnet.solvers.settings import TRAINING
-from glassnet.sweeps.data import Data
-from glassnet.sweeps.grid import DESIGN, Grid
+from glassnet.sweeps.data import SweepData
+from glassnet.sweeps.grid import DESIGN, ParameterGrid
 from glassnet.sweeps.trainer import OUTCOME, REASONS
 
 # `loss` is the result, so the setting of that name needs another.
@@ -20,11 +20,11 @@ _KINDS: dict[str, Any] = {
 }
 
 
-class Results:
-    def __init__(self, grid: Grid, data: Data) -> None:
+class SweepResults:
+    def __init__(self, grid: ParameterGrid, data: SweepData) -> None:
         self.seeds, self.data = grid.seeds, data
         self.outcomes, self.done = np.zeros(len(grid), OUTCOME), np.zeros(len(grid), bool)
-        described = [list(setup.described().values()) for setup in grid.setups]
+        described = [list(config.as_arguments().values()) for config in grid.configs]
         self.settings = pd.DataFrame(described, columns=list(SETTINGS)).astype(_KINDS)
         self.settings["scale"] = data.scale
         if isinstance(data.validation, float):

@@ -1,4 +1,4 @@
-"""`sweep`: check what the caller gave, train what is left to train, and return the table."""
+"""`sweep`, a grid search: check the arguments, train what is left, and return the table."""
 
 import logging
 import os
@@ -11,11 +11,11 @@ import pandas as pd
 
 from glassnet.parallel import Signals, as_completed, checked_jobs
 from glassnet.solvers.settings import TRAINING
-from glassnet.sweeps.data import Data, as_given, encoded
+from glassnet.sweeps.data import SweepData, as_given, encoded
 from glassnet.sweeps.file import ResultsFile
-from glassnet.sweeps.grid import DESIGN, Grid, checked_axes, checked_seeds, grid_of
-from glassnet.sweeps.results import Results
-from glassnet.sweeps.shares import carry_out, shares_of
+from glassnet.sweeps.grid import DESIGN, ParameterGrid, checked_axes, checked_seeds, grid_of
+from glassnet.sweeps.results import SweepResults
+from glassnet.sweeps.tasks import run_task, split_into_tasks
 from glassnet.vocabulary import flag
 
 
@@ -69,20 +69,20 @@ def sweep(
 
 
 def run_grid(
-    grid: Grid,
-    data: Data,
+    grid: ParameterGrid,
+    data: SweepData,
     n_jobs: int,
     out: str | os.PathLike[str] | None,
     progress: Callable[[float, str], object] | None,
 ) -> pd.DataFrame:
-    results = Results(grid, data)
+    results = SweepResults(grid, data)
     file = None if out is None else ResultsFile(out, grid, results)
     if count := int(results.done.sum()):
         logging.getLogger("glassnet").warning(
             f"{out} already holds {count:,} of the {len(grid):,} networks"
         )
-    shares = shares_of(grid, data, results.done.copy())
-    with closing(as_completed(carry_out, shares, n_jobs, Signals())) as arrivals:
+    tasks = split_into_tasks(grid, data, results.done.copy())
+    with closing(as_completed(run_task, tasks, n_jobs, Signals())) as arrivals:
         for arrived in arrivals:
             if finished := [result for _, result in arrived if result]:
                 numbers, outcomes = map(np.concatenate, zip(*finished, strict=True))
@@ -93,5 +93,5 @@ def run_grid(
             if progress:
                 progress(count / len(grid), f"{count:,} of {len(grid):,} networks")
     if file:
-        file.tidy(finished=True)
+        file.rewrite(finished=True)
     return results.table(np.arange(len(grid)))

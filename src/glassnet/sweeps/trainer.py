@@ -1,4 +1,4 @@
-"""What a sweep needs of the two ways to train: networks together in lanes, or one alone."""
+"""The interface of a sweep's two trainers: many networks in SIMD lanes, or a single one."""
 
 from abc import ABC, abstractmethod
 

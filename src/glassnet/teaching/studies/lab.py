@@ -10,10 +10,10 @@ import numpy as np
 from glassnet import datasets
 from glassnet.arrays import Floats, Ints
 from glassnet.parallel import Signals, run_all
-from glassnet.sweeps.data import Data, as_given
-from glassnet.sweeps.grid import Grid, Setup, checked_axes, grid_of
-from glassnet.sweeps.shares import Share, shares_of
-from glassnet.sweeps.together import LANE_SOLVERS, losses_of
+from glassnet.sweeps.data import SweepData, as_given
+from glassnet.sweeps.grid import NetworkConfig, ParameterGrid, checked_axes, grid_of
+from glassnet.sweeps.lane_trainer import LANE_SOLVERS, losses_of
+from glassnet.sweeps.tasks import SweepTask, split_into_tasks
 from glassnet.teaching import demos
 
 Examples = tuple[Floats, Floats]
@@ -26,7 +26,7 @@ class Problem:
     training: Examples
     test: Examples
 
-    def grid(self, changes: Mapping[str, Any], seeds: int) -> tuple[Grid, Data]:
+    def grid(self, changes: Mapping[str, Any], seeds: int) -> tuple[ParameterGrid, SweepData]:
         """The classic experiment with these changes, in float32 where that makes it faster."""
         settings = demos.classic_settings(self.classic, changes)
         del settings["seed"]
@@ -45,7 +45,7 @@ class Runs:
     """One setting from every seed, as it stood after each of some epochs."""
 
     problem: Problem
-    setup: Setup
+    setup: NetworkConfig
     epochs: Ints
     parameters: Floats  # (epochs, seeds, parameters), NaN after divergence
 
@@ -83,14 +83,16 @@ class Lab:
         self, problem: Problem, variants: Sequence[Mapping[str, Any]], marks: Sequence[int] = ()
     ) -> list[Runs]:
         """Train each variant from every seed, and look at it after the `marks` and at its end."""
-        tasks: list[tuple[Share, Ints]] = []
+        tasks: list[tuple[SweepTask, Ints]] = []
         plans = []
         for variant in variants:
             grid, data = problem.grid(variant, self.seeds)
-            last, first_task = grid.setups[0].settings.epochs, len(tasks)
+            last, first_task = grid.configs[0].settings.epochs, len(tasks)
             epochs = np.array([mark for mark in marks if mark < last] + [last])
-            tasks += [(share, epochs) for share in shares_of(grid, data, np.zeros(len(grid), bool))]
-            plans.append((grid.setups[0], epochs, slice(first_task, len(tasks))))
+            tasks += [
+                (task, epochs) for task in split_into_tasks(grid, data, np.zeros(len(grid), bool))
+            ]
+            plans.append((grid.configs[0], epochs, slice(first_task, len(tasks))))
 
         def tick(done: int) -> None:
             self.progress(done / len(tasks), problem.name)
@@ -102,10 +104,10 @@ class Lab:
         ]
 
 
-def _snapshots(task: tuple[Share, Ints], signals: Signals) -> Floats:
-    share, epochs = task
+def _snapshots(work: tuple[SweepTask, Ints], signals: Signals) -> Floats:
+    task, epochs = work
     by_trainer = []
-    for trainer in share.trainers():
+    for trainer in task.trainers():
         seen = []
         for epoch in epochs.tolist():
             trainer.advance_to(epoch, signals)

@@ -72,7 +72,10 @@ def _milliseconds(runs: Runs) -> Floats:
     (X, y), settings = runs.problem.training, runs.setup.settings
     brief, paces = replace(settings, epochs=min(settings.epochs, _TIMED_EPOCHS)), []
     for seed in range(_TIMED_SEEDS):  # the median leaves out the first, which may compile
-        run, started = Run(runs.setup.start(seed), (X, y[:, None], None), brief), perf_counter()
+        run, started = (
+            Run(runs.setup.initial_network(seed), (X, y[:, None], None), brief),
+            perf_counter(),
+        )
         run.complete()
         paces.append((perf_counter() - started) / run.epoch)
     return np.asarray(1e3 * np.median(paces) * runs.epochs)

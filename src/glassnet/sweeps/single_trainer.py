@@ -8,18 +8,18 @@ import numpy as np
 from glassnet.arrays import Floats
 from glassnet.errors import DivergedError
 from glassnet.parallel import Signals
-from glassnet.solvers.history import loss_of_a_constant, stop_reason
+from glassnet.solvers.history import baseline_loss, stop_reason
 from glassnet.solvers.run import Run
-from glassnet.sweeps.data import Data
-from glassnet.sweeps.grid import Setup
+from glassnet.sweeps.data import SweepData
+from glassnet.sweeps.grid import NetworkConfig
 from glassnet.sweeps.trainer import OUTCOME, Trainer, outcome
 
 
-class Alone(Trainer):
-    def __init__(self, data: Data, setup: Setup, seed: int) -> None:
-        network = setup.start(seed)
+class SingleTrainer(Trainer):
+    def __init__(self, data: SweepData, config: NetworkConfig, seed: int) -> None:
+        network = config.initial_network(seed)
         self._examples, held = data.split(network, seed)
-        self._run = Run(network, self._examples, replace(setup.settings, seed=seed), held)
+        self._run = Run(network, self._examples, replace(config.settings, seed=seed), held)
         self._diverged = False
 
     def advance_to(self, epoch: int, signals: Signals) -> None:
@@ -37,7 +37,7 @@ class Alone(Trainer):
     def outcomes(self) -> np.ndarray:
         run, progress = self._run, self._run.finish()
         settings, loss = run.settings, run.loss if run.epoch else np.nan
-        constant = partial(loss_of_a_constant, self._examples, run.network.output, settings)
+        constant = partial(baseline_loss, self._examples, run.network.output, settings)
         reason = "diverged" if self._diverged else stop_reason(run.stop, loss, constant, settings)
         with np.errstate(all="ignore"):
             after = run.network.loss(*self._examples[:2], settings.loss)

@@ -3,7 +3,7 @@ import pytest
 from kernels.agreement import working_arrays
 from network.cases import KINDS, random_case
 
-from glassnet.kernels import pages
+from glassnet.kernels import forward_cache
 
 
 @pytest.mark.parametrize("kind", KINDS[::5])
@@ -13,10 +13,10 @@ def test_keeping_the_forward_pass_changes_no_bit(kind, monkeypatch):
     def trained():
         network = case.network.copy()
         arrays = working_arrays(network, case.X, case.y, solver="lm", epochs=15, **case.terms)
-        return network.parameters, len(arrays["Curvature"].pages.weights)
+        return network.parameters, len(arrays["Curvature"].cache.weights)
 
     kept, many = trained()
-    monkeypatch.setattr(pages, "_MOST_BYTES", 0)
+    monkeypatch.setattr(forward_cache, "_MOST_BYTES", 0)
     repeated, one = trained()
     assert (many, one) == (3, 1)
     assert not np.array_equal(kept, case.network.parameters)

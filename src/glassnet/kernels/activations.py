@@ -1,8 +1,8 @@
-"""Activations and losses, a vector at a time, each with its slope."""
+"""Activation functions, a vector at a time, each with its slope."""
 
 from glassnet.kernels.compiling import inlined
-from glassnet.kernels.elementary import clamp, exp, log, logistic, sine_and_cosine, tanh
-from glassnet.kernels.vector import Vector, if_less, magnitude
+from glassnet.kernels.elementary import logistic, sine_and_cosine, tanh
+from glassnet.kernels.vector import Vector, if_less
 
 # Kernels take these codes, because passing a function would defeat the cache.
 IDENTITY, LOGISTIC, TANH, RELU, SILU, SIN, SOFTMAX = range(7)
@@ -33,16 +33,3 @@ def activate(activation: int, z: Vector) -> tuple[Vector, Vector]:
     if activation == LOGISTIC:
         return gate, gate * (1.0 - gate)
     return z * gate, gate * (1.0 + z * (1.0 - gate))
-
-
-@inlined
-def residual_loss(residual: Vector, huber_delta: float) -> tuple[Vector, Vector]:
-    """Huber's loss and its slope. With an infinite `bend` it is the squared error."""
-    pull = clamp(residual, huber_delta)
-    return pull * (2.0 * residual - pull), 2.0 * pull
-
-
-@inlined
-def logistic_log_loss(z: Vector, target: Vector) -> Vector:
-    """−y log σ(z) − (1 − y) log(1 − σ(z)), in a form that cannot overflow."""
-    return if_less(z, 0.0, 0.0, z) - target * z + log(1.0 + exp(0.0 - magnitude(z)))
