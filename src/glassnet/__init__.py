@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from glassnet import plot as plot
     from glassnet.estimators import MLPClassifier, MLPRegressor
     from glassnet.exporters import export
-    from glassnet.fitting import fit
+    from glassnet.fitting.fit import fit
     from glassnet.model import Model, load
     from glassnet.network import Network
     from glassnet.solvers import History, train

@@ -121,3 +121,16 @@ def deskewed_features(plain: Features, slots: Floats) -> Features:
         deskewed_feature(number, slots[:, number.slot]) or number for number in plain.numbers
     )
     return Features(tuple(numbers), plain.flags)
+
+
+def input_ranges(
+    columns: Sequence[Column], slots: Floats, weights: Floats | None
+) -> tuple[tuple[float, float] | None, ...]:
+    """Each numeric input's least and greatest value, among the rows that have any weight."""
+    counted = np.True_ if weights is None else (weights > 0)[:, None]
+    lows = np.fmin.reduce(slots, axis=0, where=counted, initial=np.inf).tolist()
+    highs = np.fmax.reduce(slots, axis=0, where=counted, initial=-np.inf).tolist()
+    return tuple(
+        (low, high) if column.categories is None and low <= high else None
+        for column, low, high in zip(columns, lows, highs, strict=True)
+    )

@@ -1,5 +1,5 @@
-"""`fit`: choose, train and blend networks from the data alone. docs/fitting.md has the method."""
+"""`fit`: choose, train and blend networks from the data alone. Start reading at `recipe.py`."""
 
-from glassnet.fitting.automatic import fit
+from glassnet.fitting.fit import fit
 
 __all__ = ["fit"]

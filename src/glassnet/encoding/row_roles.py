@@ -14,7 +14,7 @@ from glassnet.tables.names import listed
 from glassnet.vocabulary import real_number
 
 
-def weights_of(prepared: Prepared, sample_weight: Any, class_weight: Any) -> Floats | None:
+def combined_weights(prepared: Prepared, sample_weight: Any, class_weight: Any) -> Floats | None:
     """One weight for each row that has a target, or None if they all weigh the same."""
     weights: Floats = np.ones(len(prepared.targets))
     if sample_weight is not None:
@@ -46,7 +46,7 @@ def _class_weights(class_weight: Any, labels: tuple[Any, ...], totals: Floats) -
     return np.array([real_number("a class_weight", class_weight.get(name, 1)) for name in labels])
 
 
-def groups_of(prepared: Prepared, groups: Any) -> Ints | None:
+def group_numbers(prepared: Prepared, groups: Any) -> Ints | None:
     """Number the groups. A row whose group is missing is a group of its own."""
     if groups is None:
         return None

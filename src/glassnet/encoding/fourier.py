@@ -1,0 +1,64 @@
+"""Random Fourier features (Tancik et al. 2020), with which a network follows fine detail quickly.
+
+Every network draws frequencies of its own, so that the errors of an ensemble's members differ.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from glassnet.arrays import Floats
+from glassnet.encoding.features import FourierFeature
+
+_BAND_WIDTH = 0.4  # either way, as a logarithm
+_BINS = np.linspace(-6, 6, 601)
+
+
+def draw_fourier_features(
+    numbers: Floats,
+    residuals: Floats,
+    frequencies: Sequence[float],
+    most: int,
+    by_periodogram: bool,
+    random: np.random.Generator,
+) -> tuple[tuple[FourierFeature, ...], Floats]:
+    """Return up to `most` sines and cosines of the scaled `numbers`, and a gain for each.
+
+    Each of `frequencies` is the middle of a band. Slow bands get the higher gains or,
+    `by_periodogram`, those in which the `residuals` have more power than noise would.
+    """
+    bands = np.array(frequencies)
+    varied = [index for index, column in enumerate(numbers.T) if len(np.unique(column[:2000])) > 2]
+    if not varied:
+        return (), np.empty(0)
+    excess = np.maximum(_periodogram(numbers[:, varied], residuals, bands) - 1, 0)
+    prior = bands[0] / bands
+    if by_periodogram:
+        gains = np.sqrt(excess / max(excess.max(), 3) * 0.7 + 0.1 * prior)
+    else:
+        gains = np.sqrt(prior) * np.ones_like(excess)
+    strongest = np.sort(np.argsort(-(gains + 1e-3 * excess), axis=None, kind="stable")[: most // 2])
+    columns, band = np.unravel_index(strongest, gains.shape)
+    drawn = bands[band] * np.exp(random.uniform(-_BAND_WIDTH, _BAND_WIDTH, len(band)))
+    features = tuple(
+        FourierFeature(varied[column], round(float(frequency), 3), phase)
+        for column, frequency in zip(columns, drawn, strict=True)
+        for phase in (0.0, round(np.pi / 2, 4))
+    )
+    return features, gains.ravel()[strongest].repeat(2)
+
+
+def _periodogram(numbers: Floats, residuals: Floats, bands: Floats) -> Floats:
+    """Return (numbers, bands): the residuals' mean power, which is 1 for noise."""
+    unit = residuals / (np.linalg.norm(residuals) + 1e-30)
+    frequencies = np.outer(bands, np.exp(np.linspace(-_BAND_WIDTH, _BAND_WIDTH, 6)))
+    transform = np.exp(1j * np.outer(frequencies, _BINS))
+    powers = np.zeros((numbers.shape[1], len(bands)))
+    for index, column in enumerate(numbers.T):
+        bins = np.clip((column - _BINS[0]) / (_BINS[1] - _BINS[0]), 0, len(_BINS) - 1)
+        totals = np.column_stack(
+            [np.bincount(bins.astype(np.intp), one, len(_BINS)) for one in unit.T]
+        )
+        by_frequency = (np.abs(transform @ totals) ** 2).sum(axis=1)
+        powers[index] = by_frequency.reshape(len(bands), -1).mean(axis=1)
+    return powers

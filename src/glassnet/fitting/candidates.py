@@ -1,0 +1,298 @@
+"""The kinds of network that may be tried, from the size of the data and the caller's options.
+
+To add a candidate, give it a field in `RecipeConfig` and a line in `_hidden_layer_candidates`.
+"""
+
+from dataclasses import dataclass, replace
+from math import ceil
+from typing import Any
+
+from glassnet import limits
+from glassnet.errors import InputError
+from glassnet.fitting.config import FitOptions, RecipeConfig, Widths
+from glassnet.fitting.dataset import Dataset
+from glassnet.fitting.splits import SplitPlan
+from glassnet.network import Network
+from glassnet.network.network import count_parameters
+from glassnet.solvers.settings import DESCENT, SECOND_ORDER, Settings
+
+_SOLVERS_BY_PREFERENCE = ("bayes", "adam", "lm", "lbfgs", "sgd", "rprop")
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """One kind of network, with the features that it takes and the way it is trained."""
+
+    hidden: Widths
+    activation: str
+    settings: Settings
+    init: str = "auto"  # a name of `Network`'s, or one of initialization.py's
+    deskewed: bool = False  # takes skewed inputs spread out
+    max_inputs: int | None = None  # takes only so many, found by screening
+    frequencies: tuple[float, ...] = ()  # of its Fourier features
+    fourier_count: int = 0  # the most of those that it takes
+    by_periodogram: bool = False  # weighs them by the residuals of a pilot fit
+    simple: bool = False  # never eliminated, and preferred until the others prove better
+    copies: int = 1  # networks a fold
+    stops_early: bool = False  # by the held-out rows' loss
+    fixed_epochs: bool = False  # the caller's, which a final network may not exceed
+
+    def weight_count(self, features: int, outputs: int) -> int:
+        """The most weights that one of its networks can have."""
+        inputs = min(features, self.max_inputs or features) + self.fourier_count
+        return count_parameters((inputs, *self.hidden, outputs))
+
+    def __str__(self) -> str:
+        if self.init == "constant":
+            return "a constant"
+        widths = "-".join(map(str, self.hidden))
+        shape = f"{widths} {self.activation} units" if self.hidden else "linear"
+        inputs = "the most relevant inputs" if self.max_inputs else "the inputs"
+        inputs += " and their sines" if self.fourier_count else ""
+        detail = "" if inputs == "the inputs" else f" on {inputs}"
+        start = f" from a {self.init} start" if self.init in ("steep", "greedy") else ""
+        return f"{shape}{detail}, trained by {self.settings.solver}{start}"
+
+
+@dataclass(frozen=True)
+class ProblemSize:
+    """All that the candidates may depend on. They never see a value of the data."""
+
+    rows: int  # that one network learns from in the search
+    all_rows: int
+    features: int
+    numeric_features: int
+    outputs: int
+    loss: str
+    is_classification: bool
+
+    @classmethod
+    def of(cls, data: Dataset, plan: SplitPlan) -> "ProblemSize":
+        rows = len(plan.folds[0].train if plan.folds else plan.rows)
+        counts = data.standardized.count, len(data.standardized.numbers), data.outputs
+        return cls(rows, len(plan.rows), *counts, data.loss, data.is_classification)
+
+
+def list_candidates(
+    size: ProblemSize, plan: SplitPlan, options: FitOptions, config: RecipeConfig
+) -> list[Candidate]:
+    """Simplest first. With no rows to test on, there is only a linear one and an interpolator."""
+    _check_weight_limit(size, options)
+    free_shape = options.hidden is None
+    roomy = options.max_network_weights >= config.min_weights_for_fourier
+    if not (options.scale and free_shape and roomy):
+        config = replace(config, smooth_frequencies=(), detailed_frequencies=(), detailed_relu=None)
+    linear, constant = baselines(size, config)
+    offered = [linear] if not options.hidden else []
+    if options.hidden != ():
+        offered += (_hidden_layer_candidates if plan.folds else _interpolator)(size, config)
+    shaped = (_apply_shape_options(candidate, size, options) for candidate in offered)
+    candidates = [
+        variant
+        for candidate in filter(None, shaped)
+        for variant in _apply_training_options(candidate, size, options, plan.validating, config)
+    ]
+    if plan.folds and free_shape and not (options.training or options.activation or options.init):
+        candidates.insert(0, constant)
+    if plan.validating and options.networks:  # the search's networks will be the final ones
+        candidates = [replace(candidate, copies=options.networks) for candidate in candidates]
+    return list(dict.fromkeys(candidates))
+
+
+def baselines(size: ProblemSize, config: RecipeConfig) -> list[Candidate]:
+    """A linear model and a constant, beside which every fit is reported."""
+    weights = count_parameters((size.features, size.outputs))
+    settings = solver_settings("bayes", size, weights, config, epochs=40)
+    if size.outputs * weights**2 > config.max_bayes_linear_products:
+        settings = solver_settings("lbfgs", size, 0, config, epochs=100, alpha=0.5 / size.rows)
+    untrained = Settings("bayes", size.loss, epochs=0)
+    return [
+        Candidate((), "identity", settings, simple=True),
+        Candidate((), "identity", untrained, init="constant", simple=True),
+    ]
+
+
+def _hidden_layer_candidates(size: ProblemSize, config: RecipeConfig) -> list[Candidate]:
+    def bayes(hidden: Widths | None, activation: str, **traits: Any) -> Candidate | None:
+        return _bayes_candidate(hidden, activation, size, config, **traits) if hidden else None
+
+    def adam(hidden: Widths | None, activation: str, **traits: Any) -> Candidate | None:
+        return _adam_candidate(hidden, activation, size, config, **traits) if hidden else None
+
+    few, many = size.features <= config.few_inputs, size.features > config.many_inputs
+    screened = config.screened_inputs if many else None
+    offered: list[Candidate | None] = []
+    if config.tiny_tanh and size.rows < config.tiny_tanh_rows and not many:
+        cautious = solver_settings("bayes", size, 0, config, epochs=200, initial_penalty=1)
+        offered += [Candidate(config.tiny_tanh, "tanh", cautious, simple=True)]
+    offered += [
+        bayes(config.shallow_tanh, "tanh", max_inputs=screened),
+        bayes(config.deep_tanh, "tanh", max_inputs=screened, deskewed=config.deskew),
+        bayes(config.greedy_sin, "sin", init="greedy") if few else None,
+        bayes(config.greedy_tanh, "tanh", init="greedy") if few else None,
+        bayes(config.unscreened_tanh, "tanh") if many else None,
+        adam(config.smooth_silu, "silu", frequencies=() if many else config.smooth_frequencies),
+        adam(
+            config.detailed_relu,
+            "relu",
+            frequencies=config.detailed_frequencies,
+            by_periodogram=config.weigh_by_periodogram,
+        ),
+        adam(config.screened_silu, "silu", max_inputs=2 * config.screened_inputs) if many else None,
+        adam(config.steep_silu, "silu", init="steep") if size.is_classification else None,
+    ]
+    return [candidate for candidate in offered if candidate]
+
+
+def _bayes_candidate(
+    hidden: Widths, activation: str, size: ProblemSize, config: RecipeConfig, **traits: Any
+) -> Candidate | None:
+    """Narrowed until it can afford enough iterations. None if too little is left of it."""
+    inputs = traits.get("max_inputs") or size.features
+    while min(hidden) >= config.min_units:
+        weights = count_parameters((inputs, *hidden, size.outputs))
+        iterations = _affordable_iterations(size, weights, config)
+        enough = iterations >= 0.8 * config.second_order_iterations[0]
+        if enough and weights <= config.max_second_order_weights:
+            settings = solver_settings("bayes", size, weights, config)
+            return Candidate(hidden, activation, settings, **traits)
+        hidden = tuple(width - 1 for width in hidden)
+    return None
+
+
+def _adam_candidate(
+    hidden: Widths, activation: str, size: ProblemSize, config: RecipeConfig, **traits: Any
+) -> Candidate:
+    wanted = 2 * len(traits.get("frequencies", ())) * size.numeric_features  # a sine and a cosine
+    in_memory = config.max_feature_values // size.all_rows - size.features
+    count = min(wanted, config.max_fourier_features, in_memory)
+    traits |= {"fourier_count": count} if count >= 2 else {"frequencies": ()}
+    settings = solver_settings("adam", size, 0, config)
+    return Candidate(
+        hidden, activation, settings, deskewed=config.deskew, copies=config.adam_copies, **traits
+    )
+
+
+def _interpolator(size: ProblemSize, config: RecipeConfig) -> list[Candidate]:
+    """For rows too few to hold any out: a smooth surface through all of them."""
+    units = max(config.interpolator_units, size.rows)
+    weights = count_parameters((size.features, units, size.outputs))
+    solver = "lm" if weights <= config.max_second_order_weights else "lbfgs"
+    alpha = config.interpolator_penalty[size.is_classification] / size.rows
+    settings = solver_settings(solver, size, weights, config, alpha=alpha, epochs=200)
+    return [Candidate((units,), "tanh", settings)]
+
+
+def solver_settings(
+    solver: str, size: ProblemSize, weights: int, config: RecipeConfig, **changes: Any
+) -> Settings:
+    """The recipe's way of running each solver."""
+    epochs = min(config.max_epochs, ceil(config.descent_rows * _work(size, config) / size.rows))
+    if solver in DESCENT:
+        settings = Settings(
+            solver,
+            size.loss,
+            epochs,
+            learning_rate=config.learning_rate,
+            schedule="cosine",
+            warm_up=config.warm_up,
+            momentum=config.momentum,
+            beta2=config.beta2,
+            weight_decay=config.weight_decay if solver == "adam" else 0,
+            batch_size=32 * 2 ** sum(size.rows > rows for rows in config.batch_doubling_rows),
+            dtype="float32",
+        )
+        return replace(settings, **changes)
+    wanted, (least, most) = 4 * epochs, config.full_batch_iterations
+    if solver in SECOND_ORDER:
+        wanted = round(_affordable_iterations(size, weights, config))
+        least, most = config.second_order_iterations
+    epochs = min(max(wanted, least), most)
+    settings = Settings(solver, size.loss, epochs, patience=config.patience, tol=config.tol)
+    return replace(settings, **changes)
+
+
+def _work(size: ProblemSize, config: RecipeConfig) -> float:
+    """What one network may cost, relative to one on 1,000 rows at normal effort."""
+    return float(config.work * (size.rows / 1000) ** config.work_exponent)
+
+
+def _affordable_iterations(size: ProblemSize, weights: int, config: RecipeConfig) -> float:
+    # JᵀJ and the passes over the rows, the factorisation, and a fixed overhead.
+    products = size.rows * size.outputs * weights * (weights / 2 + 40) + weights**3 / 2 + 200_000
+    work = max(_work(size, config), config.min_work * config.work)
+    return config.second_order_products * work / products
+
+
+def _check_weight_limit(size: ProblemSize, options: FitOptions) -> None:
+    if options.hidden:  # Network refuses a shape that is past the limits
+        sizes = (size.features, *options.hidden, size.outputs)
+        weights = Network(sizes, init="zeros").parameters.size
+        least = f"hidden {','.join(map(str, options.hidden))} needs {weights:,}"
+    else:
+        weights = 2 * size.outputs
+        least = f"the smallest model needs {weights:,}"
+    if weights > options.max_network_weights:
+        each = f" in each of {options.networks} networks" * ((options.networks or 1) > 1)
+        cap = f"max_weights is {options.max_weights:,}" if options.max_weights else None
+        raise InputError(f"{cap or f'the limit is {limits.WEIGHTS:,} weights'}, but {least}{each}")
+
+
+def _apply_shape_options(
+    candidate: Candidate, size: ProblemSize, options: FitOptions
+) -> Candidate | None:
+    activation, init = options.activation or candidate.activation, options.init or candidate.init
+    candidate = replace(candidate, activation=activation, init=init)
+    if options.hidden is not None:
+        return replace(candidate, hidden=options.hidden, max_inputs=None, simple=not options.hidden)
+    return _shrunk(candidate, size, options.max_network_weights)
+
+
+def _shrunk(candidate: Candidate, size: ProblemSize, max_weights: int) -> Candidate | None:
+    """Within `max_weights`: with narrower layers, then fewer layers, then fewer inputs."""
+    while candidate.weight_count(size.features, size.outputs) > max_weights:
+        hidden = candidate.hidden
+        inputs = min(size.features, candidate.max_inputs or size.features)
+        if len(hidden) > 1 and hidden[0] <= 4 * len(hidden) - 4:
+            candidate = replace(candidate, hidden=hidden[1:])
+        elif hidden and hidden[0] > (2 if inputs <= 8 else 4):
+            candidate = replace(candidate, hidden=tuple(width - 1 for width in hidden))
+        elif inputs > 1:
+            candidate = replace(candidate, max_inputs=inputs - 1 - inputs // 50)
+        else:
+            return None
+    return candidate
+
+
+def _apply_training_options(
+    candidate: Candidate,
+    size: ProblemSize,
+    options: FitOptions,
+    validating: bool,
+    config: RecipeConfig,
+) -> list[Candidate]:
+    """The candidate under a solver that takes the caller's settings, once for each L2 penalty."""
+    given, settings = options.training, candidate.settings
+    weights = candidate.weight_count(size.features, size.outputs)
+    most = config.max_requested_second_order_weights
+    solvers = [name for name in options.solvers if weights <= most or name not in SECOND_ORDER]
+    if not solvers and options.hidden is None:
+        plain = replace(candidate, frequencies=(), fourier_count=0, by_periodogram=False)
+        smaller = _shrunk(plain, size, most)
+        return (
+            _apply_training_options(smaller, size, options, validating, config) if smaller else []
+        )
+    usable = solvers or options.solvers
+    solver = next(name for name in (settings.solver, *_SOLVERS_BY_PREFERENCE) if name in usable)
+    if solver != settings.solver or options.hidden:
+        settings = solver_settings(solver, size, weights, config, alpha=settings.alpha)
+    alphas = [settings.alpha]
+    if solver in ("lm", "lbfgs", "rprop") and not settings.alpha:
+        alphas = [penalty / size.rows for penalty in config.l2_penalties]
+    if "alpha" in given:
+        settings = replace(settings, weight_decay=0)
+    if stops_early := validating or "patience" in given:
+        settings = replace(settings, patience=max(10, settings.epochs // 5), tol=0)
+    candidate = replace(candidate, stops_early=stops_early, fixed_epochs="epochs" in given)
+    variants = (replace(settings, **{"alpha": alpha, **given}) for alpha in alphas)
+    return [replace(candidate, settings=variant) for variant in variants]

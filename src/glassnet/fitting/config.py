@@ -1,0 +1,227 @@
+"""What steers a fit: the caller's options, and every tuning constant of the recipe."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from glassnet import limits, vocabulary
+from glassnet.errors import InputError
+from glassnet.parallel import checked_jobs
+from glassnet.solvers.settings import TRAINING, checked_settings, incompatibility
+from glassnet.vocabulary import checked_hidden, one_of, whole_number
+
+Widths = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class RecipeConfig:
+    """The defaults are those of normal effort. Work is counted, never timed, so results repeat."""
+
+    # Splits
+    folds: int = 5
+    small_table_rows: int = 100  # below this, a fifth of the rows would be missed in training,
+    small_table_folds: int = 10  # so there are more folds
+    min_rows_to_split: int = 6  # with fewer, a held-out error says nothing
+    max_truth_table_inputs: int = 6  # a larger one has rows to spare
+    truth_table_repeats: int = 3  # so has one that lists each combination this often
+    enough_test_rows: int = 2_000  # further folds would cost more than they tell
+    max_search_rows: int = 50_000  # a sample of this size ranks the candidates as all rows would
+    max_extreme_share: float = 0.05  # of the rows, never held out because they end an input's range
+
+    # Candidates: each one's hidden layers, or None to leave it out. candidates.py describes them.
+    tiny_tanh: Widths | None = (3,)
+    shallow_tanh: Widths | None = (20,)
+    deep_tanh: Widths | None = (12, 12)
+    greedy_sin: Widths | None = (20,)
+    greedy_tanh: Widths | None = (30,)
+    unscreened_tanh: Widths | None = (12,)
+    smooth_silu: Widths | None = (64, 64, 64)
+    detailed_relu: Widths | None = (64, 64, 64)
+    screened_silu: Widths | None = (64, 64, 64)
+    steep_silu: Widths | None = (64, 64)
+    tiny_tanh_rows: int = 150  # so few that a very small network may be all that they support
+    few_inputs: int = 3  # so few that units can be placed along them
+    many_inputs: int = 16  # so many that some are likely to be irrelevant
+    screened_inputs: int = 12  # what a second-order solver can afford; Adam takes twice as many
+    deskew: bool = True  # deep networks learn more from skewed inputs once those are spread out
+    adam_copies: int = 2  # networks a fold: Adam's differ so much that one misjudges their mean
+    interpolator_units: int = 8  # at least, for a table too small to split
+    interpolator_penalty: tuple[float, float] = (1e-5, 1e-3)  # numbers, classes: only to smooth
+
+    # The work on one network
+    work: float = 1.0
+    work_exponent: float = 0.55  # it grows about as the root of the rows: more rows, fewer epochs
+    min_work: float = 0.4  # small tables are cheap, so they get at least this share of 1,000 rows'
+    second_order_products: float = 2.5e9  # multiply-adds at 1,000 rows: a few tenths of a second
+    second_order_iterations: tuple[int, int] = (50, 2_000)  # with fewer, the evidence is unsettled
+    max_second_order_weights: int = 320  # an iteration costs their square, and then their cube
+    max_requested_second_order_weights: int = 600  # the same, when the caller names the solver
+    min_units: int = 4  # a layer narrowed below this is not worth training
+    patience: int = 5  # a full-batch solver has converged after this many iterations
+    tol: float = 1e-5  # that each gain less than this share of the loss
+    full_batch_iterations: tuple[int, int] = (100, 1_000)  # of rprop and lbfgs
+    descent_rows: int = 180_000  # that Adam or sgd meets in all, at 1,000 rows
+    max_epochs: int = 600  # more only memorises a small table
+    batch_doubling_rows: tuple[int, ...] = (2_000, 5_000, 30_000)  # large batches run faster
+    learning_rate: float = 0.01  # high, as a cosine schedule with a warm-up allows
+    warm_up: float = 0.05
+    momentum: float = 0.9
+    beta2: float = 0.99  # runs are too short for Adam's usual 0.999
+    weight_decay: float = 0.1  # AdamW's only regularisation
+    l2_penalties: tuple[float, ...] = (1, 0.02, 0)  # ÷ rows, for solvers with none of their own
+    max_bayes_linear_products: int = 500_000  # a larger linear model is cheaper by lbfgs
+
+    # Fourier features. Frequencies are in radians for a standard deviation of the input.
+    smooth_frequencies: tuple[float, ...] = (1.0, 2.2, 5.0)
+    detailed_frequencies: tuple[float, ...] = (1.5, 4.0, 9.0, 20.0, 45.0)
+    weigh_by_periodogram: bool = True  # detailed ones count only where a smooth pilot fit errs
+    max_fourier_features: int = 96  # more would outweigh the hidden layers
+    max_feature_values: int = 100_000_000  # rows × features in memory for one network
+    min_weights_for_fourier: int = 20_000  # under a tighter cap, weights are better spent on units
+    pilot_hidden: Widths = (16, 16)  # small and brief, so that it leaves the detail unfitted
+    pilot_epochs: int = 30
+    pilot_rows: int = 10_000
+
+    # Screening and initialization
+    screening_rows: int = 2_000  # enough to find every input that a small network could use
+    screening_degree: int = 4  # of the polynomials: finds bends and bumps, and few false ones
+    screening_terms: int = 60
+    screening_paired_inputs: int = 400  # products of two cost the square of this
+    initialization_rows: int = 1_000  # enough to place a few dozen units
+    output_weight_scale: float = 0.1  # so that a network starts near the targets' mean
+    steep_slopes: tuple[float, float] = (0.5, 10)  # for a standard deviation of the inputs
+    greedy_slopes: tuple[float, float] = (0.5, 50)  # steeper, since bad ones are not picked
+    greedy_pool: int = 500  # random units to pick among
+
+    # Search
+    min_rows_to_eliminate: int = 50  # fewer held-out rows would drop good candidates by chance
+    survivors: int = 3  # besides the simple candidates; the first rung keeps one more
+    runner_up_merit: float = 0.3  # added to a blend weight, for a loss as low as the best one
+    min_merit: float = 0.1  # below this a candidate is dropped even if there is room
+    huber_medians: float = 2.0  # Huber's 1.345 deviations, in median absolute residuals
+    huber_outlier_deltas: float = 10.0  # residuals past this are faults, and count no further
+
+    # Selection and refit
+    networks: int = 16  # in the model, unless the caller says: more gain little
+    weights: int = 200_000  # likewise, to keep the file near 2 MB
+    min_blend_weight: float = 0.04  # a smaller one is not worth storing a network for
+    prefer_simple: bool = True  # shrink the blend towards a simple candidate that does as well
+    scale_temperature: bool = True  # networks are overconfident of their classes
+    interpolator_networks: int = 5
+    close_fit: tuple[float, float] = (0.01, 0.1)  # a share of the variance, or a log loss
+    warm_start: bool = True  # the final networks go on from the folds' networks,
+    refit_descent_share: float = 0.4  # so Adam needs only this share of its epochs,
+    refit_tol_factor: float = 30  # and the other solvers can stop sooner
+    stuck_loss_factor: float = 2.0  # a network whose loss is this far behind is left out
+
+    # Calibration
+    calibration_rows: int = 4_000
+    noise_inputs: int = 8  # the most influential ones: more would fit chance
+    noise_min_rows: int = 40  # for the noise to be told apart from place to place
+    noise_max_targets: int = 10
+    noise_folds: int = 4
+    noise_units: int = 4
+    noise_rounds: int = 8  # of Fisher scoring
+    support_rows: int = 3_000
+    support_anchors: int = 100
+    support_inputs: int = 20
+
+    # Diagnostics
+    min_real_gain: float = 0.02  # of the loss: less is not worth claiming
+
+
+_NORMAL = RecipeConfig()
+CONFIGS = {
+    "low": replace(
+        _NORMAL,
+        work=0.25,
+        small_table_folds=5,
+        enough_test_rows=150,
+        max_search_rows=20_000,
+        shallow_tanh=(10,),
+        deep_tanh=None,
+        greedy_tanh=None,
+        unscreened_tanh=None,
+        smooth_silu=(32, 32),
+        detailed_relu=None,
+        screened_silu=(32, 32),
+        steep_silu=None,
+        adam_copies=1,
+        survivors=1,
+        networks=4,
+        weights=100_000,
+        noise_rounds=3,
+    ),
+    "normal": _NORMAL,
+    "high": replace(
+        _NORMAL,
+        work=2.5,
+        folds=10,
+        small_table_folds=20,
+        enough_test_rows=10_000,
+        max_search_rows=200_000,
+        survivors=5,
+        networks=40,
+        weights=1_000_000,
+    ),
+}
+
+
+@dataclass(frozen=True)
+class FitOptions:
+    """What the caller of `fit` has set. None leaves the choice to the recipe."""
+
+    effort: str
+    networks: int | None
+    max_weights: int | None
+    scale: bool
+    n_jobs: int
+    seed: int
+    hidden: Widths | None
+    activation: str | None
+    output: str | None
+    init: str | None
+    loss: str | None
+    training: dict[str, Any]  # the other settings of `train` that were given
+
+    @property
+    def solvers(self) -> list[str]:
+        """Those that can use every setting given."""
+        named = [self.training["solver"]] if "solver" in self.training else vocabulary.SOLVERS
+        return [solver for solver in named if not incompatibility(solver, self.training)]
+
+    @property
+    def max_network_weights(self) -> int:
+        return (self.max_weights or limits.WEIGHTS) // (self.networks or 1)
+
+
+def checked_options(**given: Any) -> FitOptions:
+    """Check those of `fit`'s arguments that are not data."""
+
+    def name(setting: str, choices: tuple[str, ...]) -> str | None:
+        return None if given.get(setting) is None else one_of(setting, given[setting], choices)
+
+    def count(setting: str, most: int = 2**62) -> int | None:
+        value = given.get(setting)
+        return None if value is None else whole_number(setting, value, 1, most)
+
+    settings = checked_settings({name: given.get(name) for name in (*TRAINING, "seed")})
+    scale, init = given.get("scale"), name("init", vocabulary.INITS)
+    if scale not in (None, True, False):
+        raise InputError(f"scale must be True or False, not {scale!r}")
+    options = FitOptions(
+        effort=name("effort", vocabulary.EFFORTS) or "normal",
+        networks=count("networks", limits.NETWORKS),
+        max_weights=count("max_weights"),
+        scale=scale is None or bool(scale),
+        n_jobs=checked_jobs(given.get("n_jobs")),
+        seed=settings.pop("seed", 0),
+        hidden=checked_hidden(given.get("hidden")),
+        activation=name("activation", vocabulary.ACTIVATIONS),
+        output=name("output", vocabulary.OUTPUTS),
+        init=None if init == "auto" else init,
+        loss=settings.pop("loss", None),
+        training=settings,
+    )
+    if not options.solvers:
+        raise InputError(str(incompatibility(settings.get("solver", "sgd"), settings)))
+    return options

@@ -1,0 +1,147 @@
+"""`fit`: check what the caller gave, run the recipe, and wrap the result as a `Model`."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from glassnet.encoding.prepare import Prepared, prepare
+from glassnet.encoding.row_roles import combined_weights, group_numbers
+from glassnet.encoding.scaling import input_ranges
+from glassnet.fitting.config import CONFIGS, checked_options
+from glassnet.fitting.dataset import Dataset, make_dataset
+from glassnet.fitting.diagnostics import diagnose, held_out_error
+from glassnet.fitting.recipe import RecipeResult, run_recipe
+from glassnet.fitting.splits import held_out_rows
+from glassnet.fitting.training import ProgressCallback, TrainingPool
+from glassnet.model import Model
+from glassnet.model.state import FitTrace, ModelState, Summary
+from glassnet.parallel import one_blas_thread
+from glassnet.solvers.training import Callback
+
+
+def fit(
+    X: Any,
+    y: Any,
+    *,
+    task: str | None = None,
+    effort: str | None = None,
+    networks: int | None = None,
+    max_weights: int | None = None,
+    groups: Any = None,
+    scale: bool | None = None,
+    sample_weight: ArrayLike | None = None,
+    class_weight: str | Mapping[Any, float] | None = None,
+    missing: Sequence[str | float] = (),
+    n_jobs: int | None = None,
+    callback: Callback | None = None,
+    progress: ProgressCallback | None = None,
+    hidden: Sequence[int] | int | None = None,
+    activation: str | None = None,
+    output: str | None = None,
+    init: str | None = None,
+    loss: str | None = None,
+    solver: str | None = None,
+    epochs: int | None = None,
+    learning_rate: float | None = None,
+    schedule: str | None = None,
+    momentum: float | None = None,
+    batch_size: int | None = None,
+    shuffle: bool | None = None,
+    alpha: float | None = None,
+    validation: tuple[Any, Any] | float | None = None,
+    patience: int | None = None,
+    tol: float | None = None,
+    dtype: DTypeLike | None = None,
+    seed: int | None = None,
+) -> Model:
+    """Fit a model to a table. Whatever you set is obeyed, and the rest is chosen from the data.
+
+    Several kinds of network are compared by cross-validation, the best are blended, and the
+    blend's error bars are calibrated on the held-out rows.
+
+    Parameters
+    ----------
+    X : data frame, array, nested lists or dict of columns
+        The inputs, a row for each case: numbers, text labels and missing values.
+    y : data frame, Series, array or list
+        One target or several, a row for each row of X.
+    task : {"regression", "classification"}, optional
+        By default text, booleans and 0/1 are classes.
+    effort : {"low", "normal", "high"}, default "normal"
+        Low does a quarter of the work on fewer candidates, and high two and a half times.
+    networks : int, optional
+        The number of networks in the model.
+    max_weights : int, optional
+        The most weights in the whole model, for a microcontroller or a spreadsheet.
+    groups : array or data frame, optional
+        A label for each row. Rows with one label stay on one side of every split.
+    scale : bool, default True
+        False gives the networks the numbers as they are.
+    sample_weight : array, optional
+        How much each row counts. A row of weight 0 plays no part.
+    class_weight : "balanced" or dict, optional
+        How much each class counts.
+    missing : list, optional
+        More values that mean missing, such as ``[-200]``. The model remembers them.
+    n_jobs : int, optional
+        The cores to use: all by default. The result does not depend on it.
+    callback : callable, optional
+        ``callback(epoch, loss)`` is called a few times a second. Returning True ends the fit.
+    progress : callable, optional
+        ``progress(fraction, stage)`` is called as the work goes on, for a progress bar.
+    hidden : int or sequence of int, optional
+        The hidden layers' widths. ``()`` is a linear model.
+    activation, output, init : str, optional
+        The networks' design, as for `Network`.
+    loss : {"squared_error", "huber", "log_loss"}, optional
+        Huber's loss discounts outliers, with its delta set from the residuals.
+    solver : {"sgd", "adam", "rprop", "lbfgs", "lm", "bayes"}, optional
+        How every network is trained.
+    epochs, learning_rate, schedule, momentum, batch_size, shuffle : optional
+        As for `train`. Only solvers that can use the settings given are tried.
+    alpha, patience, tol, dtype : optional
+        As for `train`: the L2 penalty, when to stop, and the precision.
+    validation : (X, y) or float, optional
+        Rows, or a share of the rows, that take the place of the folds and are not learnt from.
+    seed : int, default 0
+        The same call gives the same model on the same machine.
+
+    Returns
+    -------
+    Model
+
+    Examples
+    --------
+    >>> x = np.linspace(0, 6, 40)
+    >>> round(float(fit(x, np.sin(x), effort="low").predict([1.0])[0]), 3)
+    0.841
+    """
+    options = checked_options(**locals())
+    config = CONFIGS[options.effort]
+    prepared = prepare(X, y, task=task, missing=missing)
+    weights = combined_weights(prepared, sample_weight, class_weight)
+    pool = TrainingPool(options, config, callback, progress)
+    with one_blas_thread():
+        data = make_dataset(prepared, options, weights, group_numbers(prepared, groups), validation)
+        result = run_recipe(data, options, config, pool)
+        remarks = tuple(map(str, diagnose(data, result, pool.stopped, config)))
+    if progress:
+        progress(1.0, "done")
+
+    ensembles = sorted(result.ensembles, key=lambda ensemble: -ensemble.weight)
+    chosen = tuple(f"{one.weight:4.0%}  {len(one.networks)} × {one.candidate}" for one in ensembles)
+    held_out = held_out_error(data, result)
+    summary = Summary(len(result.plan.rows), chosen, held_out, remarks, tuple(prepared.notes))
+    ranges = input_ranges(prepared.schema.inputs, prepared.inputs, weights)
+    state = ModelState(prepared.schema, result.blend, ranges, result.uncertainty, summary)
+    return Model(state, _trace(prepared, data, result))
+
+
+def _trace(prepared: Prepared, data: Dataset, result: RecipeResult) -> FitTrace:
+    losses = {str(one.candidate): one.networks[0].checkpoint.log[:, 0] for one in result.ensembles}
+    if not (result.search and result.selection) or isinstance(data.validation, np.ndarray):
+        return FitTrace(np.empty(0, np.intp), np.empty((0, data.outputs)), losses)
+    rows = np.flatnonzero(prepared.kept)[held_out_rows(result.search.folds)]
+    return FitTrace(rows, data.targets.in_units(result.selection.predictions), losses)

@@ -1,0 +1,151 @@
+"""Train the selected candidates' final networks on every row, and assemble them into a blend."""
+
+from dataclasses import replace
+from math import ceil
+from typing import NamedTuple
+
+import numpy as np
+
+from glassnet.arrays import Ints
+from glassnet.encoding.features import merge_features
+from glassnet.fitting.candidates import Candidate
+from glassnet.fitting.config import RecipeConfig
+from glassnet.fitting.dataset import Dataset
+from glassnet.fitting.scoring import OutOfFoldScorer
+from glassnet.fitting.search import CandidateResult
+from glassnet.fitting.selection import SelectedCandidate, Selection, WeightBudget
+from glassnet.fitting.splits import Split, SplitPlan
+from glassnet.fitting.training import TrainedNetwork, TrainingPool, TrainingTask
+from glassnet.model.blend import Blend, Member
+from glassnet.network import Network
+from glassnet.solvers.settings import DESCENT
+
+
+class Ensemble(NamedTuple):
+    """One candidate's final networks, which share its blend weight equally."""
+
+    candidate: Candidate
+    networks: list[TrainedNetwork]
+    weight: float = 1.0
+    inverse_temperature: float = 1.0
+
+
+def refit(
+    data: Dataset,
+    selection: Selection,
+    plan: SplitPlan,
+    budget: WeightBudget,
+    config: RecipeConfig,
+    pool: TrainingPool,
+) -> list[Ensemble]:
+    """Under validation, or after a stop, the networks stay as the search left them."""
+
+    def stuck_above(siblings: list[TrainedNetwork]) -> float:
+        """A network has stuck if it fits its own rows far worse than others fit unseen ones."""
+        best = min(trained.training_loss for trained in siblings)
+        return config.stuck_loss_factor * max(best, selection.loss)
+
+    starts: list[tuple[SelectedCandidate, TrainedNetwork | None]] = []
+    for chosen in selection.chosen:
+        # One network from each fold comes first, and stuck ones last.
+        searched = [one for copy in zip(*chosen.result.networks, strict=True) for one in copy]
+        ceiling = stuck_above(searched)
+        searched.sort(key=lambda trained: trained.training_loss > ceiling)
+        starts += [
+            (chosen, one) for one in [*searched, *[None] * chosen.networks][: chosen.networks]
+        ]
+
+    finals: list[TrainedNetwork | None] = [None] * len(starts)
+    if not plan.validating:
+        tasks = [_refit_task(chosen.result, start, plan.rows, config) for chosen, start in starts]
+        finals = pool.train(data, tasks, "training on every row", 0.95)
+        if not any(finals) and not pool.stopped:
+            raise pool.divergence
+
+    ensembles = []
+    for chosen in selection.chosen:
+        pairs = zip(starts, finals, strict=True)
+        own = [
+            one for (owner, start), final in pairs if owner is chosen and (one := final or start)
+        ]
+        sound = [one for one in own if budget.exact or one.training_loss <= stuck_above(own)]
+        result = chosen.result
+        ensembles.append(
+            Ensemble(result.candidate, sound, chosen.weight, result.inverse_temperature)
+        )
+    return ensembles
+
+
+def _refit_task(
+    result: CandidateResult, start: TrainedNetwork | None, rows: Ints, config: RecipeConfig
+) -> TrainingTask:
+    candidate, settings, split = result.candidate, result.candidate.settings, Split(rows, rows[:0])
+    if candidate.stops_early:  # with no rows left to watch, run as long as was best on the folds
+        searched = [trained for copies in result.networks for trained in copies]
+        best = np.median([trained.checkpoint.stopping["best_epoch"][0] for trained in searched])
+        settings = replace(settings, epochs=ceil(best), patience=None, tol=0)
+        return TrainingTask(replace(candidate, settings=settings, stops_early=False), split)
+    if not (start and settings.epochs and config.warm_start) or candidate.fixed_epochs:
+        return TrainingTask(candidate, split)
+    seen = start.rows / len(rows)
+    if settings.solver in DESCENT:
+        epochs = settings.epochs * config.refit_descent_share * seen ** (1 - config.work_exponent)
+        settings = replace(settings, epochs=ceil(epochs))
+    else:
+        epochs = max(config.patience, ceil(settings.epochs * seen))
+        settings = replace(settings, epochs=epochs, tol=settings.tol * config.refit_tol_factor)
+    return TrainingTask(replace(candidate, settings=settings), split, start)
+
+
+def simplest_close_fit(
+    data: Dataset,
+    candidates: list[Candidate],
+    budget: WeightBudget,
+    config: RecipeConfig,
+    pool: TrainingPool,
+) -> Ensemble:
+    """For rows too few to hold any out: the first candidate that fits them, or else the closest."""
+    scorer, ensembles = OutOfFoldScorer.of(data, data.rows, config), []
+    for candidate in candidates:
+        count = budget.networks if budget.exact else config.interpolator_networks
+        count = min(count, budget.weights // budget.costs[candidate])
+        count = count if candidate.hidden or budget.exact else 1
+        candidate = replace(candidate, stops_early=False)
+        tasks = [TrainingTask(candidate, Split(data.rows, data.rows), required=True)] * count
+        if networks := list(filter(None, pool.train(data, tasks, "training", 0.95))):
+            ensembles.append(Ensemble(candidate, networks))
+    if not ensembles:
+        raise pool.divergence
+    close = config.close_fit[data.is_classification]
+    close = (
+        close if data.is_classification else close * float(scorer.truth.var(axis=0).sum()) + 1e-20
+    )
+
+    def loss_beyond_close(ensemble: Ensemble) -> float:
+        predictions = scorer.predictions(np.array([one.test_sums for one in ensemble.networks]))
+        return max(close, float(scorer.losses(predictions.mean(axis=0)).mean()))
+
+    return min(ensembles, key=loss_beyond_close)
+
+
+def assemble_blend(data: Dataset, ensembles: list[Ensemble]) -> Blend:
+    owned = [(ensemble, trained) for ensemble in ensembles for trained in ensemble.networks]
+    features, inputs = merge_features([trained.features for _, trained in owned])
+    members = tuple(
+        Member(_standalone(trained, ensemble), own, ensemble.weight / len(ensemble.networks))
+        for (ensemble, trained), own in zip(owned, inputs, strict=True)
+    )
+    return Blend(features, members, data.targets.centers, data.targets.scales)
+
+
+def _standalone(trained: TrainedNetwork, ensemble: Ensemble) -> Network:
+    """A copy with the features' gains and the temperature folded into its weights."""
+    network = trained.network.copy()
+    network.weights[0][:] *= trained.gains[:, None]
+    network.weights[-1][:] *= ensemble.inverse_temperature
+    network.biases[-1][:] *= ensemble.inverse_temperature
+    if ensemble.candidate.settings.dtype == "float32":  # more digits would only swell the file
+        parameters = network.parameters
+        unit = 10 ** np.clip(6 - np.floor(np.log10(np.abs(parameters) + 1e-30)), 0, 12)
+        parameters[:] = np.rint(parameters * unit) / unit
+    return network

@@ -1,0 +1,116 @@
+"""Score out-of-fold predictions, and fit a temperature or blend weights to them."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from glassnet.arrays import Floats, Ints
+from glassnet.fitting.config import RecipeConfig
+from glassnet.fitting.dataset import Dataset
+from glassnet.network.activations import activate
+from glassnet.network.losses import residual_losses, residual_weights, row_losses
+
+_MIN_PROBABILITY = 1e-12
+
+
+@dataclass(frozen=True)
+class OutOfFoldScorer:
+    """The targets of some held-out rows, and the loss on them."""
+
+    data: Dataset
+    truth: Floats
+    weights: Floats
+    config: RecipeConfig
+
+    @classmethod
+    def of(cls, data: Dataset, rows: Ints, config: RecipeConfig) -> "OutOfFoldScorer":
+        weights = data.weights_at(rows)
+        truth = data.targets.values[rows].astype(np.float64)
+        return cls(data, truth, np.ones(len(rows)) if weights is None else weights, config)
+
+    def subset(self, positions: Ints) -> "OutOfFoldScorer":
+        return replace(self, truth=self.truth[positions], weights=self.weights[positions])
+
+    @property
+    def _residual_loss(self) -> str:
+        return "huber" if self.data.loss == "huber" else "squared_error"
+
+    def residuals(self, predictions: Floats) -> Floats:
+        """Under Huber's loss, outliers are cut short: the caller has said that they are faults."""
+        most = self.config.huber_outlier_deltas * self.data.huber_delta
+        most = most if self.data.loss == "huber" else np.inf
+        return np.clip(predictions - self.truth, -most, most)
+
+    def losses(self, predictions: Floats) -> Floats:
+        """Each row's weighted loss."""
+        if self.data.is_classification:
+            return np.asarray(-self.weights * np.log(self._likelihoods(predictions)).sum(axis=1))
+        residuals = self.residuals(predictions)
+        losses = residual_losses(self._residual_loss, residuals, self.data.huber_delta)
+        return np.asarray(self.weights * losses.sum(axis=1))
+
+    def predictions(self, sums: Floats, inverse_temperature: float = 1.0) -> Floats:
+        """From the output layer's (copies, rows, outputs) to the same of outputs."""
+        output = self.data.targets.output
+        return np.array([activate(output, own * inverse_temperature) for own in sums])
+
+    def inverse_temperature(self, logits: Floats) -> float:
+        """Temperature scaling (Guo et al. 2017), from a classifier's (copies, rows, outputs).
+
+        The labels are softened by one row's worth, as Platt (1999) did, or classes that were told
+        apart without error would call for certainty.
+        """
+        if not (self.data.is_classification and self.config.scale_temperature):
+            return 1.0
+        from scipy.optimize import minimize_scalar
+
+        mean, output = logits.mean(axis=0), self.data.targets.output
+        uniform = 1 / self.truth.shape[1] if output == "softmax" else 0.5
+        softened = self.truth + 1 / (len(self.truth) + 2) * (uniform - self.truth)
+
+        def loss(logarithm: float) -> float:
+            scaled = mean * np.exp(logarithm)
+            return float(self.weights @ row_losses("log_loss", output, scaled, softened))
+
+        return float(np.exp(minimize_scalar(loss, bounds=(-4, 2), options={"xatol": 0.01}).x))
+
+    def blend_weights(self, predictions: Floats) -> Floats:
+        """Stacking (Breiman 1996) of (candidates, rows, outputs): none negative, with sum 1."""
+        solve = self._likeliest_mixture if self.data.is_classification else self._least_squares
+        weights = solve(predictions)
+        kept = weights >= min(self.config.min_blend_weight, weights.max())
+        if weights[~kept].any():
+            weights[:] = 0
+            weights[kept] = solve(predictions[kept])
+        return weights
+
+    def _least_squares(self, predictions: Floats) -> Floats:
+        from scipy.optimize import nnls
+
+        residuals = predictions - self.truth
+        nearest = np.abs(residuals).min(axis=0)
+        robustness = residual_weights(self._residual_loss, nearest, self.data.huber_delta)
+        columns = residuals * np.sqrt(self.weights[:, None] * robustness)
+        columns = columns.reshape(len(predictions), -1).T
+        norms = np.linalg.norm(columns, axis=0) + 1e-150  # they can differ by many digits
+        # Any weight on the row that asks for a sum of 1 gives the same answer, up to its scale.
+        matrix = np.vstack([columns / norms, norms.min() / norms])
+        weights = nnls(matrix, np.eye(1, len(matrix), len(columns))[0], maxiter=1000)[0] / norms
+        return np.asarray(weights / weights.sum())
+
+    def _likeliest_mixture(self, predictions: Floats) -> Floats:
+        """By expectation maximisation."""
+        likelihoods = np.array([self._likelihoods(own).ravel() for own in predictions])
+        row_weights = np.repeat(self.weights, likelihoods.shape[1] // len(self.weights))
+        weights = np.full(len(predictions), 1 / len(predictions))
+        for _ in range(200):
+            weights *= likelihoods @ (row_weights / (weights @ likelihoods))
+            weights /= weights.sum()
+        return weights
+
+    def _likelihoods(self, predictions: Floats) -> Floats:
+        """The probability given to what happened."""
+        if self.data.targets.output == "softmax":
+            given = (predictions * self.truth).sum(axis=1, keepdims=True)
+            return np.asarray(given + _MIN_PROBABILITY)
+        return np.where(self.truth > 0, predictions, 1 - predictions) + _MIN_PROBABILITY

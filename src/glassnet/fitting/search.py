@@ -1,0 +1,124 @@
+"""Successive halving (Jamieson and Talwalkar 2016): train fold by fold, and drop the hopeless."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from glassnet.arrays import Floats
+from glassnet.fitting.candidates import Candidate
+from glassnet.fitting.config import RecipeConfig
+from glassnet.fitting.dataset import Dataset
+from glassnet.fitting.scoring import OutOfFoldScorer
+from glassnet.fitting.splits import Split, held_out_rows
+from glassnet.fitting.training import TrainedNetwork, TrainingPool, TrainingTask
+
+
+@dataclass(frozen=True, eq=False)
+class CandidateResult:
+    candidate: Candidate
+    networks: list[list[TrainedNetwork]]  # by fold, then by copy
+    inverse_temperature: float
+    predictions: Floats  # out of fold: (copies, held-out rows, outputs)
+
+    @classmethod
+    def of(
+        cls, candidate: Candidate, networks: list[list[TrainedNetwork]], scorer: OutOfFoldScorer
+    ) -> "CandidateResult":
+        sums = np.hstack([[trained.test_sums for trained in copies] for copies in networks])
+        factor = scorer.inverse_temperature(sums) if candidate.settings.epochs else 1.0
+        return cls(candidate, networks, factor, scorer.predictions(sums, factor))
+
+
+@dataclass(frozen=True)
+class SearchResult:
+    survivors: list[CandidateResult]  # simplest first
+    baselines: list[CandidateResult]
+    folds: list[Split]  # that all of those have run
+    scorer: OutOfFoldScorer  # for the folds' test rows, in order
+
+
+def successive_halving(
+    data: Dataset,
+    candidates: list[Candidate],
+    baselines: list[Candidate],
+    folds: list[Split],
+    config: RecipeConfig,
+    pool: TrainingPool,
+) -> SearchResult:
+    """Run up to three rungs of folds. The baselines run on all of them, candidates or not."""
+    tested = np.cumsum([len(fold.test) for fold in folds])
+    first = min(int(np.searchsorted(tested, config.min_rows_to_eliminate)) + 1, len(folds))
+    trained: dict[Candidate, list[list[TrainedNetwork]]] = {}
+    done = 0
+    for rung in sorted({first, min(2 * first, len(folds)), len(folds)}):
+        required = [] if done else [*baselines, candidates[0]]
+        # The simplest come first in the list. Leaving them to the last keeps every core busy.
+        running = list(dict.fromkeys([*baselines, *candidates]))[::-1]
+        tasks = [
+            TrainingTask(candidate, fold, required=candidate in required)
+            for candidate in running
+            for fold in folds[done:rung]
+            for _ in range(candidate.copies)
+        ]
+        results = iter(pool.train(data, tasks, "comparing networks", 0.2 + 0.5 * rung / len(folds)))
+        if pool.stopped and done:
+            break
+        for candidate in running:
+            for _ in folds[done:rung]:
+                copies = [next(results) for _ in range(candidate.copies)]
+                if all(copies):
+                    trained.setdefault(candidate, []).append(list(filter(None, copies)))
+
+        done, scorer = rung, OutOfFoldScorer.of(data, held_out_rows(folds[:rung]), config)
+        complete = {
+            candidate: CandidateResult.of(candidate, networks[:], scorer)
+            for candidate, networks in trained.items()
+            if len(networks) == rung
+        }
+        survivors = [complete[candidate] for candidate in candidates if candidate in complete]
+        if not survivors or not all(baseline in complete for baseline in baselines):
+            raise pool.divergence
+        if rung < len(folds):
+            room = config.survivors + (rung == first < len(folds) - 1)
+            survivors = _most_promising(survivors, scorer, room)
+        candidates = [result.candidate for result in survivors]
+    return SearchResult(survivors, [complete[one] for one in baselines], folds[:done], scorer)
+
+
+def _most_promising(
+    results: list[CandidateResult], scorer: OutOfFoldScorer, room: int
+) -> list[CandidateResult]:
+    """Keep those that the blend leans on most, and the simple ones, which cost little."""
+    predictions = np.array([result.predictions.mean(axis=0) for result in results])
+    losses = np.array([scorer.losses(own).mean() for own in predictions])
+    closeness = losses.min() / (losses + 1e-300)
+    merits = scorer.blend_weights(predictions) + scorer.config.runner_up_merit * closeness**4
+    costly = [index for index in np.argsort(-merits) if not results[index].candidate.simple]
+    kept = [index for index in costly[:room] if merits[index] > scorer.config.min_merit]
+    return [result for index, result in enumerate(results) if index in kept or index not in costly]
+
+
+def estimate_huber_delta(
+    data: Dataset,
+    candidates: list[Candidate],
+    fold: Split,
+    config: RecipeConfig,
+    pool: TrainingPool,
+) -> float:
+    """From the median residual of a pilot network, itself trained with the estimate before."""
+    pilot = next((candidate for candidate in candidates if candidate.hidden), candidates[-1])
+    scorer = OutOfFoldScorer.of(data, fold.test, config)
+
+    def delta_of(predictions: Floats) -> float:
+        median = float(np.median(np.abs(scorer.truth - predictions)))
+        return max(config.huber_medians * median, 1e-9)
+
+    delta = delta_of(np.median(scorer.truth, axis=0))
+    for _ in range(2):
+        tasks = [TrainingTask(pilot, fold)]
+        (trained,) = pool.train(
+            replace(data, huber_delta=delta), tasks, "measuring the noise", 0.05
+        )
+        delta = delta_of(scorer.predictions(trained.test_sums[None])[0]) if trained else delta
+    pool.random.integers(2**31)
+    return delta
