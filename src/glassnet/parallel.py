@@ -1,4 +1,4 @@
-"""Whole networks on several cores, and Ctrl-C while compiled code runs."""
+"""Run tasks in parallel through joblib, and notice Ctrl-C while compiled code runs."""
 
 import threading
 from collections import deque
@@ -11,12 +11,18 @@ from itertools import takewhile
 from numbers import Integral
 from typing import Any, TypeVar
 
-from glassnet.errors import InputError
+from glassnet.errors import GlassnetError, InputError
 
 Result = TypeVar("Result")
 Task = TypeVar("Task")
 
 _TICK_SECONDS = 0.1
+
+
+class ClusterError(GlassnetError):
+    """The Dask cluster cannot finish the work."""
+
+    results: Any = None  # from `sweep`, the table of the networks that did finish
 
 
 @dataclass
@@ -57,13 +63,13 @@ def as_completed(
     """Do the tasks, on threads unless joblib is configured otherwise, taking each only when due.
 
     Several times a second, yield the results that have come in, each with its task's place.
-    Closing the generator early stops the work.
+    Closing the generator early stops the work. Raises `ClusterError` if a Dask cluster fails.
     """
     from joblib import Parallel, delayed
 
     # Made here, since joblib's configuration belongs to the caller's thread.
     workers = Parallel(n_jobs, prefer="threads", return_as="generator_unordered", batch_size=1)
-    abandoned = threading.Event()
+    check_cluster, abandoned = _cluster_check(), threading.Event()
     wanted = takewhile(lambda _: not abandoned.is_set(), enumerate(tasks))
     calls = (delayed(_numbered)(place, work, task, signals) for place, task in wanted)
     arrived: deque[tuple[int, Result]] = deque()
@@ -77,11 +83,36 @@ def as_completed(
         while not over:
             over = bool(wait([finished], timeout=_TICK_SECONDS).done)
             yield [arrived.popleft() for _ in range(len(arrived))]
+            if not over or finished.exception():
+                check_cluster()
         finished.result()
-    except BaseException:
+    except BaseException as error:
         signals.stop = True
         abandoned.set()
+        if isinstance(error, ClusterError):
+            workers.timeout = 0  # or joblib's thread would go on waiting
         raise
+
+
+def _cluster_check() -> Callable[[], None]:
+    """A function that raises after either failure of Dask that would leave joblib waiting."""
+    from joblib.parallel import get_active_backend
+
+    client = getattr(get_active_backend()[0], "client", None)
+    if client is None:
+        return lambda: None
+    where = f" at {client.scheduler.address}" if client.scheduler else ""
+    earlier = set(client.futures)
+
+    def check() -> None:
+        if client.status != "running":
+            raise ClusterError(f"lost the scheduler{where}")
+        for key, task in list(client.futures.items()):
+            # The client may hold the caller's own tasks too. Dask names each after its function.
+            if task.status == "error" and key not in earlier and _numbered.__name__ in str(key):
+                raise ClusterError("the Dask workers could not finish a task: their logs say why")
+
+    return check
 
 
 def run_all(

@@ -1,5 +1,6 @@
 """Real processes: a Dask scheduler and two workers on loopback, and a command that is killed."""
 
+import importlib
 import json
 import shlex
 import socket
@@ -17,6 +18,7 @@ from distributed import Client
 
 import glassnet
 from glassnet.cli import run
+from glassnet.parallel import Signals, run_all
 
 SEEDS = 1200
 SETTINGS = shlex.split("sweep data.csv --target y --solver sgd --batch-size 1 --epochs 2000")
@@ -112,6 +114,37 @@ def test_fit_on_a_cluster_and_then_without_its_scheduler(cluster):
         wait_until(lambda: rows_in("results.csv") > 0)
         scheduler.kill()
         assert command.wait(120) == 1
+
+
+class Unloadable:
+    """As a task is to a cluster that lacks one of its modules."""
+
+    def __reduce__(self):
+        return importlib.import_module, ("a_module_that_is_not_installed",)
+
+
+def test_from_python_a_failed_cluster_raises_and_the_finished_rows_are_kept(cluster):
+    client, scheduler, _ = cluster
+    X, y = glassnet.datasets.sine()
+    settings = {"solver": "sgd", "batch_size": 1, "epochs": 2000}
+    failed_on_its_own = client.submit(int, "no number")
+    assert failed_on_its_own.exception()
+
+    def kill(fraction, stage):
+        if fraction > 0:
+            scheduler.kill()
+
+    with joblib.parallel_config(backend="dask"):
+        with pytest.raises(glassnet.GlassnetError, match="could not finish a task"):
+            run_all(max, [Unloadable()], -1, Signals())
+        with pytest.raises(glassnet.GlassnetError, match=r"lost the scheduler.*kept in") as lost:
+            glassnet.sweep(X, y, seeds=100_000, out="r.csv", progress=kill, **settings)
+        with pytest.raises(glassnet.GlassnetError, match="lost the scheduler"):
+            glassnet.sweep(X, y, seeds=8, **settings)
+    finished = lost.value.results
+    assert 0 < len(finished) == rows_in("r.csv") < 100_000
+    again = glassnet.sweep(X, y, seed=list(finished["seed"]), **settings)
+    pd.testing.assert_frame_equal(finished, again)
 
 
 def test_an_unreachable_scheduler(folder, capsys):

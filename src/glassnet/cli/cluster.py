@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from glassnet.cli.terminal import note, progress_bar
-from glassnet.errors import GlassnetError, InputError
+from glassnet.errors import InputError
 
 Scheduler = Annotated[
     str | None, Parameter(help="Train on a Dask cluster, such as tcp://127.0.0.1:8786.")
@@ -29,12 +29,7 @@ def progress_and_cluster(address: str | None) -> Iterator[Callable[[float, str],
     with _connected(address) as client:
         _check_workers(client, address)
         with parallel_config(backend="dask"), progress_bar() as progress:
-
-            def watchful_progress(fraction: float, stage: str) -> None:
-                _check_health(client, address)
-                progress(fraction, stage)
-
-            yield watchful_progress
+            yield progress
 
 
 def _connected(address: str) -> Any:
@@ -69,11 +64,3 @@ def _check_workers(client: Any, address: str) -> None:
         note("the cluster has only one thread, so joblib trains here instead")
     else:
         note(f"training on {len(found)} Dask worker{'s' * (len(found) != 1)}")
-
-
-def _check_health(client: Any, address: str) -> None:
-    """After either of these, joblib would wait for ever."""
-    if client.status != "running":
-        raise GlassnetError(f"lost the scheduler at {address}")
-    if any(task.status == "error" for task in list(client.futures.values())):
-        raise GlassnetError("the Dask workers could not finish a task: their logs say why")

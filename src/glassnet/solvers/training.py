@@ -52,15 +52,74 @@ def train(
     """Train `network` in place, on X and y exactly as they are given.
 
     What is minimised is the weighted mean over rows of the loss, plus `alpha` × Σ weights².
-    `solver` is `adam` unless given. docs/training.md lists every setting and its default.
+    A setting that the solver cannot use is an error.
 
-    `callback(epoch, loss)` is called every `callback_every` epochs (by default a few times a
-    second), with the network up to date, and stops training by returning True.
+    Parameters
+    ----------
+    network : Network
+        The network to train. Its present weights are the starting point.
+    X : array-like of shape (rows, inputs)
+        The inputs, which are not scaled. With one input, a flat array is a column.
+    y : array-like of shape (rows, outputs)
+        The targets. For classes, give each output a column of 0s and 1s.
+    solver : {"adam", "sgd", "rprop", "lbfgs", "lm", "bayes"}, default "adam"
+        Adam, gradient descent, iRprop+, L-BFGS, Levenberg-Marquardt, or Levenberg-Marquardt with
+        Bayesian regularisation. The last two suit up to a few hundred weights.
+    loss : {"squared_error", "huber", "log_loss"}, default "squared_error"
+        Huber's loss is the squared error up to an error of 1, and a straight line beyond.
+        The log loss needs a logistic or softmax output.
+    epochs : int, optional
+        The most passes over the data: by default 200 for sgd and adam, and otherwise 1,000.
+    learning_rate : float, optional
+        The size of a step: by default 0.01 for sgd and 0.001 for adam.
+    schedule : {"constant", "cosine", "adaptive"}, default "constant"
+        How the learning rate changes. "cosine" falls to 0 over `epochs`, and "adaptive" divides
+        it by 5 whenever `patience` runs out.
+    momentum : float, default 0
+        Nesterov's momentum for sgd, from 0 to below 1.
+    batch_size : int, default 32
+        The rows in each step of sgd or adam.
+    shuffle : bool, default True
+        Whether sgd and adam take the rows in a new order each epoch.
+    alpha : float, default 0
+        The L2 penalty on the weights, but not the biases. bayes sets its own.
+    validation : tuple of (X, y), or float, optional
+        Rows for early stopping, or the fraction of the rows to hold out at random. The network
+        ends with the weights whose validation loss was lowest.
+    patience : int, optional
+        Stop after this many epochs in a row with no gain. The default is 10 under `validation`,
+        `tol` or the adaptive schedule, and otherwise every epoch is run.
+    tol : float, optional
+        A gain counts if it is above `tol` × the loss: by default 1e-9 for lbfgs, lm and bayes,
+        and otherwise 0.
+    dtype : {"float64", "float32"}, default "float64"
+        The precision of training. float32 is faster, but lm and bayes cannot use it.
+    seed : int, default 0
+        Decides the order of the rows, and which are held out.
+    sample_weight : array-like of shape (rows,), optional
+        A weight for each row, none negative. Only their ratios matter.
+    callback : callable, optional
+        Called as `callback(epoch, loss)`, with the network up to date. It stops training by
+        returning True.
+    callback_every : int, optional
+        The epochs between calls of `callback`. By default it is called a few times a second.
+    resume : History, optional
+        Go on from that run for `epochs` more, with its settings for those left out.
 
-    With `resume`, training goes on for `epochs` more, with the earlier settings for those left out.
+    Returns
+    -------
+    History
+        The loss of each epoch, and why training stopped.
 
-    Raises `DivergedError`, and leaves the network as it was, if the loss runs away.
+    Raises
+    ------
+    InputError
+        If the data or a setting cannot be used.
+    DivergedError
+        If the loss runs away. The network is left as it was.
 
+    Examples
+    --------
     >>> net = Network([1, 5, 1])
     >>> x = np.linspace(-3, 3, 20)
     >>> bool(train(net, x, np.sin(x), solver="lm", epochs=100).loss[-1] < 1e-6)
