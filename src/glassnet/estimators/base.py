@@ -84,7 +84,11 @@ class Perceptron(BaseEstimator, ABC):  # type: ignore[misc]
         """The activation of the last layer."""
 
     def fit(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> Self:
-        """Learn from scratch or, under `warm_start`, go on from the present weights."""
+        """Learn from scratch or, under `warm_start`, go on from the present weights.
+
+        `sample_weight` says how much each row counts. In automatic mode that is not the same as
+        repeating rows, which would change the folds.
+        """
         before = dict(vars(self))
         try:
             if not (flag("warm_start", self.warm_start) and "coefs_" in before):

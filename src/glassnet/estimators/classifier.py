@@ -14,22 +14,41 @@ from glassnet.arrays import Floats, row_weights
 from glassnet.encoding.schema import Column
 from glassnet.errors import InputError
 from glassnet.estimators.base import Perceptron, can_learn_by_parts
+from glassnet.estimators.docstring import with_shared_docstring
 from glassnet.estimators.validation import checked_targets, target_names
 from glassnet.tables.names import listed
 
 
+@with_shared_docstring
 @dataclass(repr=False, eq=False, kw_only=True)
 class MLPClassifier(ClassifierMixin, Perceptron):  # type: ignore[misc]
-    """A neural network classifier, with scikit-learn's arguments and their meanings.
+    """A multilayer perceptron classifier, with scikit-learn's parameters and their meanings.
 
-    With no training arguments it is `glassnet.fit`, which `effort` and `n_jobs` go to. Given a
-    solver, layer sizes or any other, it trains one network with scikit-learn's defaults for the
-    rest, and offers `coefs_` and `intercepts_` in the user's units. It scales X unless
-    `scale=False`. Either way the result is `model_`. docs/scikit-learn.md lists each difference.
+    $modes
 
     y holds labels of any kind or, for several yes-or-no labels a row, a matrix of 0s and 1s.
-    `class_weight` is "balanced" or a dict by label; for such a matrix, a list of dicts.
+    Automatic mode needs at least two classes.
 
+    Parameters
+    ----------
+    $parameters
+    class_weight : "balanced", dict or list of dict, optional
+        How much each class counts, by label. "balanced" makes all count the same. For a matrix of
+        labels, give a dict for each column.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The labels, in the order of `predict_proba`'s columns.
+    $attributes
+
+    Notes
+    -----
+    $notes
+
+    Examples
+    --------
+    >>> from glassnet import MLPClassifier
     >>> X, y = [[0, 0], [0, 1], [1, 0], [1, 1]], ["same", "differ", "differ", "same"]
     >>> MLPClassifier(solver="lbfgs", random_state=0).fit(X, y).predict([[1, 0]]).tolist()
     ['differ']

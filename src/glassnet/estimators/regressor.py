@@ -12,18 +12,36 @@ from glassnet.arrays import Floats
 from glassnet.encoding.schema import Column
 from glassnet.errors import InputError
 from glassnet.estimators.base import Perceptron, can_learn_by_parts
+from glassnet.estimators.docstring import with_shared_docstring
 from glassnet.estimators.validation import checked_targets, target_names
 
 
+@with_shared_docstring
 @dataclass(repr=False, eq=False, kw_only=True)
 class MLPRegressor(RegressorMixin, Perceptron):  # type: ignore[misc]
-    """A neural network regressor, with scikit-learn's arguments and their meanings.
+    """A multilayer perceptron regressor, with scikit-learn's parameters and their meanings.
 
-    With no training arguments it is `glassnet.fit`, which `effort` and `n_jobs` go to. Given a
-    solver, layer sizes or any other, it trains one network with scikit-learn's defaults for the
-    rest, and offers `coefs_` and `intercepts_` in the user's units. It scales X and y unless
-    `scale=False`. Either way the result is `model_`. docs/scikit-learn.md lists each difference.
+    $modes
 
+    Parameters
+    ----------
+    $parameters
+    loss : {"squared_error", "huber"}, default "squared_error"
+        What is minimised. Unlike in scikit-learn 1.7 and later, it is given only by keyword, and
+        cannot be "poisson".
+
+    Attributes
+    ----------
+    $attributes
+
+    Notes
+    -----
+    $notes
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from glassnet import MLPRegressor
     >>> X = np.linspace(0, 6, 50)[:, None]
     >>> model = MLPRegressor((8,), "tanh", solver="lm", random_state=0).fit(X, np.sin(X[:, 0]))
     >>> model.predict([[np.pi / 2]]).round(2)
@@ -41,7 +59,12 @@ class MLPRegressor(RegressorMixin, Perceptron):  # type: ignore[misc]
         return self
 
     def predict(self, X: Any, return_std: bool = False) -> Any:
-        """Return the predictions and, if asked, the deviation of a new observation about each."""
+        """Return the predictions and, if asked, the deviation of a new observation about each.
+
+        In automatic mode the deviation is calibrated on held-out rows, and varies by row. For one
+        network it is one figure a target: the RMS error on the training rows or, under
+        `early_stopping`, on the held-out ones.
+        """
         outputs = self._outputs(X)
         predicted = outputs[:, 0] if outputs.shape[1] == 1 else outputs
         if not return_std:
