@@ -17,7 +17,7 @@ from sklearn.preprocessing import StandardScaler
 
 import glassnet
 from glassnet import DivergedError, InputError, MLPClassifier, MLPRegressor
-from glassnet.estimators.monitor import Monitor
+from glassnet.estimators.monitor import TrainingMonitor
 from glassnet.vocabulary import SOLVERS
 
 every_task = pytest.mark.parametrize("task", TARGETS)
@@ -245,14 +245,14 @@ def test_verbose_prints_each_epoch_and_why_it_stopped(capsys):
 
 
 def test_ctrl_c_keeps_what_was_learnt(monkeypatch):
-    expected, record = fitted("number", max_iter=5), Monitor.__call__
+    expected, record = fitted("number", max_iter=5), TrainingMonitor.__call__
 
     def impatient(monitor, epoch, loss):
         record(monitor, epoch, loss)
         if epoch == 5:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(Monitor, "__call__", impatient)
+    monkeypatch.setattr(TrainingMonitor, "__call__", impatient)
     with pytest.warns(UserWarning, match="interrupted"):
         assert np.array_equal(flat(fitted("number")), flat(expected))
 

@@ -8,7 +8,7 @@ from estimators.tasks import TARGETS, WEIGHTS, X, answers, estimator_for, flat
 from sklearn import neural_network
 
 from glassnet import MLPClassifier, MLPRegressor
-from glassnet.estimators.arguments import Arguments
+from glassnet.estimators.hyperparameters import Hyperparameters
 
 every_task = pytest.mark.parametrize("task", TARGETS)
 
@@ -103,8 +103,8 @@ def test_every_argument_method_and_attribute_of_scikit_learn_is_here(kind):
     theirs = getattr(neural_network, kind.__name__)(early_stopping=True)
     defaults = theirs.get_params() | {"batch_size": 200, "early_stopping": False}
     assert set(defaults) <= set(inspect.signature(kind).parameters)
-    assert vars(Arguments()) == {
-        name: defaults.get(name, "squared_error") for name in vars(Arguments())
+    assert vars(Hyperparameters()) == {
+        name: defaults.get(name, "squared_error") for name in vars(Hyperparameters())
     }
     ours = kind(**theirs.get_params()).fit(X, TARGETS["classes"])
     public = [name for name in dir(theirs.fit(X, TARGETS["classes"])) if name[0] != "_"]

@@ -7,7 +7,7 @@ from PIL import Image
 from glassnet import datasets
 from glassnet.cli import run
 from glassnet.teaching import demos
-from glassnet.teaching.studies.lab import SINE, Lab
+from glassnet.teaching.studies.experiment import SINE, ExperimentRunner
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
@@ -25,7 +25,7 @@ def study(tmp_path, capsys):
 
 
 def test_a_study_measures_what_the_demo_would():
-    (runs,) = Lab(5, lambda *_: None).run(SINE, [{"epochs": 300}], [10, 100])
+    (runs,) = ExperimentRunner(5, lambda *_: None).run(SINE, [{"epochs": 300}], [10, 100])
     for place, epochs in enumerate([10, 100, 300]):
         demo = demos.run_demo(demos.SINE, *datasets.sine(), {"epochs": epochs, "seed": 4})
         assert runs.errors[place, 4] == pytest.approx(demos.sine_rmse(demo.network), rel=0.01)

@@ -25,16 +25,16 @@ def study(name: str, /, *, out: str | None = None, seeds: int = 256, json: Json 
     if out is not None:
         check_picture("--out", out, STILLS)
 
-    from glassnet.teaching.studies.lab import Lab
+    from glassnet.teaching.studies.experiment import ExperimentRunner
 
     module = import_module(f"glassnet.teaching.studies.{name.replace('-', '_')}")
     with progress_bar() as progress:
-        finding = module.study(Lab(seeds, progress))
+        result = module.study(ExperimentRunner(seeds, progress))
     if json:
-        facts = {"study": name, "seeds": seeds, "table": finding.table}
-        show_json(facts | {"conclusion": finding.conclusion, "out": out})
+        facts = {"study": name, "seeds": seeds, "table": result.table}
+        show_json(facts | {"conclusion": result.conclusion, "out": out})
     else:
-        heading = f"{finding.question} {seeds:,} seeds for each row."
-        show(f"{heading}\n\n{aligned(finding.cells())}\n\n{finding.conclusion}")
+        heading = f"{result.question} {seeds:,} seeds for each row."
+        show(f"{heading}\n\n{aligned(result.cells())}\n\n{result.conclusion}")
     if out is not None:
-        save_figure(finding.figure(seeds), out)
+        save_figure(result.figure(seeds), out)

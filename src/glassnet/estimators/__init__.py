@@ -1,4 +1,4 @@
-"""scikit-learn's interface. These classes translate; `fit` and the solvers do the work."""
+"""scikit-learn estimators, which translate their parameters for `fit` and the solvers."""
 
 from glassnet.estimators.classifier import MLPClassifier
 from glassnet.estimators.regressor import MLPRegressor

@@ -1,4 +1,4 @@
-"""The estimators with no training arguments: `fit`, seen as a matrix of outputs."""
+"""The estimators' automatic mode: adapt `glassnet.fit` to a matrix of targets."""
 
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
@@ -11,7 +11,7 @@ from msgspec import structs
 from glassnet.arrays import Flags, Floats
 from glassnet.encoding.schema import Column
 from glassnet.errors import InputError
-from glassnet.estimators.arguments import Arguments, as_settings
+from glassnet.estimators.hyperparameters import Hyperparameters, solver_settings
 from glassnet.fitting import fit
 from glassnet.model import Model
 from glassnet.model.model import state_of, trace_of
@@ -22,19 +22,21 @@ from glassnet.solvers.run import Checkpoint, Run
 
 
 @dataclass
-class Automatic:
-    """Targets come as a matrix with a column for each number, each class or each yes-or-no label.
+class FittedEnsemble:
+    """A model from `glassnet.fit`, with an output for each number, class or yes-or-no label.
 
-    A class that no row has, or a label that never varies, is left out of the model.
+    A class that no row has, or a label that never varies, is left out of the model, and its output
+    is a constant.
     """
 
     model: Model
     learnt: Flags  # which columns the model gives
     constants: Floats  # what the others always were
     losses: list[float]  # by epoch, of the longest run in the blend
-    _progress: dict[int, Checkpoint] = field(default_factory=dict)
+    _checkpoints: dict[int, Checkpoint] = field(default_factory=dict)
 
     def outputs(self, X: Any) -> Floats:
+        """Return (rows, outputs), with the constant columns put back."""
         model = self.model
         if model.task == "regression":
             return model.predict(X).reshape(-1, len(self.learnt))
@@ -45,45 +47,54 @@ class Automatic:
         outputs[:, self.learnt] = found[:, -np.count_nonzero(self.learnt) :]
         return outputs
 
-    def refine(self, X: Any, y: Floats, weights: Floats | None, arguments: Arguments) -> float:
+    def fine_tune(
+        self, X: Any, y: Floats, weights: Floats | None, params: Hyperparameters
+    ) -> float:
         """Give each network's last layer one epoch on these rows, and return their mean loss.
 
         The layers before it may rest on large weights that cancel, which one step would ruin.
         """
         state = deepcopy(state_of(self.model))
-        blend, loss, progress = state.blend, 0.0, {}
+        blend, loss, checkpoints = state.blend, 0.0, {}
         features = blend.features.values(state.schema.input_slots(X)[0])
         targets = y[:, self.learnt][:, -blend.outputs :]
         if blend.scales:
             targets = (targets - blend.centers) / blend.scales
         total_weight = len(y) if weights is None else float(weights.sum())
-        one_epoch = replace(arguments, max_iter=1)
+        one_epoch = replace(params, max_iter=1)
         for index, member in enumerate(blend.members):
-            settings = as_settings(one_epoch, len(y), total_weight, "float64", seed=index)
+            settings = solver_settings(one_epoch, len(y), total_weight, "float64", seed=index)
             network = member.network
             seen = forward(layers_of(network), features[:, member.inputs])[-1].inputs
             last = Network(network.sizes[-2:], output=network.output, init="zeros")
             last.parameters = network.parameters[-last.parameters.size :]
-            run = Run(last, (seen, targets, weights), settings, earlier=self._progress.get(index))
-            progress[index] = replace(run.complete(), log=np.empty((0, 2)))
+            run = Run(
+                last, (seen, targets, weights), settings, earlier=self._checkpoints.get(index)
+            )
+            checkpoints[index] = replace(run.complete(), log=np.empty((0, 2)))
             network.parameters[-last.parameters.size :] = last.parameters
             loss += member.share * run.loss
         remark = "Trained further by partial_fit, so its error is no longer known."
         summary = structs.replace(state.summary, held_out=None, remarks=(remark,))
-        self.model, self._progress = Model(structs.replace(state, summary=summary)), progress
+        self.model, self._checkpoints = Model(structs.replace(state, summary=summary)), checkpoints
         return loss
 
 
 def fit_automatically(
     X: Any, y: Floats, weights: Floats | None, targets: tuple[Column, ...], **settings: Any
-) -> Automatic:
-    """`targets` names the columns of y or, if it is a single column of classes, its labels."""
+) -> FittedEnsemble:
+    """Call `glassnet.fit` on the columns of y that it can learn.
+
+    `targets` names the columns of y or, if it is a single column of classes, its labels.
+    """
     counted = y if weights is None else y[weights > 0]
-    labelled = targets[0].categories is not None
-    learnt = counted.min(axis=0) < counted.max(axis=0) if labelled else np.ones(y.shape[1], bool)
+    classification = targets[0].categories is not None
+    learnt = (
+        counted.min(axis=0) < counted.max(axis=0) if classification else np.ones(y.shape[1], bool)
+    )
     if not learnt.any():
         raise InputError("y has only one class: a classifier needs rows of at least two")
-    if labelled and len(targets) == 1:
+    if classification and len(targets) == 1:
         labels = zip(targets[0].categories or (), learnt, strict=True)
         targets = (Column(targets[0].name, tuple(label for label, seen in labels if seen)),)
         # As numbers, since `fit` would read the labels "a" and "A" as one, and "NA" as none.
@@ -94,15 +105,16 @@ def fit_automatically(
     # With the index of X, since the rows are already paired.
     index = X.index if isinstance(X, pd.DataFrame) else None
     named = pd.DataFrame(values, index, columns=[target.name for target in targets])
-    task = "classification" if labelled else "regression"
+    task = "classification" if classification else "regression"
     model = fit(X, named, task=task, sample_weight=weights, **settings)
     state, losses = state_of(model), _longest_curve(model, X, named)
     schema = replace(state.schema, targets=targets, flat_target=len(targets) == 1)
     model = Model(structs.replace(state, schema=schema), trace_of(model))
-    return Automatic(model, learnt, counted[0].astype(np.float64), losses)
+    return FittedEnsemble(model, learnt, counted[0].astype(np.float64), losses)
 
 
 def _longest_curve(model: Model, X: Any, y: pd.DataFrame) -> list[float]:
+    """The loss by epoch of the blend's longest run, for `loss_curve_`."""
     curves = trace.losses.values() if (trace := trace_of(model)) else ()
     if len(curve := max(curves, key=len, default=np.empty(0))):
         return list(curve.tolist())

@@ -1,4 +1,4 @@
-"""What the two estimators share: their arguments, and the choice between their two ways to fit."""
+"""The base estimator: the shared parameters, and the choice between the two ways to fit."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -15,9 +15,13 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from glassnet.arrays import Floats, row_weights
 from glassnet.encoding.schema import Column, Schema
 from glassnet.errors import InputError
-from glassnet.estimators.arguments import Arguments, checked_arguments, training_arguments
-from glassnet.estimators.automatic import Automatic, fit_automatically
-from glassnet.estimators.one_network import OneNetwork, draw_start
+from glassnet.estimators.automatic import FittedEnsemble, fit_automatically
+from glassnet.estimators.hyperparameters import (
+    Hyperparameters,
+    checked_hyperparameters,
+    given_hyperparameters,
+)
+from glassnet.estimators.one_network import FittedNetwork, initialize_like_sklearn
 from glassnet.estimators.scaling import ScaledNetwork, network_of, unscaled
 from glassnet.estimators.validation import checked_inputs, column_names, dense, dense_blocks
 from glassnet.model import Model
@@ -27,18 +31,19 @@ from glassnet.solvers.run import Examples
 from glassnet.solvers.settings import DESCENT
 from glassnet.vocabulary import flag
 
-_OF_ONE_NETWORK = ("coefs_", "intercepts_", "n_layers_", "t_")
+_ONE_NETWORK_ATTRIBUTES = ("coefs_", "intercepts_", "n_layers_", "t_")
 
 
-def can_learn_by_parts(estimator: "Perceptron") -> bool:
+def supports_partial_fit(estimator: "BaseMLP") -> bool:
+    """The test for `available_if`: only the minibatch solvers offer `partial_fit`."""
     if estimator.solver not in (None, *DESCENT):
         raise AttributeError(f"partial_fit needs solver 'sgd' or 'adam', not {estimator.solver!r}")
     return True
 
 
 @dataclass(repr=False, eq=False)
-class Perceptron(BaseEstimator, ABC):  # type: ignore[misc]
-    """None means "not given". `Arguments` has the defaults that then apply to one network."""
+class BaseMLP(BaseEstimator, ABC):  # type: ignore[misc]
+    """The base of both estimators. None means "not given": `Hyperparameters` has the defaults."""
 
     hidden_layer_sizes: Sequence[int] | int | None = None
     activation: str | None = None
@@ -68,10 +73,10 @@ class Perceptron(BaseEstimator, ABC):  # type: ignore[misc]
     effort: str | None = None
     n_jobs: int | None = None
 
-    _labelled: ClassVar[bool]
+    _is_classifier: ClassVar[bool]
 
     @abstractmethod
-    def _encode(
+    def _encode_targets(
         self, y: Any, weights: Floats | None, rows: int, first: bool, classes: ArrayLike | None
     ) -> tuple[Floats, Floats | None]:
         """Return y as a matrix, and the rows' weights. If `first`, learn what the targets are."""
@@ -80,7 +85,7 @@ class Perceptron(BaseEstimator, ABC):  # type: ignore[misc]
     def _target_columns(self) -> tuple[Column, ...]: ...
 
     @abstractmethod
-    def _output(self) -> str:
+    def _output_activation(self) -> str:
         """The activation of the last layer."""
 
     def fit(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> Self:
@@ -92,8 +97,8 @@ class Perceptron(BaseEstimator, ABC):  # type: ignore[misc]
         before = dict(vars(self))
         try:
             if not (flag("warm_start", self.warm_start) and "coefs_" in before):
-                self._forget()
-            self._learn(X, y, sample_weight, incremental=False)
+                self._reset()
+            self._fit(X, y, sample_weight, incremental=False)
         except BaseException:
             self.__dict__ = before  # a failed fit leaves the earlier one usable
             raise
@@ -103,17 +108,17 @@ class Perceptron(BaseEstimator, ABC):  # type: ignore[misc]
     def model_(self) -> Model:
         """The result as a `Model`, to print, save or export."""
         check_is_fitted(self)
-        if isinstance(fitted := self._fitted, Automatic):
+        if isinstance(fitted := self._fitted, FittedEnsemble):
             return fitted.model
         if fitted is None:
             raise AttributeError("model_ needs a call of fit or partial_fit")
         names = column_names(getattr(self, "feature_names_in_", ()), "x", self.n_features_in_)
         targets = self._target_columns()
         schema = Schema(tuple(map(Column, names)), targets, tuple(names), (), len(targets) == 1)
-        return fitted.as_model(self._present_network(), schema)
+        return fitted.as_model(self._current_network(), schema)
 
     def __getattr__(self, name: str) -> Any:
-        if name in _OF_ONE_NETWORK and isinstance(self._fitted, Automatic):
+        if name in _ONE_NETWORK_ATTRIBUTES and isinstance(self._fitted, FittedEnsemble):
             raise AttributeError(
                 f"{name} belongs to one network, and with no training arguments several are "
                 "blended: give hidden_layer_sizes or a solver, or look at model_.networks"
@@ -126,22 +131,24 @@ class Perceptron(BaseEstimator, ABC):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
-        tags.input_tags.allow_nan = self._chooses_for_itself()
+        tags.input_tags.allow_nan = self._is_automatic()
         return tags
 
     @property
-    def _fitted(self) -> Automatic | OneNetwork | None:
+    def _fitted(self) -> FittedEnsemble | FittedNetwork | None:
         return vars(self).get("_result")
 
-    def _chooses_for_itself(self) -> bool:
-        return not (self.warm_start or training_arguments(vars(self)))
+    def _is_automatic(self) -> bool:
+        """Whether `fit` leaves the choice of networks to `glassnet.fit`."""
+        return not (self.warm_start or given_hyperparameters(vars(self)))
 
-    def _forget(self) -> None:
+    def _reset(self) -> None:
+        """Delete every fitted attribute."""
         for name in list(vars(self)):
             if name == "_result" or (name.endswith("_") and not name.startswith("_")):
                 delattr(self, name)
 
-    def _learn(
+    def _fit(
         self,
         X: Any,
         y: Any,
@@ -149,108 +156,112 @@ class Perceptron(BaseEstimator, ABC):  # type: ignore[misc]
         incremental: bool,
         classes: ArrayLike | None = None,
     ) -> None:
-        arguments = checked_arguments(training_arguments(vars(self)), self._labelled)
-        if incremental and arguments.early_stopping:
+        """Check the data, then fine-tune the ensemble, fit a new one, or train one network."""
+        params = checked_hyperparameters(given_hyperparameters(vars(self)), self._is_classifier)
+        if incremental and params.early_stopping:
             raise InputError("partial_fit does not support early_stopping=True")
         flag("scale", self.scale)
         fitted, first = self._fitted, self._fitted is None
-        automatic = isinstance(fitted, Automatic) or (
-            self._chooses_for_itself() and not incremental
-        )
-        X = dense(self._inputs(X, first, automatic))
+        automatic = isinstance(fitted, FittedEnsemble) or (self._is_automatic() and not incremental)
+        X = dense(self._checked_inputs(X, first, automatic))
         weights = None if sample_weight is None else _weights(sample_weight, len(X))
-        targets, weights = self._encode(y, weights, len(X), first, classes)
-        if isinstance(fitted, Automatic):
-            loss = fitted.refine(X, targets, weights, arguments)
-            self._keep_curve([arguments.loss_factor * loss])
+        targets, weights = self._encode_targets(y, weights, len(X), first, classes)
+        if isinstance(fitted, FittedEnsemble):
+            loss = fitted.fine_tune(X, targets, weights, params)
+            self._extend_loss_curve([params.loss_factor * loss])
         elif automatic:
             losses = self._fit_automatically(X, targets, weights).losses
-            self._keep_curve([arguments.loss_factor * loss for loss in losses])
+            self._extend_loss_curve([params.loss_factor * loss for loss in losses])
         else:
             # Of two classes, the network gives only the second's probability.
             outputs = targets[:, -self.n_outputs_ :]
-            self._train((X, outputs, weights), arguments, incremental)
+            self._train((X, outputs, weights), params, incremental)
 
-    def _fit_automatically(self, X: Any, targets: Floats, weights: Floats | None) -> Automatic:
+    def _fit_automatically(self, X: Any, targets: Floats, weights: Floats | None) -> FittedEnsemble:
         seed: Any = self.random_state
         if seed is not None and not isinstance(seed, Integral):
             seed = check_random_state(seed).randint(2**31 - 1)
         settings = {"seed": seed, "scale": self.scale, "effort": self.effort, "n_jobs": self.n_jobs}
         given = {name: value for name, value in settings.items() if value is not None}
         fitted = fit_automatically(X, targets, weights, self._target_columns(), **given)
-        self._result: Automatic | OneNetwork = fitted
+        self._result: FittedEnsemble | FittedNetwork = fitted
         if self.verbose:
             print(fitted.model)
         return fitted
 
-    def _train(self, examples: Examples, arguments: Arguments, incremental: bool) -> None:
+    def _train(self, examples: Examples, params: Hyperparameters, incremental: bool) -> None:
+        """Train the one network further, and update the fitted attributes."""
         fitted = self._fitted
-        if isinstance(fitted, OneNetwork):
-            fitted.scaled = self._present_network()
+        if isinstance(fitted, FittedNetwork):
+            fitted.scaled = self._current_network()
         else:
-            fitted = self._first_network(examples, arguments)
+            fitted = self._initial_network(examples, params)
         network = fitted.scaled.network
-        wanted = (arguments.hidden_layer_sizes, arguments.activation)
+        wanted = (params.hidden_layer_sizes, params.activation)
         present = (network.sizes[1:-1], network.activation)
         for name, new, old in zip(
             ("hidden_layer_sizes", "activation"), wanted, present, strict=True
         ):
             if vars(self)[name] is not None and new != old:
                 raise InputError(f"{name} is {new}, but the network being trained on has {old}")
-        monitor, rows = fitted.learn(examples, arguments, incremental, bool(self.verbose))
+        monitor, rows = fitted.train(examples, params, incremental, bool(self.verbose))
         self._result = fitted
         self.coefs_, self.intercepts_ = fitted.scaled.in_user_units()
         self.n_layers_ = len(network.sizes)
         self.t_: int = vars(self).get("t_", 0) + rows * len(monitor.losses)
-        self._keep_curve(monitor.losses)
-        if arguments.validates:
+        self._extend_loss_curve(monitor.losses)
+        if params.uses_validation:
             self.validation_scores_: list[float] | None = [
                 *(self.validation_scores_ or ()),
                 *monitor.scores,
             ]
-            self.best_validation_score_: float | None = monitor.standing.best
+            self.best_validation_score_: float | None = monitor.stopping.best
             self.best_loss_: float | None = None
 
-    def _first_network(self, examples: Examples, arguments: Arguments) -> OneNetwork:
+    def _initial_network(self, examples: Examples, params: Hyperparameters) -> FittedNetwork:
+        """Build a scaled network with random weights, or with `coefs_` if that was set by hand."""
         X, y, weights = examples
-        sizes = [X.shape[1], *arguments.hidden_layer_sizes, y.shape[1]]
-        network = Network(sizes, arguments.activation, self._output(), init="zeros")
+        sizes = [X.shape[1], *params.hidden_layer_sizes, y.shape[1]]
+        network = Network(sizes, params.activation, self._output_activation(), init="zeros")
         random = check_random_state(self.random_state)
-        draw_start(network, random)
+        initialize_like_sklearn(network, random)
         if self.scale:
-            scaled = ScaledNetwork.standardized(network, X, None if self._labelled else y, weights)
+            scaled = ScaledNetwork.standardized(
+                network, X, None if self._is_classifier else y, weights
+            )
         else:
             scaled = ScaledNetwork(network, unscaled(sizes[0]), unscaled(sizes[-1]))
         if "coefs_" in vars(self):
-            scaled = scaled.around(self._present_network().network)
-        return OneNetwork(scaled, random, X.dtype.name)
+            scaled = scaled.around(self._current_network().network)
+        return FittedNetwork(scaled, random, X.dtype.name)
 
-    def _keep_curve(self, losses: list[float]) -> None:
+    def _extend_loss_curve(self, losses: list[float]) -> None:
         attributes = self.__dict__
         attributes.setdefault("loss_curve_", []).extend(losses)
         attributes.setdefault("validation_scores_", None)
         attributes.setdefault("best_validation_score_", None)
-        self.n_iter_, self.loss_, self.out_activation_ = len(losses), losses[-1], self._output()
+        self.n_iter_, self.loss_ = len(losses), losses[-1]
+        self.out_activation_ = self._output_activation()
         best = attributes.get("best_loss_")
         self.best_loss_ = min(*losses, np.inf if best is None else best)
 
-    def _present_network(self) -> ScaledNetwork:
+    def _current_network(self) -> ScaledNetwork:
         """The network that was trained or, if `coefs_` has been set by hand, what it now holds."""
         fitted = self._fitted
-        if isinstance(fitted, OneNetwork):
+        if isinstance(fitted, FittedNetwork):
             if fitted.scaled.has_layers(self.coefs_, self.intercepts_):
                 return fitted.scaled
             activation = fitted.scaled.network.activation
-            plain = network_of(self.coefs_, self.intercepts_, activation, self._output())
+            plain = network_of(self.coefs_, self.intercepts_, activation, self._output_activation())
             return fitted.scaled.around(plain)
-        activation = self.activation or Arguments.activation
-        plain = network_of(self.coefs_, self.intercepts_, activation, self._output())
+        activation = self.activation or Hyperparameters.activation
+        plain = network_of(self.coefs_, self.intercepts_, activation, self._output_activation())
         return ScaledNetwork(plain, unscaled(plain.sizes[0]), unscaled(plain.sizes[-1]))
 
-    def _inputs(self, X: Any, first: bool, automatic: bool) -> Any:
-        """`fit` reads a data frame for itself, with its text, categories and gaps."""
+    def _checked_inputs(self, X: Any, first: bool, automatic: bool) -> Any:
+        """Validate X. In automatic mode a data frame is left for `glassnet.fit` to read."""
         fitted = self._fitted
-        columns = state_of(fitted.model).schema.inputs if isinstance(fitted, Automatic) else ()
+        columns = state_of(fitted.model).schema.inputs if isinstance(fitted, FittedEnsemble) else ()
         if automatic and (hasattr(X, "columns") or any(column.categories for column in columns)):
             return validate_data(self, X, reset=first, skip_check_array=True)
         return checked_inputs(self, X, first, gaps=automatic)
@@ -258,18 +269,21 @@ class Perceptron(BaseEstimator, ABC):  # type: ignore[misc]
     def _blocks(self, X: Any) -> Any:
         """Check X, and cut it into parts that a model or a network can take."""
         check_is_fitted(self)
-        X = self._inputs(X, first=False, automatic=isinstance(self._fitted, Automatic))
+        X = self._checked_inputs(X, first=False, automatic=isinstance(self._fitted, FittedEnsemble))
         return dense_blocks(X)
 
     def _outputs(self, X: Any) -> Floats:
         """Return (rows, outputs)."""
         blocks, fitted = self._blocks(X), self._fitted
         answer = (
-            fitted.outputs if isinstance(fitted, Automatic) else self._present_network().predict
+            fitted.outputs
+            if isinstance(fitted, FittedEnsemble)
+            else self._current_network().predict
         )
         return np.concatenate([answer(block) for block in blocks])
 
 
 def _weights(sample_weight: ArrayLike, rows: int) -> Floats:
+    """Check `sample_weight`, which scikit-learn allows to be a single number."""
     one_number = isinstance(sample_weight, int | float | np.number)
     return row_weights(np.full(rows, sample_weight) if one_number else sample_weight, rows)

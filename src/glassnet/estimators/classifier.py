@@ -1,4 +1,4 @@
-"""`MLPClassifier`."""
+"""`MLPClassifier`: scikit-learn's interface to classification."""
 
 from dataclasses import dataclass
 from typing import Any, Self
@@ -13,7 +13,7 @@ from sklearn.utils.multiclass import check_classification_targets, is_multilabel
 from glassnet.arrays import Floats, row_weights
 from glassnet.encoding.schema import Column
 from glassnet.errors import InputError
-from glassnet.estimators.base import Perceptron, can_learn_by_parts
+from glassnet.estimators.base import BaseMLP, supports_partial_fit
 from glassnet.estimators.docstring import with_shared_docstring
 from glassnet.estimators.validation import checked_targets, target_names
 from glassnet.tables.names import listed
@@ -21,7 +21,7 @@ from glassnet.tables.names import listed
 
 @with_shared_docstring
 @dataclass(repr=False, eq=False, kw_only=True)
-class MLPClassifier(ClassifierMixin, Perceptron):  # type: ignore[misc]
+class MLPClassifier(ClassifierMixin, BaseMLP):  # type: ignore[misc]
     """A multilayer perceptron classifier, with scikit-learn's parameters and their meanings.
 
     $modes
@@ -57,9 +57,9 @@ class MLPClassifier(ClassifierMixin, Perceptron):  # type: ignore[misc]
     class_weight: str | dict[Any, float] | list[dict[Any, float]] | None = None
 
     loss = "log_loss"  # not an argument
-    _labelled = True
+    _is_classifier = True
 
-    @available_if(can_learn_by_parts)  # type: ignore[untyped-decorator]
+    @available_if(supports_partial_fit)  # type: ignore[untyped-decorator]
     def partial_fit(
         self,
         X: Any,
@@ -75,7 +75,7 @@ class MLPClassifier(ClassifierMixin, Perceptron):  # type: ignore[misc]
                 "class_weight 'balanced' needs all rows at once: give partial_fit a dict"
             )
         known = vars(self).get("classes_")
-        self._learn(X, y, sample_weight, True, known if classes is None else classes)
+        self._fit(X, y, sample_weight, True, known if classes is None else classes)
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -93,6 +93,7 @@ class MLPClassifier(ClassifierMixin, Perceptron):  # type: ignore[misc]
         return np.hstack([1 - outputs, outputs]) if outputs.shape[1] == 1 else outputs
 
     def predict_log_proba(self, X: Any) -> Floats:
+        """Return the natural logarithm of `predict_proba`."""
         with np.errstate(divide="ignore"):
             return np.log(self.predict_proba(X))
 
@@ -101,7 +102,7 @@ class MLPClassifier(ClassifierMixin, Perceptron):  # type: ignore[misc]
         tags.classifier_tags.multi_label = True
         return tags
 
-    def _encode(
+    def _encode_targets(
         self, y: Any, weights: Floats | None, rows: int, first: bool, classes: ArrayLike | None
     ) -> tuple[Floats, Floats | None]:
         labels = checked_targets(self, y, rows, dtype=None)
@@ -114,7 +115,7 @@ class MLPClassifier(ClassifierMixin, Perceptron):  # type: ignore[misc]
         if first:
             self.classes_ = found
             self.n_outputs_ = len(found) if multilabel or len(found) > 2 else 1
-            self.out_activation_ = "logistic" if multilabel else _usual_output(len(found))
+            self.out_activation_ = "logistic" if multilabel else _default_output(len(found))
             self._target_names = target_names(y, len(found) if multilabel else 1)
         elif multilabel != self._multilabel() or not np.array_equal(found, self.classes_):
             raise InputError(
@@ -129,6 +130,7 @@ class MLPClassifier(ClassifierMixin, Perceptron):  # type: ignore[misc]
     def _with_class_weight(
         self, labels: NDArray[Any], matrix: NDArray[np.bool_], weights: Floats | None
     ) -> Floats | None:
+        """Multiply each row's weight by that of its class."""
         if self.class_weight is None:
             return weights
         weights = np.ones(len(labels)) if weights is None else weights
@@ -144,23 +146,23 @@ class MLPClassifier(ClassifierMixin, Perceptron):  # type: ignore[misc]
 
     def _multilabel(self) -> bool:
         outputs = vars(self).get("n_outputs_") or np.size(self.intercepts_[-1])
-        return bool(outputs > 1 and self._output() == "logistic")
+        return bool(outputs > 1 and self._output_activation() == "logistic")
 
     def _target_columns(self) -> tuple[Column, ...]:
         if self._multilabel():
             return tuple(Column(name, (0, 1)) for name in self._target_names)
-        labels = (_storable(label) for label in self.classes_.tolist())
+        labels = (_json_label(label) for label in self.classes_.tolist())
         return (Column(self._target_names[0], tuple(labels)),)
 
-    def _output(self) -> str:
-        return str(vars(self).get("out_activation_") or _usual_output(len(self.classes_)))
+    def _output_activation(self) -> str:
+        return str(vars(self).get("out_activation_") or _default_output(len(self.classes_)))
 
 
-def _usual_output(classes: int) -> str:
+def _default_output(classes: int) -> str:
     return "softmax" if classes > 2 else "logistic"
 
 
-def _storable(label: Any) -> Any:
+def _json_label(label: Any) -> Any:
     """A label as a model file can hold it."""
     label = label.item() if isinstance(label, np.generic) else label
     return label if isinstance(label, str | int | float) else str(label)

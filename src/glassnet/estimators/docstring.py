@@ -75,7 +75,8 @@ max_fun : int, default 15000
 scale : bool, default True
     Whether to scale X, and a regressor's y, inside the model. For one network each column goes to
     mean 0 and deviation 1, but an input that is over 90% zeros is only divided by its largest
-    size. `alpha`, `tol`, the learning rate and the losses then apply to the scaled problem.
+    size. `alpha`, `tol`, the learning rate and the losses then apply to the scaled problem,
+    and the weights from a constant input start at 0.
 effort : {"low", "normal", "high"}, default "normal"
     How much time automatic mode spends on accuracy. One network ignores it.
 n_jobs : int, optional

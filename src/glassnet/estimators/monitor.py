@@ -1,11 +1,11 @@
-"""The callback that keeps scikit-learn's records of a run, and stops it when scikit-learn would."""
+"""Record each epoch's loss and validation score, and stop training by scikit-learn's rules."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from glassnet.arrays import Floats
-from glassnet.estimators.arguments import Arguments
+from glassnet.estimators.hyperparameters import Hyperparameters
 from glassnet.network import Network
 from glassnet.network.network import penalties
 from glassnet.solvers.full_batch import Lbfgs
@@ -16,77 +16,83 @@ _LEAST_RATE = 1e-6
 
 
 @dataclass
-class Standing:
+class EarlyStoppingState:
     """What a warm start needs in order to stop where one long run would."""
 
     best: float = -np.inf  # the validation score or, without early stopping, minus the loss
-    idle: int = 0  # epochs in a row that have not beaten it by tol
+    epochs_without_gain: int = 0  # epochs in a row that have not beaten it by tol
 
 
-class Monitor:
+class TrainingMonitor:
+    """The callback that a run calls after every epoch."""
+
     def __init__(
         self,
         run: Run,
-        arguments: Arguments,
+        params: Hyperparameters,
         rows: int,
-        held: Examples | None,
-        standing: Standing,
+        validation: Examples | None,
+        stopping: EarlyStoppingState,
         verbose: bool,
     ) -> None:
-        self._run, self._arguments, self._held, self._verbose = run, arguments, held, verbose
-        self.standing = replace(standing) if run.continues else Standing()
+        self._run, self._params = run, params
+        self._validation, self._verbose = validation, verbose
+        self.stopping = replace(stopping) if run.continues else EarlyStoppingState()
         self.losses: list[float] = []
         self.scores: list[float] = []
         self.best_parameters = run.network.parameters.copy()
-        stepping = arguments.solver in DESCENT
+        stepping = params.solver in DESCENT
         batches = -(-rows // run.settings.batch_size)
         self._penalty = penalties(run.network, run.settings.alpha) * (
             batches / rows if stepping else 1
         )
         # Batches meet the weights on their way from where an epoch starts to where it ends.
         self._lag = (batches + 1) / (2 * batches) if stepping else 0.0
-        self._cost = self._cost_of_weights()
+        self._cost = self._l2_penalty()
 
     def __call__(self, epoch: int, loss: float) -> bool:
         """Record an epoch, and return whether to stop."""
-        arguments, network = self._arguments, self._run.network
-        before, self._cost = self._cost, self._cost_of_weights()
-        outputs = 1 if arguments.loss == "log_loss" else network.sizes[-1]
+        params, network = self._params, self._run.network
+        before, self._cost = self._cost, self._l2_penalty()
+        outputs = 1 if params.loss == "log_loss" else network.sizes[-1]
         cost = self._lag * before + (1 - self._lag) * self._cost
-        self.losses.append(arguments.loss_factor * (loss / outputs + cost))
-        self._say(f"Iteration {len(self.losses)}, loss = {self.losses[-1]:.8f}")
+        self.losses.append(params.loss_factor * (loss / outputs + cost))
+        self._log(f"Iteration {len(self.losses)}, loss = {self.losses[-1]:.8f}")
         if isinstance(solver := self._run.solver, Lbfgs):
-            return bool(arguments.loss_factor * np.abs(solver.gradient).max() <= arguments.tol)
-        if self._held is None:
-            return arguments.solver in DESCENT and self._gives_up(-self.losses[-1], "Training loss")
-        self.scores.append(_score(network, self._held))
-        self._say(f"Validation score: {self.scores[-1]:f}")
-        if self.scores[-1] > self.standing.best:
+            return bool(params.loss_factor * np.abs(solver.gradient).max() <= params.tol)
+        if self._validation is None:
+            return params.solver in DESCENT and self._should_stop(-self.losses[-1], "Training loss")
+        self.scores.append(_score(network, self._validation))
+        self._log(f"Validation score: {self.scores[-1]:f}")
+        if self.scores[-1] > self.stopping.best:
             self.best_parameters = network.parameters.copy()
-        return self._gives_up(self.scores[-1], "Validation score")
+        return self._should_stop(self.scores[-1], "Validation score")
 
-    def _cost_of_weights(self) -> float:
+    def _l2_penalty(self) -> float:
         parameters = self._run.parameters
         with np.errstate(over="ignore"):  # the next epoch will report the divergence
             return float((self._penalty * parameters) @ parameters)
 
-    def _gives_up(self, score: float, name: str) -> bool:
-        arguments, standing = self._arguments, self.standing
-        standing.idle = standing.idle + 1 if score < standing.best + arguments.tol else 0
-        standing.best = max(standing.best, score)
-        if standing.idle <= arguments.n_iter_no_change:
+    def _should_stop(self, score: float, name: str) -> bool:
+        """Count the epochs with no gain. Past the limit, lower an adaptive rate, or stop."""
+        params, stopping = self._params, self.stopping
+        no_gain = score < stopping.best + params.tol
+        stopping.epochs_without_gain = stopping.epochs_without_gain + 1 if no_gain else 0
+        stopping.best = max(stopping.best, score)
+        if stopping.epochs_without_gain <= params.n_iter_no_change:
             return False
-        why = f"{name} has gained less than tol={arguments.tol:g} for {standing.idle} epochs."
-        standing.idle = 0
-        rate = self._run.learning_rate / arguments.loss_factor
-        if arguments.schedule == "adaptive" and rate > _LEAST_RATE:
+        epochs = stopping.epochs_without_gain
+        why = f"{name} has gained less than tol={params.tol:g} for {epochs} epochs."
+        stopping.epochs_without_gain = 0
+        rate = self._run.learning_rate / params.loss_factor
+        if params.schedule == "adaptive" and rate > _LEAST_RATE:
             self._run.slow_down(5)
-            self._say(f"{why} The learning rate is now {rate / 5:g}.")
+            self._log(f"{why} The learning rate is now {rate / 5:g}.")
             return False
-        self._say(f"{why} Stopping.")
+        self._log(f"{why} Stopping.")
         return True
 
-    def _say(self, line: str) -> None:
+    def _log(self, line: str) -> None:
         if self._verbose:
             print(line)
 

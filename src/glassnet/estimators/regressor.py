@@ -1,4 +1,4 @@
-"""`MLPRegressor`."""
+"""`MLPRegressor`: scikit-learn's interface to regression."""
 
 from dataclasses import dataclass
 from typing import Any, Self
@@ -11,14 +11,14 @@ from sklearn.utils.metaestimators import available_if
 from glassnet.arrays import Floats
 from glassnet.encoding.schema import Column
 from glassnet.errors import InputError
-from glassnet.estimators.base import Perceptron, can_learn_by_parts
+from glassnet.estimators.base import BaseMLP, supports_partial_fit
 from glassnet.estimators.docstring import with_shared_docstring
 from glassnet.estimators.validation import checked_targets, target_names
 
 
 @with_shared_docstring
 @dataclass(repr=False, eq=False, kw_only=True)
-class MLPRegressor(RegressorMixin, Perceptron):  # type: ignore[misc]
+class MLPRegressor(RegressorMixin, BaseMLP):  # type: ignore[misc]
     """A multilayer perceptron regressor, with scikit-learn's parameters and their meanings.
 
     $modes
@@ -50,12 +50,12 @@ class MLPRegressor(RegressorMixin, Perceptron):  # type: ignore[misc]
 
     loss: str | None = None
 
-    _labelled = False
+    _is_classifier = False
 
-    @available_if(can_learn_by_parts)  # type: ignore[untyped-decorator]
+    @available_if(supports_partial_fit)  # type: ignore[untyped-decorator]
     def partial_fit(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> Self:
         """Train for one more epoch, on these rows. The first call fixes the scaling."""
-        self._learn(X, y, sample_weight, incremental=True)
+        self._fit(X, y, sample_weight, incremental=True)
         return self
 
     def predict(self, X: Any, return_std: bool = False) -> Any:
@@ -77,7 +77,7 @@ class MLPRegressor(RegressorMixin, Perceptron):  # type: ignore[misc]
         tags.target_tags.multi_output = True
         return tags
 
-    def _encode(
+    def _encode_targets(
         self, y: Any, weights: Floats | None, rows: int, first: bool, classes: ArrayLike | None
     ) -> tuple[Floats, Floats | None]:
         targets = checked_targets(self, y, rows, np.float64).reshape(rows, -1)
@@ -91,5 +91,5 @@ class MLPRegressor(RegressorMixin, Perceptron):  # type: ignore[misc]
     def _target_columns(self) -> tuple[Column, ...]:
         return tuple(map(Column, self._target_names))
 
-    def _output(self) -> str:
+    def _output_activation(self) -> str:
         return "identity"

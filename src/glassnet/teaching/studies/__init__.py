@@ -1,1 +1,1 @@
-"""Five questions about training, a file each, answered from many runs on the sine and XOR."""
+"""Five studies of training, a module each, run from many seeds on the sine and XOR."""

@@ -1,17 +1,17 @@
-"""Error against training time."""
+"""Study how the error falls with the number of epochs."""
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from glassnet.plot import style
-from glassnet.teaching.studies.finding import Finding, draw_courses, share_axis
-from glassnet.teaching.studies.lab import SINE, XOR, Lab, log_spaced
+from glassnet.teaching.studies.experiment import SINE, XOR, ExperimentRunner, log_spaced
+from glassnet.teaching.studies.result import StudyResult, draw_learning_curves, format_solved_axis
 
-_TABLED = (10, 100, 500, 1_000, 5_000, 10_000, 50_000)
+_TABLE_EPOCHS = (10, 100, 500, 1_000, 5_000, 10_000, 50_000)
 
 
-def study(lab: Lab) -> Finding:
-    (sine,), (xor,) = (lab.run(one, [{"epochs": 50_000}], log_spaced()) for one in (SINE, XOR))
+def study(runner: ExperimentRunner) -> StudyResult:
+    (sine,), (xor,) = (runner.run(one, [{"epochs": 50_000}], log_spaced()) for one in (SINE, XOR))
     epochs = sine.epochs.tolist()
     table = {
         epoch: {
@@ -20,7 +20,7 @@ def study(lab: Lab) -> Finding:
             "xor_rmse": xor.medians[epochs.index(epoch)],
             "xor_solved": xor.solved[epochs.index(epoch)],
         }
-        for epoch in _TABLED
+        for epoch in _TABLE_EPOCHS
     }
     early, middle, late = (table[epoch] for epoch in (500, 5_000, 50_000))
     half = epochs[np.argmax(xor.solved >= xor.solved[-1] / 2)]
@@ -34,10 +34,12 @@ def study(lab: Lab) -> Finding:
     )
 
     def draw(panels: list[Axes]) -> None:
-        draw_courses(panels[0], {"": sine})
-        draw_courses(panels[1], {"": xor})
+        draw_learning_curves(panels[0], {"": sine})
+        draw_learning_curves(panels[1], {"": xor})
         panels[2].plot(epochs, xor.solved, color=style.BLUE)
         panels[2].set(xscale="log", xlabel="epochs", title="XOR, solved")
-        share_axis(panels[2])
+        format_solved_axis(panels[2])
 
-    return Finding("How long should a network train?", [*table.values()], conclusion, draw, (1, 3))
+    return StudyResult(
+        "How long should a network train?", [*table.values()], conclusion, draw, (1, 3)
+    )

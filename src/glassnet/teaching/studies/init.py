@@ -1,20 +1,20 @@
-"""Zeros against random starts."""
+"""Study symmetry breaking: starting weights of zero against random ones."""
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from glassnet.arrays import Floats
 from glassnet.plot import style
-from glassnet.teaching.studies.finding import Finding, draw_courses
-from glassnet.teaching.studies.lab import SINE, XOR, Lab, Runs, log_spaced
+from glassnet.teaching.studies.experiment import SINE, XOR, ExperimentRunner, Replicates, log_spaced
+from glassnet.teaching.studies.result import StudyResult, draw_learning_curves
 
-_STARTS = ("uniform", "zeros")
+_INITS = ("uniform", "zeros")
 
 
-def study(lab: Lab) -> Finding:
-    variants = [{"init": start} for start in _STARTS]
+def study(runner: ExperimentRunner) -> StudyResult:
+    variants = [{"init": start} for start in _INITS]
     sine, xor = (
-        dict(zip(_STARTS, lab.run(problem, variants, log_spaced()), strict=True))
+        dict(zip(_INITS, runner.run(problem, variants, log_spaced()), strict=True))
         for problem in (SINE, XOR)
     )
     random, zeros = table = [
@@ -24,7 +24,7 @@ def study(lab: Lab) -> Finding:
             "xor_solved": xor[start].solved[-1],
             "gap_between_units": float(np.median(np.ptp(_input_weights(sine[start])[-1], axis=1))),
         }
-        for start in _STARTS
+        for start in _INITS
     ]
     gap = np.ptp(_input_weights(sine["zeros"]), axis=2).max()
     units = "stay identical, and act as one" if gap == 0 else f"never differ by more than {gap:.1g}"
@@ -36,8 +36,8 @@ def study(lab: Lab) -> Finding:
     )
 
     def draw(panels: list[Axes]) -> None:
-        draw_courses(panels[0], sine)
-        draw_courses(panels[1], xor)
+        draw_learning_curves(panels[0], sine)
+        draw_learning_curves(panels[1], xor)
         panels[3].sharey(panels[2])
         for ax, (start, runs) in zip(panels[2:], sine.items(), strict=True):
             # Each line is thinner than the last, so that identical ones can all be seen.
@@ -46,9 +46,9 @@ def study(lab: Lab) -> Finding:
             title = f"the sine's five hidden units, from {start} (seed 0)"
             ax.set(xscale="log", xlabel="epochs", ylabel="weight from x", title=title)
 
-    return Finding("Why not start every weight at zero?", table, conclusion, draw, (2, 2))
+    return StudyResult("Why not start every weight at zero?", table, conclusion, draw, (2, 2))
 
 
-def _input_weights(runs: Runs) -> Floats:
+def _input_weights(runs: Replicates) -> Floats:
     """(epochs, seeds, hidden units), for a network of one input."""
-    return runs.parameters[:, :, : runs.setup.sizes[1]]
+    return runs.parameters[:, :, : runs.config.sizes[1]]

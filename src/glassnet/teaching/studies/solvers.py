@@ -1,4 +1,4 @@
-"""Plain gradient descent against the other five, by the clock."""
+"""Study how long each solver takes to reach a given error."""
 
 from dataclasses import replace
 from time import perf_counter
@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from glassnet.arrays import Floats
 from glassnet.plot import style
 from glassnet.solvers.run import Run
-from glassnet.teaching.studies.finding import Finding, draw_courses, share_axis
-from glassnet.teaching.studies.lab import SINE, XOR, Lab, Runs, log_spaced
+from glassnet.teaching.studies.experiment import SINE, XOR, ExperimentRunner, Replicates, log_spaced
+from glassnet.teaching.studies.result import StudyResult, draw_learning_curves, format_solved_axis
 
 _SOLVERS: dict[str, dict[str, Any]] = {
     "sgd": {},
@@ -25,16 +25,16 @@ _GOAL = 0.01
 _TIMED_SEEDS, _TIMED_EPOCHS = 7, 2_000
 
 
-def study(lab: Lab) -> Finding:
+def study(runner: ExperimentRunner) -> StudyResult:
     variants = [{"solver": solver, **settings} for solver, settings in _SOLVERS.items()]
     sine, xor = (
-        dict(zip(_SOLVERS, lab.run(problem, variants, log_spaced((1, 2, 5))), strict=True))
+        dict(zip(_SOLVERS, runner.run(problem, variants, log_spaced((1, 2, 5))), strict=True))
         for problem in (SINE, XOR)
     )
-    clocks = [[_milliseconds(runs) for runs in problem.values()] for problem in (sine, xor)]
+    times = [[_milliseconds(runs) for runs in problem.values()] for problem in (sine, xor)]
     to_goal = {
-        solver: float(np.min(clock, where=runs.medians <= _GOAL, initial=np.inf))
-        for (solver, runs), clock in zip(sine.items(), clocks[0], strict=True)
+        solver: float(np.min(elapsed, where=runs.medians <= _GOAL, initial=np.inf))
+        for (solver, runs), elapsed in zip(sine.items(), times[0], strict=True)
     }
     table = [
         {
@@ -57,25 +57,23 @@ def study(lab: Lab) -> Finding:
     )
 
     def draw(panels: list[Axes]) -> None:
-        draw_courses(panels[0], sine, clocks[0])
-        for index, (runs, clock) in enumerate(zip(xor.values(), clocks[1], strict=True)):
-            panels[1].plot(clock, runs.solved, **style.line(index))
-        share_axis(panels[1])
+        draw_learning_curves(panels[0], sine, times[0])
+        for index, (runs, elapsed) in enumerate(zip(xor.values(), times[1], strict=True)):
+            panels[1].plot(elapsed, runs.solved, **style.line(index))
+        format_solved_axis(panels[1])
         for ax, title in zip(panels, ("sine", "XOR"), strict=True):
             ax.set(xscale="log", xlabel="milliseconds, for one network", title=title)
 
-    return Finding("Which solver gets there first?", table, conclusion, draw)
+    return StudyResult("Which solver gets there first?", table, conclusion, draw)
 
 
-def _milliseconds(runs: Runs) -> Floats:
+def _milliseconds(runs: Replicates) -> Floats:
     """Networks that share lanes have no time of their own, so a few are timed alone."""
-    (X, y), settings = runs.problem.training, runs.setup.settings
-    brief, paces = replace(settings, epochs=min(settings.epochs, _TIMED_EPOCHS)), []
+    (X, y), settings = runs.problem.training, runs.config.settings
+    brief, epoch_seconds = replace(settings, epochs=min(settings.epochs, _TIMED_EPOCHS)), []
     for seed in range(_TIMED_SEEDS):  # the median leaves out the first, which may compile
-        run, started = (
-            Run(runs.setup.initial_network(seed), (X, y[:, None], None), brief),
-            perf_counter(),
-        )
+        run = Run(runs.config.initial_network(seed), (X, y[:, None], None), brief)
+        started = perf_counter()
         run.complete()
-        paces.append((perf_counter() - started) / run.epoch)
-    return np.asarray(1e3 * np.median(paces) * runs.epochs)
+        epoch_seconds.append((perf_counter() - started) / run.epoch)
+    return np.asarray(1e3 * np.median(epoch_seconds) * runs.epochs)

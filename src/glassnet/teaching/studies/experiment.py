@@ -1,4 +1,4 @@
-"""Train a classic experiment from many seeds, and measure every run along the way."""
+"""Train a classic demo from many seeds, and measure every run at chosen epochs."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -20,7 +20,9 @@ Examples = tuple[Floats, Floats]
 
 
 @dataclass(frozen=True)
-class Problem:
+class ToyProblem:
+    """The sine or XOR: its classic settings, training rows and test rows."""
+
     name: str
     classic: Mapping[str, Any]
     training: Examples
@@ -36,16 +38,16 @@ class Problem:
         return grid_of(checked_axes(settings), np.arange(seeds), data), data
 
 
-SINE = Problem("sine", demos.SINE, datasets.sine(), datasets.sine(200))
-XOR = Problem("XOR", demos.GATE, datasets.gate(), datasets.gate())
+SINE = ToyProblem("sine", demos.SINE, datasets.sine(), datasets.sine(200))
+XOR = ToyProblem("XOR", demos.GATE, datasets.gate(), datasets.gate())
 
 
 @dataclass(frozen=True)
-class Runs:
-    """One setting from every seed, as it stood after each of some epochs."""
+class Replicates:
+    """The runs of one setting from every seed, with their parameters at chosen epochs."""
 
-    problem: Problem
-    setup: NetworkConfig
+    problem: ToyProblem
+    config: NetworkConfig
     epochs: Ints
     parameters: Floats  # (epochs, seeds, parameters), NaN after divergence
 
@@ -70,25 +72,30 @@ class Runs:
 
     def _errors_on(self, rows: slice) -> Floats:
         (X, y), networks = self.problem.test, self.parameters.reshape(-1, self.parameters.shape[2])
-        losses = losses_of(self.setup, networks, X[rows], y[rows, None])
+        losses = losses_of(self.config, networks, X[rows], y[rows, None])
         return np.sqrt(losses).reshape(self.parameters.shape[:2])
 
 
 @dataclass(frozen=True)
-class Lab:
+class ExperimentRunner:
+    """Trains variants of a toy problem from `seeds` seeds, in parallel."""
+
     seeds: int
     progress: Callable[[float, str], object]
 
     def run(
-        self, problem: Problem, variants: Sequence[Mapping[str, Any]], marks: Sequence[int] = ()
-    ) -> list[Runs]:
-        """Train each variant from every seed, and look at it after the `marks` and at its end."""
+        self,
+        problem: ToyProblem,
+        variants: Sequence[Mapping[str, Any]],
+        snapshot_epochs: Sequence[int] = (),
+    ) -> list[Replicates]:
+        """Train each variant, keeping its parameters at `snapshot_epochs` and at its end."""
         tasks: list[tuple[SweepTask, Ints]] = []
         plans = []
         for variant in variants:
             grid, data = problem.grid(variant, self.seeds)
             last, first_task = grid.configs[0].settings.epochs, len(tasks)
-            epochs = np.array([mark for mark in marks if mark < last] + [last])
+            epochs = np.array([epoch for epoch in snapshot_epochs if epoch < last] + [last])
             tasks += [
                 (task, epochs) for task in split_into_tasks(grid, data, np.zeros(len(grid), bool))
             ]
@@ -99,12 +106,13 @@ class Lab:
 
         found = run_all(_snapshots, tasks, -1, Signals(), tick)
         return [
-            Runs(problem, setup, epochs, np.concatenate(found[own], axis=1))
-            for setup, epochs, own in plans
+            Replicates(problem, config, epochs, np.concatenate(found[own], axis=1))
+            for config, epochs, own in plans
         ]
 
 
 def _snapshots(work: tuple[SweepTask, Ints], signals: Signals) -> Floats:
+    """Train one task's networks, and return (epochs, networks, parameters)."""
     task, epochs = work
     by_trainer = []
     for trainer in task.trainers():

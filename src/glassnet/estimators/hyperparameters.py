@@ -1,4 +1,4 @@
-"""scikit-learn's training arguments: their defaults, and what they mean to a solver."""
+"""Check scikit-learn's training parameters, and translate them into a solver's settings."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -16,8 +16,8 @@ _LBFGS_LEAST_GAIN = 2.2e-9  # SciPy's `ftol`, which scikit-learn leaves as it is
 
 
 @dataclass(frozen=True)
-class Arguments:
-    """Checked, and completed with scikit-learn's defaults."""
+class Hyperparameters:
+    """An estimator's training parameters, checked and completed with scikit-learn's defaults."""
 
     hidden_layer_sizes: tuple[int, ...] = (100,)
     activation: str = "relu"
@@ -47,7 +47,7 @@ class Arguments:
         return 1.0 if self.loss == "log_loss" else 0.5
 
     @property
-    def validates(self) -> bool:
+    def uses_validation(self) -> bool:
         return self.early_stopping and self.solver != "lbfgs"
 
     @property
@@ -101,27 +101,28 @@ _CHECKS: dict[str, Callable[[str, Any], Any]] = {
 }
 
 
-def training_arguments(parameters: Mapping[str, Any]) -> dict[str, Any]:
+def given_hyperparameters(parameters: Mapping[str, Any]) -> dict[str, Any]:
     """Those of an estimator's parameters that say how to train, and were given."""
     return {name: parameters[name] for name in _CHECKS if parameters.get(name) is not None}
 
 
-def checked_arguments(given: Mapping[str, Any], labelled: bool) -> Arguments:
-    arguments = Arguments(**{name: _CHECKS[name](name, value) for name, value in given.items()})
-    return replace(arguments, loss="log_loss") if labelled else arguments
+def checked_hyperparameters(given: Mapping[str, Any], classification: bool) -> Hyperparameters:
+    """Check the given parameters, and fill in the defaults."""
+    params = Hyperparameters(**{name: _CHECKS[name](name, value) for name, value in given.items()})
+    return replace(params, loss="log_loss") if classification else params
 
 
-def as_settings(
-    arguments: Arguments, rows: int, total_weight: float, dtype: str, seed: int
+def solver_settings(
+    params: Hyperparameters, rows: int, total_weight: float, dtype: str, seed: int
 ) -> Settings:
     """The settings under which a solver takes scikit-learn's steps.
 
     Its objective is (Σ weight × loss + alpha / 2 × Σ weights²) / Σ weight, over one batch.
     """
-    solver, factor = arguments.solver, arguments.loss_factor
+    solver, factor = params.solver, params.loss_factor
     # The kernels rescale the rows' weights to a mean of 1.
-    alpha = arguments.alpha / 2 / factor / (total_weight / rows)
-    common = Settings(solver, arguments.loss, arguments.max_iter, seed=seed)
+    alpha = params.alpha / 2 / factor / (total_weight / rows)
+    common = Settings(solver, params.loss, params.max_iter, seed=seed)
     if solver in DESCENT:
         adam = solver == "adam"
         return replace(
@@ -129,20 +130,20 @@ def as_settings(
             like_sklearn=True,
             alpha=alpha,
             # Adam's step ignores the gradient's size, except as it compares with epsilon.
-            learning_rate=arguments.learning_rate_init * (1 if adam else factor),
-            epsilon=arguments.epsilon / factor,
-            momentum=arguments.beta_1 if adam else arguments.momentum,
-            nesterov=arguments.nesterovs_momentum,
-            beta2=arguments.beta_2,
-            power=arguments.power_t if arguments.schedule == "invscaling" else 0.0,
-            batch_size=min(arguments.batch_size, rows),
-            shuffle=arguments.shuffle,
+            learning_rate=params.learning_rate_init * (1 if adam else factor),
+            epsilon=params.epsilon / factor,
+            momentum=params.beta_1 if adam else params.momentum,
+            nesterov=params.nesterovs_momentum,
+            beta2=params.beta_2,
+            power=params.power_t if params.schedule == "invscaling" else 0.0,
+            batch_size=min(params.batch_size, rows),
+            shuffle=params.shuffle,
             dtype=dtype,
         )
     common = replace(common, alpha=0.0 if solver == "bayes" else alpha / rows)
     if solver == "lbfgs":
-        epochs = min(arguments.max_iter, arguments.max_fun)
+        epochs = min(params.max_iter, params.max_fun)
         return replace(common, epochs=epochs, tol=_LBFGS_LEAST_GAIN, patience=2)
-    if arguments.validates:
+    if params.uses_validation:
         return common
-    return replace(common, tol=arguments.tol, patience=arguments.n_iter_no_change + 1)
+    return replace(common, tol=params.tol, patience=params.n_iter_no_change + 1)

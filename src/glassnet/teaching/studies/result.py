@@ -1,4 +1,4 @@
-"""What a study hands back, and the pieces of its picture that the studies share."""
+"""A study's result, and the plots that the studies share."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -10,14 +10,16 @@ from matplotlib.ticker import PercentFormatter
 
 from glassnet.plot import style
 from glassnet.plot.spread import draw_spread
-from glassnet.teaching.studies.lab import Runs
+from glassnet.teaching.studies.experiment import Replicates
 
-_SHARES = ("xor_solved", "sine_diverged")
+_PERCENT_COLUMNS = ("xor_solved", "sine_diverged")
 _DOTTED: style.Look = {"color": style.BLUE, "marker": "o", "markersize": 4}
 
 
 @dataclass(frozen=True)
-class Finding:
+class StudyResult:
+    """A study's question, table and conclusion, and the function that draws its panels."""
+
     question: str
     table: list[dict[str, Any]]
     conclusion: str
@@ -25,6 +27,7 @@ class Finding:
     panels: tuple[int, int] = (1, 2)
 
     def cells(self) -> list[list[str]]:
+        """The table as rows of text, with the header first."""
         heads = [
             name.replace("_", " ").replace("xor", "XOR").replace("rmse", "RMSE")
             for name in self.table[0]
@@ -43,40 +46,46 @@ class Finding:
 def _cell(name: str, value: object) -> str:
     if value is None or value == float("inf"):
         return "-"
-    if name in _SHARES:
+    if name in _PERCENT_COLUMNS:
         return f"{value:.0%}"
     if isinstance(value, float):
         return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
     return f"{value:,}" if isinstance(value, int) else str(value)
 
 
-def draw_courses(ax: Axes, courses: dict[str, Runs], xs: Sequence[Any] | None = None) -> None:
-    """Each one's error as training goes on: by epoch, unless `xs` gives other places."""
-    places = xs or [runs.epochs for runs in courses.values()]
+def draw_learning_curves(
+    ax: Axes, curves: dict[str, Replicates], xs: Sequence[Any] | None = None
+) -> None:
+    """Draw each setting's error against epochs, or against `xs` if it is given."""
+    places = xs or [runs.epochs for runs in curves.values()]
     lines = [
         (draw_spread(ax, places[index], list(runs.errors), style.line(index)), name)
-        for index, (name, runs) in enumerate(courses.items())
+        for index, (name, runs) in enumerate(curves.items())
     ]
     style.legend(ax, lines if len(lines) > 1 else [], loc="lower left")
-    problem = next(iter(courses.values())).problem.name
+    problem = next(iter(curves.values())).problem.name
     ax.set(xscale="log", yscale="log", xlabel="epochs", ylabel="RMSE", title=problem)
 
 
-def draw_final_errors(ax: Axes, x: Sequence[float], variants: Sequence[Runs], label: str) -> None:
+def draw_final_errors(
+    ax: Axes, x: Sequence[float], variants: Sequence[Replicates], label: str
+) -> None:
+    """Draw the last epoch's error against the value of a setting."""
     draw_spread(ax, x, [runs.errors[-1] for runs in variants], _DOTTED)
-    ax.set(yscale="log", xlabel=label, ylabel="RMSE", title=_after(variants[0]))
+    ax.set(yscale="log", xlabel=label, ylabel="RMSE", title=_final_title(variants[0]))
 
 
-def draw_solved(ax: Axes, x: Sequence[float], variants: Sequence[Runs], label: str) -> None:
+def draw_solved(ax: Axes, x: Sequence[float], variants: Sequence[Replicates], label: str) -> None:
+    """Draw the share of seeds that solve the gate against the value of a setting."""
     ax.plot(x, [runs.solved[-1] for runs in variants], **_DOTTED)
-    ax.set(xlabel=label, title=_after(variants[0]))
-    share_axis(ax)
+    ax.set(xlabel=label, title=_final_title(variants[0]))
+    format_solved_axis(ax)
 
 
-def share_axis(ax: Axes) -> None:
+def format_solved_axis(ax: Axes) -> None:
     ax.set(ylim=(-0.03, 1.03), ylabel="starts that solve it")
     ax.yaxis.set_major_formatter(PercentFormatter(1))
 
 
-def _after(runs: Runs) -> str:
+def _final_title(runs: Replicates) -> str:
     return f"{runs.problem.name}, after {runs.epochs[-1]:,} epochs"
