@@ -57,7 +57,7 @@ def twins(X, hidden, activation):
     scaling = map(
         NumericFeature, range(INPUTS), pipeline[0].mean_.tolist(), pipeline[0].scale_.tolist()
     )
-    blend = Blend(Features(tuple(scaling)), bare.blend.members, (0.0,), (1.0,))
+    blend = Blend(Features(tuple(scaling)).lower(), bare.blend.members, (0.0,), (1.0,))
     return pipeline, glassnet.Model(ModelState(bare.schema, blend, bare.ranges))
 
 

@@ -8,13 +8,21 @@ import pandas as pd
 import glassnet
 from glassnet import Model, Network
 from glassnet.encoding.features import (
-    MISSING,
     Features,
     FourierFeature,
     IndicatorFeature,
     NumericFeature,
     ProductFeature,
 )
+from glassnet.encoding.operations import (
+    MISSING,
+    Gather,
+    MatrixProduct,
+    Parameter,
+    ReadNumber,
+    apply,
+)
+from glassnet.encoding.program import FeatureProgram, Stage
 from glassnet.encoding.schema import Column, Schema
 from glassnet.model.blend import Blend, Member
 from glassnet.model.model import state_of
@@ -69,7 +77,7 @@ def mixed(targets, outputs, output="identity", names=("load", "metal", "p", "siz
         sizes = [len(taken), *[(), (3,), (4, 2)][(seed + 1) % 3 or 1], outputs]
         members.append(Member(network(sizes, activation, output, seed), taken, shares[seed]))
     scaling = ((20.0, -1e-3), (7.0, 1e-4)) if targets[0].categories is None else ()
-    blend = Blend(features, tuple(members), *(part[:outputs] for part in scaling))
+    blend = Blend(features.lower(), tuple(members), *(part[:outputs] for part in scaling))
     return assemble(
         inputs, targets, blend, ((0.0, 10.0), None, (1e9 - 1, 1e9 + 1), None), ("-200",)
     )
@@ -80,7 +88,7 @@ def hard_names():
     numbers = tuple(NumericFeature(slot) for slot in range(1, len(inputs)))
     features = Features(numbers, tuple(IndicatorFeature(0, k, 0.1) for k in range(len(HARD_NAMES))))
     net = network([features.count, len(HARD_NAMES)], output="softmax")
-    blend = Blend(features, (Member(net, tuple(range(features.count))),))
+    blend = Blend(features.lower(), (Member(net, tuple(range(features.count))),))
     return assemble(inputs, (Column("*/ y", HARD_NAMES),), blend, (None,) * len(inputs))
 
 
@@ -101,9 +109,47 @@ def huge_scores(output):
 
 
 def only_categories():
-    features = Features(flags=(IndicatorFeature(0, 1, 0.5),))
-    blend = Blend(features, (Member(network([1, 2, 1]), (0,)),), (0.0,), (1.0,))
+    features = Features(indicators=(IndicatorFeature(0, 1, 0.5),))
+    blend = Blend(features.lower(), (Member(network([1, 2, 1]), (0,)),), (0.0,), (1.0,))
     return assemble((Column("on", (False, True)),), (Column("y"),), blend, (None,))
+
+
+def every_operation():
+    """Stages that no kind of feature has, with each operation and each function."""
+
+    def stage(name, formula, **table):
+        columns = {key: np.array(cells) for key, cells in table.items()}
+        return Stage(name, "A test.", f"{name} $row", formula, columns)
+
+    x, u, a = ReadNumber("input", "fill"), Gather("source"), Parameter("a")
+    weights = np.random.default_rng(0).normal(size=(2, 3))
+    stages = (
+        stage("logs", apply("log", apply("max", x, a)), input=[1, 0], fill=[2.0, 3], a=[0.1, 0.2]),
+        stage("ramp", apply("min", a - (u - x), u), source=[1], input=[1], fill=[-1.0], a=[-0.5]),
+        stage("ratio", a / (a + apply("exp", u * u / a)), source=[0, 2], a=[30.0, 900.0]),
+        stage("mixed", MatrixProduct("weights", 1) * a, weights=weights, a=[0.5, -2.0]),
+        stage("lone", MatrixProduct("weights", 4), weights=weights[:1]),
+    )
+    member = Member(network([8, 3, 1]), tuple(range(8)))
+    blend = Blend(FeatureProgram(stages), (member,), (0.0,), (1.0,))
+    return assemble((Column("p"), Column("q")), (Column("y"),), blend, ((0.5, 2.0), (0.5, 3.0)))
+
+
+def curve(center=0.0, scale=1.0, target_center=0.0, target_scale=1.0, net=None):
+    """One input and one target, so that each scaling is a single constant."""
+    features = Features((NumericFeature(0, center, scale, center),)).lower()
+    members = (Member(net or network([1, 5, 1]), (0,)),)
+    blend = Blend(features, members, (target_center,), (target_scale,))
+    return assemble((Column("x"),), (Column("y"),), blend, ((center - scale, center + scale),))
+
+
+def large_angles():
+    """Powers of two, so that each angle is exact however it is computed."""
+    features = Features((NumericFeature(0),), fourier=(FourierFeature(0, 2.0**28, 0.0),))
+    net = network([2, 2, 1], "sin")
+    net.weights[0][:], net.biases[0][:] = [[-(2.0**29), 0], [0, 1]], 0
+    blend = Blend(features.lower(), (Member(net, (0, 1)),), (0.0,), (1.0,))
+    return assemble((Column("x"),), (Column("y"),), blend, ((1.0, 2.0),))
 
 
 def fitted():
@@ -126,6 +172,8 @@ BUILDERS = {
     "huge_softmax": lambda: huge_scores("softmax"),
     "huge_logistic": lambda: huge_scores("logistic"),
     "only_categories": only_categories,
+    "every_operation": every_operation,
+    "large_angles": large_angles,
     "fitted": fitted,
 }
 

@@ -95,13 +95,15 @@ def work_equations(path, rows):
     equations = re.findall(r"^  (\w+)(?:\((.*?)\))? = (.*)", equations, re.MULTILINE)
     markers = [float(x) for x in re.findall(r" or (\S+)(?= or| is missing\.)", text)]
     # A reader's exp(900) does not overflow.
-    known = {name: getattr(np, name) for name in ("exp", "tanh", "sin")} | {"asinh": math.asinh}
+    known = {name: getattr(np, name) for name in ("exp", "log", "tanh", "sin")} | {
+        "asinh": math.asinh
+    }
     results = []
     for row in rows:
         names = known | {f"x{k}": None if x in markers else x for k, x in enumerate(row, 1)}
         names = {k: None if x == "never seen" else x for k, x in names.items()}
         for name, arguments, formula in equations:
-            if filled := re.fullmatch(r"(.*), where a missing (\w+) counts as (.*)", formula):
+            while filled := re.fullmatch(r"(.*), where a missing (\w+) counts as (.*)", formula):
                 formula, x, fill = filled.groups()
                 formula = f"(lambda {x}: {formula})({fill} if {x} is None else {x})"
             formula = formula.replace(" is missing, else", " is None else")

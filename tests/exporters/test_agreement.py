@@ -1,12 +1,17 @@
 """Every export, run by the program that it is meant for, gives what `predict` gives."""
 
+from typing import get_args
+
 import numpy as np
 import pytest
 from exporters import runners
-from exporters.cases import BUILDERS, assert_agrees, case, labelled, sample
+from exporters.cases import BUILDERS, assert_agrees, case, curve, labelled, sample
 
 import glassnet
-from glassnet.exporters import c, calculation, graph, scripts
+from glassnet.encoding.infix import PRECEDENCE
+from glassnet.encoding.operations import FUNCTIONS, Leaf
+from glassnet.exporters.functions import FUNCTION_SYNTAX
+from glassnet.exporters.specification import export_spec
 from glassnet.vocabulary import ACTIVATIONS
 
 RUNNERS = {
@@ -60,6 +65,25 @@ def test_the_graph_is_old_and_takes_any_number_of_rows(tmp_path):
         assert runners.run_onnx(tmp_path / "model.onnx", np.ones((rows, 4))).shape == (rows, 2)
 
 
-@pytest.mark.parametrize("exporter", [c, calculation, graph, scripts])
-def test_every_exporter_knows_every_activation(exporter):
-    assert set(ACTIVATIONS) <= set(exporter.ACTIVATIONS)
+@pytest.mark.parametrize(
+    "scaling",
+    [
+        {"target_center": 3e-47, "target_scale": 1e-47},
+        {"target_scale": 1 + 3e-8},
+        {"center": 3e-47, "scale": 1e-47},
+        {"scale": 1 + 3e-8},
+    ],
+    ids=str,
+)
+def test_the_optimiser_keeps_a_constant_that_is_0_or_1_in_float32(tmp_path, scaling):
+    runners.library("onnx")
+    model, path = curve(**scaling), tmp_path / "model.onnx"
+    glassnet.export(model, path)
+    assert_agrees(model, sample(model), runners.run_onnx(path, sample(model)), 1e-12)
+
+
+def test_the_cases_have_every_operation_and_function():
+    specs = [export_spec(case(name), "float64") for name in BUILDERS]
+    functions = {name for spec in specs for name in spec.functions}
+    assert functions == set(FUNCTION_SYNTAX) == {*ACTIVATIONS, *FUNCTIONS} - set(PRECEDENCE)
+    assert {type(node) for spec in specs for node in spec.operations} >= set(get_args(Leaf))

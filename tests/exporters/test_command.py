@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from exporters.cases import Blend, Column, Features, Member, NumericFeature, assemble, case, network
+from exporters.cases import case, curve, network
 from exporters.runners import call, need, run_c
 
 import glassnet
@@ -29,12 +29,6 @@ def export(tmp_path, monkeypatch, capsys):
     return command
 
 
-def curve(offset=0.0, target_offset=0.0, net=None, scale=1.0):
-    features = Features((NumericFeature(0, offset, scale),))
-    blend = Blend(features, (Member(net or network([1, 5, 1]), (0,)),), (target_offset,), (1.0,))
-    return assemble((Column("x"),), (Column("y"),), blend, ((offset - scale, offset + scale),))
-
-
 def cancelling():
     net = network([1, 2, 1])
     net.parameters = [1, 1 + 1e-6, 0.1, 0.1, 1e6, -1e6, 0]
@@ -51,8 +45,8 @@ def test_c_is_two_files_and_its_needs_are_printed(export):
     ("model", "warning"),
     [
         (curve(), None),
-        (curve(offset=1e6), "'x' has a large offset"),
-        (curve(target_offset=1e6), "'y' has a large offset"),
+        (curve(center=1e6), "'x' has a large offset"),
+        (curve(target_center=1e6), "'y' has a large offset"),
         (cancelling(), "large weights cancel"),
     ],
 )
@@ -60,14 +54,14 @@ def test_the_float32_difference_is_that_of_the_compiled_code(export, tmp_path, m
     result = export(model, "model.c --precision float32")
     assert warning in result.err if warning else result.err == ""
     stated = float(re.search(r"worst difference in 'y' is (\S+),", result.out)[1])
-    middle = model._state.blend.features.numbers[0].center
+    middle = np.mean(model._state.ranges[0])
     x = np.random.default_rng(5).uniform(middle - 1, middle + 1, (500, 1))
     found = run_c(tmp_path / "model.c", x, "float", ["-Wdouble-promotion"])
     assert stated / 3 < np.abs(found[:, 0] - model.predict(x)).max() < 3 * stated
 
 
 def test_in_python_the_warning_is_logged(tmp_path, caplog):
-    glassnet.export(curve(offset=1e6), tmp_path / "model.c", precision="float32")
+    glassnet.export(curve(center=1e6), tmp_path / "model.c", precision="float32")
     assert "large offset" in caplog.text
 
 
@@ -119,9 +113,9 @@ def test_numbers_do_not_change_with_the_locale(tmp_path, monkeypatch):
     monkeypatch.setenv("LOCPATH", str(tmp_path))
 
     def written():
-        plan = formats.make_plan(case("two_targets"), "float64")
+        spec = formats.export_spec(case("two_targets"), "float64")
         texts = [".c", ".py", ".js", ".txt"]
-        found = [formats.FORMATS[suffix].render(plan, Path(f"m{suffix}")) for suffix in texts]
+        found = [formats.FORMATS[suffix].render(spec, Path(f"m{suffix}")) for suffix in texts]
         glassnet.export(case("two_targets"), tmp_path / "m.xlsx")
         with zipfile.ZipFile(tmp_path / "m.xlsx") as book:
             return found, [book.read(name) for name in book.namelist() if "worksheets" in name]

@@ -1,14 +1,29 @@
 """LibreOffice recalculates the workbook after its inputs are changed."""
 
+import re
 import zipfile
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from exporters.cases import BUILDERS, HARD_NAMES, assert_agrees, case, expected, labelled, sample
+from exporters.cases import (
+    BUILDERS,
+    HARD_NAMES,
+    TWO,
+    Column,
+    assert_agrees,
+    case,
+    expected,
+    labelled,
+    mixed,
+    network,
+    sample,
+)
 from exporters.runners import front_sheet, predictions_on, recalculate, type_into
 from python_calamine import CalamineWorkbook
 
 import glassnet
+from glassnet.exporters import workbook
 
 # Inside the ranges; then missing, marked, and far outside with an unknown label.
 ROWS = {name: [3] for name in BUILDERS} | {"two_targets": [0, -4, -3, -2], "fitted": [0, -4]}
@@ -83,3 +98,39 @@ def test_names_stay_text_and_nothing_runs(exported):
     with zipfile.ZipFile(path) as archive:
         assert not [name for name in archive.namelist() if name.endswith(".bin")]
         assert b"<f>" not in archive.read("xl/worksheets/sheet3.xml")
+
+
+@pytest.mark.parametrize("label", ["a\x01b", "a\x1b\x0b", "_x0041_"])
+def test_a_control_character_in_a_class_label_survives(tmp_path, label):
+    model = glassnet.Model.from_network(network([1, 2], output="softmax"), classes=[label, "c"])
+    model.networks[0].biases[0][:] = [9, 0]
+    glassnet.export(model, tmp_path / "model.xlsx")
+    with zipfile.ZipFile(tmp_path / "model.xlsx") as archive:
+        parts = {name: ElementTree.fromstring(archive.read(name)) for name in archive.namelist()}
+    stored = parts["xl/worksheets/sheet1.xml"].find(".//{*}c[@t='str']/{*}v").text
+    assert re.sub("_x([0-9A-F]{4})_", lambda code: chr(int(code[1], 16)), stored) == label
+
+
+def test_the_outputs_count_towards_the_limit_on_columns(tmp_path, monkeypatch):
+    monkeypatch.setattr(workbook, "SHEET_COLUMNS", 20)
+    targets = tuple(Column(f"ok{k}", TWO.categories) for k in range(10))
+    glassnet.export(mixed(targets[:9], 9, "logistic"), tmp_path / "model.xlsx")
+    with pytest.raises(glassnet.InputError, match="20 numbers side by side"):
+        glassnet.export(mixed(targets, 10, "logistic"), tmp_path / "model.xlsx")
+
+
+def test_no_sine_is_given_an_angle_that_excel_refuses(exported):
+    path = exported / "large_angles.xlsx"
+    values = CalamineWorkbook.from_path(path).get_sheet_by_name("Steps").to_python(False)
+    with zipfile.ZipFile(path) as archive:
+        arguments = re.findall(
+            r"<f>SIN\((.*?)\)</f>", archive.read("xl/worksheets/sheet2.xml").decode()
+        )
+
+    def cell(match):
+        return f"({values[int(match[2]) - 1][ord(match[1]) - ord('A')]!r})"
+
+    functions = {"TRUNC": np.trunc, "PI": lambda: np.pi}
+    angles = [eval(re.sub(r"([A-Z])(\d+)", cell, argument), functions) for argument in arguments]
+    assert len(angles) == 3
+    assert max(map(abs, angles)) < 2**27

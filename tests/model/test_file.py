@@ -11,13 +11,14 @@ from hypothesis import strategies as st
 
 import glassnet
 from glassnet import InputError, Model, Network, limits
-from glassnet.model.file import VERSION, checksum
+from glassnet.model.file.document import checksum
+from glassnet.model.file.migrations import VERSION
 from glassnet.vocabulary import ACTIVATIONS
 
 SAMPLES = Path(__file__).parent / "samples"
 MODELS = sorted(SAMPLES.glob("*.model.json"))
-# Damaging every field takes seconds a file, and these two have every kind of field.
-DAMAGED = [path for path in MODELS if path.name[2:-11] in ("regression", "classifier")]
+# Damaging every field takes seconds a file, and these have every kind of field.
+DAMAGED = [SAMPLES / f"{name}.model.json" for name in ("1-classifier", "2-regression")]
 WRONG_VALUES = [None, "text", -1, 0, 10**6, 0.5, True, [], [[]], {}]
 
 

@@ -125,7 +125,7 @@ def test_the_effect_of_a_category(ax):
     model = Model(
         ModelState(
             schema,
-            Blend(Features((), (IndicatorFeature(0, 1, 0),)), (member,), (10,), (3,)),
+            Blend(Features((), (IndicatorFeature(0, 1, 0),)).lower(), (member,), (10,), (3,)),
             (None,),
         )
     )
@@ -154,7 +154,9 @@ def test_a_small_diagram_has_every_number_and_a_large_one_says_what_it_hides(ax)
     assert {f"{value:.2f}" for value in net.parameters} <= written
     ax.clear()
     schema = Schema((Column("a"),), (Column("y"),), ("a",))
-    blend = Blend(Features((NumericFeature(0),)), (Member(Network([1, 64, 1]), (0,)),), (0,), (1,))
+    blend = Blend(
+        Features((NumericFeature(0),)).lower(), (Member(Network([1, 64, 1]), (0,)),), (0,), (1,)
+    )
     plot.network(Model(ModelState(schema, blend, (None,))), ax=ax)
     assert "20 of 64 shown" in ax.get_xticklabels()[1].get_text()
 

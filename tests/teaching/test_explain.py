@@ -12,12 +12,12 @@ from matplotlib.mathtext import MathTextParser
 from glassnet import InputError, Model, Network, explain, train
 from glassnet.cli import run
 from glassnet.encoding.features import (
-    MISSING,
     Features,
     FourierFeature,
     IndicatorFeature,
     NumericFeature,
 )
+from glassnet.encoding.operations import MISSING
 from glassnet.encoding.schema import Column, Schema
 from glassnet.model.blend import Blend, Member
 from glassnet.model.state import ModelState
@@ -209,14 +209,14 @@ def model():
         ("<b>$load$|", "site"),
     )
     features = Features(
-        (NumericFeature(0, 10, 2, 11, knees=(-1, 1), softness=0.5),),
+        (NumericFeature(0, 10, 2, 11, linear_range=(-1, 1), softness=0.5),),
         (IndicatorFeature(1, 0, 0.5), IndicatorFeature(0, MISSING, 1)),
         (FourierFeature(0, 3, -0.5),),
     )
     members = [
         Member(Network([4, 2, 1], output="logistic", seed=k), (0, 1, 2, 3), 0.5) for k in (0, 1)
     ]
-    return Model(ModelState(schema, Blend(features, tuple(members)), ((8, 12), None)))
+    return Model(ModelState(schema, Blend(features.lower(), tuple(members)), ((8, 12), None)))
 
 
 @pytest.mark.parametrize("load", [11.5, 20, -3, np.nan])

@@ -1,152 +1,188 @@
-"""From slots to features, the numbers that networks take in.
+"""The kinds of feature, which are the numbers that networks take in, and how each is lowered.
 
-The features are laid out as all numbers, then all flags, then all waves, then all products.
+A kind is a record of one feature's parameters. Its `lower` turns all the features of that kind
+into one `Stage` of primitive operations, which is the only place where its formula is written.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from typing import Any, Self
 
 import numpy as np
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
+from numpy.typing import NDArray
 
 from glassnet.arrays import Floats, Ints
+from glassnet.encoding.operations import Gather, Parameter, ReadCategory, ReadNumber, apply
+from glassnet.encoding.program import FeatureProgram, Stage
 
-MISSING = -1  # the category of a flag that only says whether its slot is missing
+_UNBOUNDED = (-1e300, 1e300)  # neither JSON nor a spreadsheet has infinity
 
 
 class NumericFeature(Struct, frozen=True):
-    """A scaled number, which grows only as a logarithm beyond its knees.
+    """An input standardised to u = (input − center) / scale, and then softly clipped.
 
-    With u = (slot − center) / scale, and `inside` being u held from `low` to `high`, the feature
-    is inside + softness × asinh((u − inside) / softness). Without knees it is u.
+    With c being u clipped to `linear_range`, the feature is c + softness × asinh((u − c) /
+    softness), which grows only as a logarithm outside that range. With no range it is u.
     """
 
     slot: int
     center: float = 0.0
     scale: float = 1.0
-    fill: float = 0.0  # takes the place of a missing slot, in the user's units
-    knees: tuple[float, float] | None = None
+    fill: float = 0.0  # takes the place of a missing input, in the user's units
+    linear_range: tuple[float, float] | None = None
     softness: float = 1.0
 
+    @classmethod
+    def lower(cls, features: Sequence[Self]) -> Stage:
+        table = _indices(input=[feature.slot for feature in features]) | _constants(
+            center=[feature.center for feature in features],
+            scale=[feature.scale for feature in features],
+            if_missing=[feature.fill for feature in features],
+        )
+        formula = (ReadNumber("input", "if_missing") - Parameter("center")) / Parameter("scale")
+        description = "A standardised input."
+        if any(feature.linear_range for feature in features):
+            low, high = zip(*(one.linear_range or _UNBOUNDED for one in features), strict=True)
+            table |= _constants(low=low, high=high, softness=[one.softness for one in features])
+            formula = apply("soft_clip", formula, *map(Parameter, ("low", "high", "softness")))
+            description = "A standardised input, which grows as a logarithm beyond low and high."
+        return Stage("numeric", description, "$input", formula, table)
+
     def values(self, column: Floats) -> Floats:
-        inside, beyond = self._parts(column)
-        return inside + self.softness * np.arcsinh(beyond) if np.any(beyond) else inside
-
-    def slopes(self, column: Floats) -> Floats:
-        """∂feature/∂slot, which is 0 where the slot is missing."""
-        return np.where(np.isnan(column), 0, 1 / self.scale / np.hypot(1, self._parts(column)[1]))
-
-    def _parts(self, column: Floats) -> tuple[Floats, Floats | float]:
-        scaled = (np.where(np.isnan(column), self.fill, column) - self.center) / self.scale
-        if self.knees is None:
-            return scaled, 0.0
-        inside = np.clip(scaled, *self.knees)
-        return inside, (scaled - inside) / self.softness
+        """This feature alone, from the values of its input."""
+        stage, slots = self.lower([replace(self, slot=0)]), np.asarray(column, float)[:, None]
+        return stage.evaluate(stage.formula, slots, slots[:, :0])[:, 0]
 
 
 class IndicatorFeature(Struct, frozen=True):
-    """1 if the slot holds this category, `fill` if it is missing, and otherwise 0."""
+    """One-hot encoding: 1 if the input holds this category, `fill` if it is missing, else 0."""
 
     slot: int
     category: int  # an index, or MISSING, which nothing equals
     fill: float
 
-    def values(self, column: Floats) -> Floats:
-        equal = column == self.category if self.category != MISSING else 0.0
-        return np.where(np.isnan(column), self.fill, equal)
+    @classmethod
+    def lower(cls, features: Sequence[Self]) -> Stage:
+        table = _indices(
+            input=[feature.slot for feature in features],
+            category=[feature.category for feature in features],
+        ) | _constants(if_missing=[feature.fill for feature in features])
+        description = "1 if an input holds a category, else 0. Category -1 only marks it missing."
+        formula = ReadCategory("input", "category", "if_missing")
+        return Stage("indicator", description, "$input is $category", formula, table)
 
 
-class FourierFeature(Struct, frozen=True):
-    """sin(frequency × number + phase), with which a network can follow fine detail in an input."""
+class DerivedFeature(Struct, frozen=True):
+    """A feature that is computed from earlier features, and so holds their positions."""
 
-    number: int  # which of the numbers
+    def renumbered(self, positions: Sequence[int]) -> Self:
+        """The same feature, once the feature that was at k has moved to `positions[k]`."""
+        raise NotImplementedError
+
+
+class FourierFeature(DerivedFeature, frozen=True):
+    """sin(frequency × source + phase), which lets a network follow fine detail (Tancik 2020)."""
+
+    source: int
     frequency: float
     phase: float
 
+    @classmethod
+    def lower(cls, features: Sequence[Self]) -> Stage:
+        table = _indices(source=[feature.source for feature in features]) | _constants(
+            frequency=[feature.frequency for feature in features],
+            phase=[feature.phase for feature in features],
+        )
+        formula = apply("sin", Parameter("frequency") * Gather("source") + Parameter("phase"))
+        return Stage("fourier", "A sine of an earlier feature.", "sine of $source", formula, table)
 
-class ProductFeature(Struct, frozen=True):
-    """Two of the numbers multiplied, or one of them squared."""
+    def renumbered(self, positions: Sequence[int]) -> Self:
+        return replace(self, source=positions[self.source])
+
+
+class ProductFeature(DerivedFeature, frozen=True):
+    """Two features multiplied, or one squared."""
 
     first: int
     second: int
 
+    @classmethod
+    def lower(cls, features: Sequence[Self]) -> Stage:
+        table = _indices(
+            first=[feature.first for feature in features],
+            second=[feature.second for feature in features],
+        )
+        formula, description = Gather("first") * Gather("second"), "Two features multiplied."
+        return Stage("product", description, "$first × $second", formula, table)
+
+    def renumbered(self, positions: Sequence[int]) -> Self:
+        return replace(self, first=positions[self.first], second=positions[self.second])
+
 
 class Features(Struct, frozen=True):
-    numbers: tuple[NumericFeature, ...] = ()
-    flags: tuple[IndicatorFeature, ...] = ()
-    waves: tuple[FourierFeature, ...] = ()
+    """A set of features, with a field for each kind. They are numbered in this order."""
+
+    numeric: tuple[NumericFeature, ...] = ()
+    indicators: tuple[IndicatorFeature, ...] = ()
+    fourier: tuple[FourierFeature, ...] = ()
     products: tuple[ProductFeature, ...] = ()
+
+    def lower(self) -> FeatureProgram:
+        """The same features as primitive operations, which is how a model holds them."""
+        return FeatureProgram(tuple(group[0].lower(group) for group in astuple(self) if group))
 
     @property
     def count(self) -> int:
-        return len(self.numbers) + len(self.flags) + len(self.waves) + len(self.products)
+        return sum(map(len, astuple(self)))
 
     @property
     def slots(self) -> Ints:
-        """The slot that each feature comes from. For a product, it is the first factor's."""
-        slots = [step.slot for step in self._direct]
-        sources = [wave.number for wave in self.waves] + [one.first for one in self.products]
-        return np.array(slots + [slots[number] for number in sources], dtype=np.intp)
-
-    def derived_names(self, numbers: list[str]) -> list[str]:
-        """Names for the waves and products, from those of the numbers."""
-        waves = [f"wave of {numbers[wave.number]}" for wave in self.waves]
-        return waves + [f"{numbers[one.first]} × {numbers[one.second]}" for one in self.products]
-
-    @property
-    def _direct(self) -> list[NumericFeature | IndicatorFeature]:
-        return [*self.numbers, *self.flags]
+        """For each feature, the first of the slots that it is computed from."""
+        return self.lower().slots
 
     def values(self, slots: Floats, out: Floats | None = None) -> Floats:
         """Return (rows, features), in `out` if it is given."""
-        features = np.empty((len(slots), self.count)) if out is None else out
-        for index, step in enumerate(self._direct):
-            features[:, index] = step.values(slots[:, step.slot])
-        end = self.count - len(self.products)
-        if self.waves:
-            features[:, end - len(self.waves) : end] = np.sin(self._angles(features))
-        for index, product in enumerate(self.products, end):
-            features[:, index] = features[:, product.first] * features[:, product.second]
-        return features
-
-    def slopes(self, slots: Floats, features: Floats) -> Iterator[tuple[int, int, Floats]]:
-        """Given the features' values, yield a feature, a slot, and a term of ∂feature/∂slot."""
-        inner = [number.slopes(slots[:, number.slot]) for number in self.numbers]
-        for index, number in enumerate(self.numbers):
-            yield index, number.slot, inner[index]
-        for index, wave in enumerate(self.waves, len(self._direct)):
-            outer = wave.frequency * np.cos(wave.frequency * features[:, wave.number] + wave.phase)
-            yield index, self.numbers[wave.number].slot, outer * inner[wave.number]
-        for index, product in enumerate(self.products, self.count - len(self.products)):
-            for one, other in [(product.first, product.second), (product.second, product.first)]:
-                yield index, self.numbers[one].slot, features[:, other] * inner[one]
-
-    def _angles(self, features: Floats) -> Floats:
-        angles: Floats = features[:, [wave.number for wave in self.waves]]
-        angles *= [wave.frequency for wave in self.waves]
-        angles += [wave.phase for wave in self.waves]
-        return angles
+        return self.lower().values(slots, out)
 
 
-def select_features(features: Features, places: Sequence[int]) -> Features:
-    """Some of the numbers and flags."""
-    count = len(features.numbers)
-    return Features(
-        tuple(features.numbers[place] for place in places if place < count),
-        tuple(features.flags[place - count] for place in places if place >= count),
-    )
+def select_features(features: Features, positions: Sequence[int]) -> Features:
+    """The features at these positions, of a set that has no derived features."""
+    selected, start = [], 0
+    for group in astuple(features):
+        selected.append(tuple(group[k - start] for k in positions if 0 <= k - start < len(group)))
+        start += len(group)
+    return Features(*selected)
 
 
-def merge_features(owned: Sequence[Features]) -> tuple[Features, list[tuple[int, ...]]]:
-    """One list of features that serves every owner, and where in it each owner's are."""
-    numbers = list(dict.fromkeys(number for own in owned for number in own.numbers))
-    flags = list(dict.fromkeys(flag for own in owned for flag in own.flags))
-    places: dict[object, int] = {step: place for place, step in enumerate([*numbers, *flags])}
-    waves: list[FourierFeature] = []
-    inputs = []
-    for own in owned:
-        first = len(places) + len(waves)
-        waves += [replace(wave, number=places[own.numbers[wave.number]]) for wave in own.waves]
-        direct = [places[step] for step in (*own.numbers, *own.flags)]
-        inputs.append((*direct, *range(first, first + len(own.waves))))
-    return Features(tuple(numbers), tuple(flags), tuple(waves)), inputs
+def merge_features(feature_sets: Sequence[Features]) -> tuple[Features, list[tuple[int, ...]]]:
+    """One set that serves them all, and the positions in it of each one's features.
+
+    A feature that reads the inputs directly is kept once, however many sets have it.
+    """
+    merged: list[tuple[Any, ...]] = []
+    positions: list[list[int]] = [[] for _ in feature_sets]
+    for groups in zip(*map(astuple, feature_sets), strict=True):
+        start = sum(map(len, merged))
+        kept: list[Any] = []
+        shared: dict[object, int] = {}
+        for group, own in zip(groups, positions, strict=True):
+            for feature in group:
+                if isinstance(feature, DerivedFeature):
+                    own.append(start + len(kept))
+                    kept.append(feature.renumbered(own))
+                    continue
+                if feature not in shared:
+                    shared[feature] = start + len(kept)
+                    kept.append(feature)
+                own.append(shared[feature])
+        merged.append(tuple(kept))
+    return Features(*merged), list(map(tuple, positions))
+
+
+def _indices(**columns: Sequence[int]) -> dict[str, NDArray[Any]]:
+    return {name: np.array(cells, np.intp) for name, cells in columns.items()}
+
+
+def _constants(**columns: Sequence[Any]) -> dict[str, NDArray[Any]]:
+    return {name: np.array(cells, np.float64) for name, cells in columns.items()}

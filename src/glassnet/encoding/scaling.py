@@ -1,4 +1,4 @@
-"""Choose how each slot becomes features, from the values it holds in training."""
+"""Fit each input's features to its training values: standardised, deskewed or one-hot."""
 
 from collections.abc import Sequence
 
@@ -6,12 +6,13 @@ import numpy as np
 from msgspec.structs import replace
 
 from glassnet.arrays import Floats, Ints
-from glassnet.encoding.features import MISSING, Features, IndicatorFeature, NumericFeature
+from glassnet.encoding.features import Features, IndicatorFeature, NumericFeature
+from glassnet.encoding.operations import MISSING
 from glassnet.encoding.schema import Column
 
-_SAMPLE = 5_000  # of a long column, enough to judge its shape
-_OUTLIER_SPANS = 5  # a rare value this far from the rest, in their range, is wild
-_STRAIGHT_SPANS = 3  # how far beyond its trained range a feature stays proportional
+_SAMPLE_ROWS = 5_000  # of a long column, enough to judge its shape
+_OUTLIER_SPANS = 5  # a rare value this many ranges away from the rest is an outlier
+_LINEAR_SPANS = 3  # how far beyond its trained range a feature stays proportional
 
 
 def center_and_scale(values: Floats) -> tuple[float, float]:
@@ -25,16 +26,16 @@ def center_and_scale(values: Floats) -> tuple[float, float]:
 
 
 def standardized_feature(slot: int, column: Floats) -> NumericFeature:
-    """Standardise, and tame any wild values so that they do not squeeze the others together."""
+    """Standardise by the inliers, and softly clip outliers so that they do not crowd the rest."""
     values = np.sort(column[~np.isnan(column)]) if not np.isnan(column).all() else np.zeros(1)
-    fill, tame = float(values[len(values) // 2]), without_outliers(values)
-    center, scale = center_and_scale(tame)
+    fill, inliers = float(values[len(values) // 2]), without_outliers(values)
+    center, scale = center_and_scale(inliers)
     if scale == 0:  # nothing can be learnt of it, so it must have no effect if it ever differs
         return NumericFeature(slot, center, 1.0, fill, (0.0, 0.0), 1e-12)
-    low, high = (float(tame[0]) - center) / scale, (float(tame[-1]) - center) / scale
-    if len(tame) < len(values):
+    low, high = (float(inliers[0]) - center) / scale, (float(inliers[-1]) - center) / scale
+    if len(inliers) < len(values):
         return NumericFeature(slot, center, scale, fill, (low, high), 0.1)
-    margin = _STRAIGHT_SPANS * (high - low)
+    margin = _LINEAR_SPANS * (high - low)
     return NumericFeature(slot, center, scale, fill, (low - margin, high + margin))
 
 
@@ -46,81 +47,85 @@ def without_outliers(ordered: Floats) -> Floats:
     trim = max(1, len(distinct) // 100)
     low, high = distinct[trim], distinct[-1 - trim]
     span = high - low if len(distinct) >= 8 else min(high - distinct[0], distinct[-1] - low)
-    tame = ordered[
+    inliers = ordered[
         (low - _OUTLIER_SPANS * span <= ordered) & (ordered <= high + _OUTLIER_SPANS * span)
     ]
-    return tame if len(ordered) - len(tame) <= 1 + 0.02 * len(ordered) else ordered
+    return inliers if len(ordered) - len(inliers) <= 1 + 0.02 * len(ordered) else ordered
 
 
 def deskewed_feature(plain: NumericFeature, column: Floats) -> NumericFeature | None:
-    """A logarithm-like feature that spreads a lopsided column evenly. None if it is even enough."""
+    """An asinh transform that makes a skewed column nearly uniform. None if it gains little."""
     values = np.sort(column[~np.isnan(column)])
-    values = values[np.linspace(0, len(values) - 1, min(len(values), _SAMPLE)).astype(np.intp)]
-    if len(np.unique(values)) < 4 or plain.knees == (0, 0):
+    values = values[np.linspace(0, len(values) - 1, min(len(values), _SAMPLE_ROWS)).astype(np.intp)]
+    if len(np.unique(values)) < 4 or plain.linear_range == (0, 0):
         return None
     ranks = np.searchsorted(values, values) + np.searchsorted(values, values, "right")
-    straight = _unevenness(plain.values(values), ranks)
-    if straight < 0.1:
+    untransformed = _nonuniformity(plain.values(values), ranks)
+    if untransformed < 0.1:
         return None
     options = [
         (float(origin), plain.scale * width)
         for origin in values[[0, len(values) // 2, -1]]
         for width in (1, 0.3, 0.1, 0.03, 0.01, 0.001)
     ]
-    flaws = [_unevenness(np.arcsinh((values - origin) / width), ranks) for origin, width in options]
-    # The mildest bend that gives most of the gain.
-    enough = min(flaws) + 0.15 * (straight - min(flaws))
-    if enough > 0.7 * straight:
+    scores = [
+        _nonuniformity(np.arcsinh((values - origin) / width), ranks) for origin, width in options
+    ]
+    # The mildest transform that gives most of the gain.
+    enough = min(scores) + 0.15 * (untransformed - min(scores))
+    if enough > 0.7 * untransformed:
         return None
-    good = [option for option, flaw in zip(options, flaws, strict=True) if flaw <= enough]
+    good = [option for option, score in zip(options, scores, strict=True) if score <= enough]
     origin, width = max(good, key=lambda option: option[1])
     mean, deviation = center_and_scale(np.arcsinh((values - origin) / width))
-    # With both knees at one point, a Number is an offset plus a multiple of asinh.
-    knee, scale = -mean / deviation, width * deviation
+    # With a linear range of one point, the feature is an offset plus a multiple of asinh.
+    offset, scale = -mean / deviation, width * deviation
     return replace(
         plain,
-        center=origin - knee * scale,
+        center=origin - offset * scale,
         scale=scale,
-        knees=(knee, knee),
+        linear_range=(offset, offset),
         softness=1 / deviation,
     )
 
 
-def _unevenness(feature: Floats, ranks: Ints) -> float:
+def _nonuniformity(feature: Floats, ranks: Ints) -> float:
+    """1 − R² between values and their ranks, which is 0 for evenly spaced values."""
     return 1 - float(np.corrcoef(feature, ranks)[0, 1]) ** 2
 
 
 def indicator_features(slot: int, described: Column, column: Floats) -> list[IndicatorFeature]:
-    """One flag a category, or one for a pair, and another if the slot was ever missing."""
+    """One indicator a category, or one for a pair, and another if the input was ever missing."""
     missing = np.isnan(column)
     count = len(described.categories or ())
-    flags = [IndicatorFeature(slot, MISSING, 1.0)] if missing.any() else []
+    indicators = [IndicatorFeature(slot, MISSING, 1.0)] if missing.any() else []
     if count:
         shares = np.bincount(column[~missing].astype(np.intp), minlength=count) / len(column)
         chosen = [1] if count == 2 else range(count)
-        flags = [
+        indicators = [
             IndicatorFeature(slot, category, float(shares[category])) for category in chosen
-        ] + flags
-    return flags
+        ] + indicators
+    return indicators
 
 
 def standardized_features(columns: Sequence[Column], slots: Floats, scale: bool) -> Features:
+    """A numeric feature for each number, scaled if `scale`, and every input's indicators."""
     numeric = [slot for slot, column in enumerate(columns) if column.categories is None]
     numbers = [standardized_feature(slot, slots[:, slot]) for slot in numeric]
     if not scale:
         numbers = [NumericFeature(number.slot, fill=number.fill) for number in numbers]
-    flags = [
+    indicators = [
         indicator_features(slot, column, slots[:, slot]) for slot, column in enumerate(columns)
     ]
-    return Features(tuple(numbers), tuple(flag for own in flags for flag in own))
+    return Features(tuple(numbers), tuple(one for own in indicators for one in own))
 
 
 def deskewed_features(plain: Features, slots: Floats) -> Features:
-    """The same, with each lopsided number spread out."""
+    """The same features, with each skewed input transformed."""
     numbers = (
-        deskewed_feature(number, slots[:, number.slot]) or number for number in plain.numbers
+        deskewed_feature(number, slots[:, number.slot]) or number for number in plain.numeric
     )
-    return Features(tuple(numbers), plain.flags)
+    return Features(tuple(numbers), plain.indicators)
 
 
 def input_ranges(

@@ -150,9 +150,9 @@ def blend_of(scaled: ScaledNetwork) -> Blend:
     )
     members = (Member(scaled.network.copy(), tuple(range(len(numbers)))),)
     if scaled.network.output != "identity":
-        return Blend(Features(numbers), members)
+        return Blend(Features(numbers).lower(), members)
     centers, scales = (tuple(part.tolist()) for part in scaled.targets)
-    return Blend(Features(numbers), members, centers, scales)
+    return Blend(Features(numbers).lower(), members, centers, scales)
 
 
 def _run_until_stopped(run: Run, monitor: TrainingMonitor, params: Hyperparameters) -> bool:

@@ -1,79 +1,95 @@
 """C99: a source file of constant tables and a few loops, and its header."""
 
+from itertools import groupby
 from math import ceil
 from pathlib import Path
 
+from glassnet.encoding.program import Stage
 from glassnet.errors import InputError
-from glassnet.exporters.listing import fill
-from glassnet.exporters.names import c_prefix
-from glassnet.exporters.plan import Plan
+from glassnet.exporters.identifiers import c_prefix
+from glassnet.exporters.source_code import Language
+from glassnet.exporters.specification import ExportSpec
+from glassnet.exporters.templating import render_template
 
-# What each does to a neuron's weighted sum z. {f} is the suffix of the functions for float.
-ACTIVATIONS = {
-    "identity": "z",
-    "logistic": "logistic(z)",
-    "tanh": "tanh{f}(z)",
-    "relu": "z > 0 ? z : 0",
-    "silu": "z * logistic(z)",
-    "sin": "sin{f}(z)",
-}
 # As gcc -Os makes them for a Cortex-M4, rounded up.
 _CODE_BYTES, _FRAME_BYTES, _INT_BYTES = 1_200, 160, 4
 
 
-def render(plan: Plan, path: Path) -> dict[Path, bytes]:
+def render(spec: ExportSpec, path: Path) -> dict[Path, bytes]:
     header = path.with_suffix(".h")
     if not header.name.isprintable() or any(mark in header.name for mark in ('"', "\\", "??")):
         raise InputError(f"C cannot include a file named {header.name!r}: choose a plainer name")
-    single = plan.precision == "float32"
+    single = spec.precision == "float32"
     suffix = "f" * single
+    language = Language(
+        function=lambda syntax: syntax.c,
+        cell="p->{}",
+        read_number="number(inputs, {}, {})",
+        read_category="indicator(inputs, {}, {}, {})",
+        matrix_product="dot({}, &features[{start}], {count})",
+        infinity="INFINITY",
+        float_suffix=suffix,
+    )
     values = {
         "real": "float" if single else "double",
         "f": suffix,
         "prefix": c_prefix(path.stem),
         "header": header.name,
-        "memory": memory(plan),
-        "selections": _selections(plan),
-        "depth": _depth(plan),
-        "widest": _widest(plan),
-        "formulas": {name: formula.format(f=suffix) for name, formula in ACTIVATIONS.items()},
+        "memory": memory_text(spec),
+        "selections": _selections(spec),
+        "fields": _struct_fields,
+        "depth": _depth(spec),
+        "widest": _widest(spec),
     }
     return {
-        path: fill("model.c.jinja", plan, "INFINITY", **values),
-        header: fill("model.h.jinja", plan, "INFINITY", **values),
+        path: render_template("model.c.jinja", spec, language, **values),
+        header: render_template("model.h.jinja", spec, language, **values),
     }
 
 
-def memory(plan: Plan) -> str:
-    flash, ram = memory_bytes(plan)
-    return f"It needs about {_in_words(flash)} of flash, and {_in_words(ram)} of RAM on the stack."
+def memory_text(spec: ExportSpec) -> str:
+    flash, ram = memory_bytes(spec)
+    return (
+        f"It needs about {_size_text(flash)} of flash, and {_size_text(ram)} of RAM on the stack."
+    )
 
 
-def memory_bytes(plan: Plan) -> tuple[int, int]:
+def memory_bytes(spec: ExportSpec) -> tuple[int, int]:
     """Flash and stack on a 32-bit processor, without the maths library's own."""
-    blend, features = plan.blend, plan.blend.features
-    real = 4 if plan.precision == "float32" else 8
-    reals = plan.weights + len(blend.members) + 2 * len(blend.scales)
-    reals += (7 if plan.has_knees else 4) * len(features.numbers)
-    reals += len(features.flags) + 3 * len(features.waves)
-    ints = sum(map(len, _selections(plan))) + (5 + _depth(plan)) * len(blend.members)
-    ints += 2 * (len(features.flags) + len(features.products)) + len(plan.inputs)
-    stack = real * (features.count + blend.outputs + 2 * _widest(plan))
+    blend, features = spec.blend, spec.blend.features
+    real = 4 if spec.precision == "float32" else 8
+    reals = spec.weights + len(blend.members) + 2 * len(blend.scales)
+    ints = sum(map(len, _selections(spec))) + (5 + _depth(spec)) * len(blend.members)
+    ints += len(spec.inputs)
+    columns = [column for stage in features.stages for column in stage.table.values()]
+    ints += sum(column.size for column in columns if column.dtype.kind == "i")
+    reals += sum(column.size for column in columns if column.dtype.kind == "f")
+    stack = real * (features.count + blend.outputs + 2 * _widest(spec))
     return real * reals + _INT_BYTES * ints + _CODE_BYTES, stack + _FRAME_BYTES
 
 
-def _in_words(size: int) -> str:
+def _size_text(size: int) -> str:
     return f"{ceil(size / 10) * 10} bytes" if size < 1000 else f"{ceil(size / 100) / 10:,.1f} kB"
 
 
-def _selections(plan: Plan) -> list[tuple[int, ...]]:
+def _struct_fields(stage: Stage) -> list[tuple[tuple[str, str], list[str]]]:
+    """A table's columns, in runs that share a declaration: a kind of number and an array size."""
+
+    def declaration(name: str) -> tuple[str, str]:
+        column = stage.table[name]
+        return column.dtype.kind, "".join(f"[{size}]" for size in column.shape[1:])
+
+    return [(shared, list(names)) for shared, names in groupby(stage.table, declaration)]
+
+
+def _selections(spec: ExportSpec) -> list[tuple[int, ...]]:
     """The different lists of features that the networks take."""
-    return list(dict.fromkeys(member.inputs for member in plan.blend.members))
+    return list(dict.fromkeys(member.inputs for member in spec.blend.members))
 
 
-def _depth(plan: Plan) -> int:
-    return max(len(member.network.sizes) for member in plan.blend.members)
+def _depth(spec: ExportSpec) -> int:
+    return max(len(member.network.sizes) for member in spec.blend.members)
 
 
-def _widest(plan: Plan) -> int:
-    return max(max(member.network.sizes) for member in plan.blend.members)
+def _widest(spec: ExportSpec) -> int:
+    return max(max(member.network.sizes) for member in spec.blend.members)

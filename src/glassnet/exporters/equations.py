@@ -5,35 +5,37 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from glassnet import __version__
-from glassnet.encoding.features import MISSING, IndicatorFeature, NumericFeature
-from glassnet.exporters.listing import LINE, columns
-from glassnet.exporters.plan import Plan
+from glassnet.encoding.infix import InfixPrinter, simplified
+from glassnet.encoding.operations import (
+    MISSING,
+    Elementwise,
+    Gather,
+    Leaf,
+    MatrixProduct,
+    Parameter,
+    ReadCategory,
+    ReadNumber,
+    walk,
+)
+from glassnet.encoding.program import Stage
+from glassnet.exporters.functions import FUNCTION_SYNTAX
+from glassnet.exporters.specification import ExportSpec
+from glassnet.exporters.templating import LINE_WIDTH, columns
 from glassnet.model.blend import Member
 from glassnet.network.network import layers_of
 
-# Those that a reader may not know.
-_DEFINITIONS = {
-    "logistic": ["logistic(z) = 1 / (1 + exp(-z))"],
-    "relu": ["relu(z) = max(z, 0)"],
-    "silu": ["silu(z) = z / (1 + exp(-z))"],
-    "soften": [
-        "clip(u, low, high) = min(max(u, low), high)",
-        "soften(u, low, high, s) = clip(u, low, high) + s * asinh((u - clip(u, low, high)) / s)",
-        "Between low and high, soften leaves u as it is. Beyond them it grows as a logarithm.",
-    ],
-}
-_GLUE = "\0"  # a space at which a line must not break
+_NO_BREAK_SPACE = "\0"  # a space at which a line must not break
 
 
-def render(plan: Plan, path: Path) -> dict[Path, bytes]:
-    members, targets = plan.blend.members, range(1, plan.blend.outputs + 1)
+def render(spec: ExportSpec, path: Path) -> dict[Path, bytes]:
+    members, targets = spec.blend.members, range(1, spec.blend.outputs + 1)
     lone = len(members) == 1
-    used = [*plan.activations, *["soften"] * plan.has_knees]
+    definitions = (FUNCTION_SYNTAX[name].definition for name in spec.functions)
     sections: dict[str, Iterable[str]] = {
-        "Inputs": _inputs(plan),
-        "Outputs": [columns([f"y{k}", out.about] for k, out in enumerate(plan.outputs, 1))],
-        "Functions": [line for name in used for line in _DEFINITIONS.get(name, ())],
-        "Features": _features(plan),
+        "Inputs": _inputs(spec),
+        "Outputs": [columns([f"y{k}", out.description] for k, out in enumerate(spec.outputs, 1))],
+        "Functions": filter(None, definitions),
+        "Features": _features(spec),
     }
     for count, member in enumerate(members, 1):
         shape = "-".join(map(str, member.network.sizes))
@@ -46,69 +48,87 @@ def render(plan: Plan, path: Path) -> dict[Path, bytes]:
             f"m{k} = {_sum(0, shares, [f'n{n}_{k}' for n in range(1, len(members) + 1)])}"
             for k in targets
         ]
-    sections["Result"] = _result(plan, means)
-    lines = [f"A model exported by glassnet {__version__}: {plan.size}."]
+    sections["Result"] = _result(spec, means)
+    lines = [f"A model exported by glassnet {__version__}: {spec.size}."]
     for title, entries in sections.items():
-        if body := [_laid_out(line) for entry in entries for line in entry.split("\n")]:
+        if body := [_wrapped_line(line) for entry in entries for line in entry.split("\n")]:
             lines += ["", title, *body]
     return {path: "\n".join([*lines, ""]).encode()}
 
 
-def _laid_out(line: str) -> str:
-    if _GLUE not in line:
+def _wrapped_line(line: str) -> str:
+    if _NO_BREAK_SPACE not in line:
         return f"  {line}"
-    hanging = " " * (line.index("=") + 4)
+    hanging = " " * (line.find("=") + 4)
     text = textwrap.fill(
-        line, LINE, initial_indent="  ", subsequent_indent=hanging, break_on_hyphens=False
+        line, LINE_WIDTH, initial_indent="  ", subsequent_indent=hanging, break_on_hyphens=False
     )
-    return text.replace(_GLUE, " ")
+    return text.replace(_NO_BREAK_SPACE, " ")
 
 
 def _sum(constant: float, weights: Iterable[float], symbols: Sequence[str]) -> str:
     terms = [
-        _GLUE.join(["-" if weight < 0 else "+", repr(abs(float(weight))), "*", symbol])
+        _NO_BREAK_SPACE.join(["-" if weight < 0 else "+", repr(abs(float(weight))), "*", symbol])
         for weight, symbol in zip(weights, symbols, strict=True)
     ]
     if constant:
         return " ".join([repr(float(constant)), *terms])
-    return " ".join(terms).removeprefix(f"+{_GLUE}")
+    return " ".join(terms).removeprefix(f"+{_NO_BREAK_SPACE}")
 
 
-def _inputs(plan: Plan) -> Iterator[str]:
-    yield columns([f"x{k}", given.about] for k, given in enumerate(plan.inputs, 1))
-    if plan.markers:
-        yield f"An empty value{plan.missing_in_words} is missing."
+def _inputs(spec: ExportSpec) -> Iterator[str]:
+    yield columns([f"x{k}", given.description] for k, given in enumerate(spec.inputs, 1))
+    if spec.markers:
+        yield f"An empty value{spec.markers_text} is missing."
 
 
-def _features(plan: Plan) -> Iterator[str]:
-    steps = plan.blend.features
-    formulas = [*map(_number, steps.numbers), *(_flag(flag, plan) for flag in steps.flags)]
-    formulas += [
-        f"sin({_sum(wave.phase, [wave.frequency], [f'u{wave.number + 1}'])})"
-        for wave in steps.waves
-    ]
-    formulas += [f"u{one.first + 1} * u{one.second + 1}" for one in steps.products]
-    return (f"u{k} = {formula}" for k, formula in enumerate(formulas, 1))
+def _features(spec: ExportSpec) -> Iterator[str]:
+    for stage, positions in spec.blend.features.layout:
+        for row in range(stage.count):
+            yield f"u{positions.start + row + 1} = {_FeaturePrinter(spec, stage, row).equation()}"
 
 
-def _number(number: NumericFeature) -> str:
-    x = formula = f"x{number.slot + 1}"
-    if number.center:
-        formula = f"({x} {'+' if number.center < 0 else '-'} {abs(number.center)})"
-    if number.scale != 1:
-        formula += f" / {number.scale}"
-    if number.knees:
-        low, high = number.knees
-        formula = f"soften({formula},\n            {low}, {high}, {number.softness})"
-    return f"{formula},\n     where a missing {x} counts as {number.fill}"
+class _FeaturePrinter(InfixPrinter):
+    """Prints one feature's formula, with its constants written in."""
 
+    def __init__(self, spec: ExportSpec, stage: Stage, row: int) -> None:
+        self._spec, self._stage = spec, stage
+        self._formula = simplified(stage.formula, stage, row)
+        self._cells = {name: column[row].tolist() for name, column in stage.table.items()}
 
-def _flag(flag: IndicatorFeature, plan: Plan) -> str:
-    x = f"x{flag.slot + 1}"
-    if flag.category == MISSING:
-        return f"{flag.fill} if {x} is missing, else 0"
-    label = repr(plan.inputs[flag.slot].categories[flag.category].label)
-    return f"{flag.fill} if {x} is missing, else 1 if {x} is {label}, else 0"
+    def equation(self) -> str:
+        cells, text = self._cells, self.format(self._formula)
+        fills = dict.fromkeys(
+            f",\n     where a missing x{cells[node.slot] + 1} counts as {cells[node.fill]}"
+            for node in walk(self._formula)
+            if isinstance(node, ReadNumber)
+        )
+        return text + "".join(fills)
+
+    def call(self, node: Elementwise) -> str:
+        first, *rest = map(self.format, node.arguments)
+        if len(rest) < 2:
+            return super().call(node)
+        return f"{node.function}({first},\n            {', '.join(rest)})"
+
+    def leaf(self, node: Leaf) -> str:
+        cells = self._cells
+        match node:
+            case Parameter(column):
+                return repr(cells[column])
+            case ReadNumber(slot):
+                return f"x{cells[slot] + 1}"
+            case Gather(source):
+                return f"u{cells[source] + 1}"
+            case ReadCategory(slot, category, fill):
+                x, otherwise = f"x{cells[slot] + 1}", "0"
+                if cells[category] != MISSING:
+                    label = self._spec.inputs[cells[slot]].categories[cells[category]].label
+                    otherwise = f"1 if {x} is {label!r}, else 0"
+                text = f"{cells[fill]} if {x} is missing, else {otherwise}"
+            case MatrixProduct(weights):
+                text = _sum(0, cells[weights], [f"u{k + 1}" for k in self._stage.sources(node)])
+        return text if node is self._formula else f"({text})"
 
 
 def _network(member: Member, tag: str) -> Iterator[str]:
@@ -123,28 +143,26 @@ def _network(member: Member, tag: str) -> Iterator[str]:
         if layer.activation == "softmax":
             scores = [f"z{symbol[1:]}" for symbol in symbols]
             yield from (f"{z} = {total}" for z, total in zip(scores, sums, strict=True))
-            yield from _shares_of_one(symbols, [f"exp({z})" for z in scores], f"t{tag}0")
+            yield from _normalised(symbols, [f"exp({z})" for z in scores], f"t{tag}0")
         else:
             around = "{}" if layer.activation == "identity" else layer.activation + "({})"
             yield from (f"{s} = {around.format(z)}" for s, z in zip(symbols, sums, strict=True))
 
 
-def _shares_of_one(symbols: Sequence[str], terms: Sequence[str], total: str) -> Iterator[str]:
-    yield f"{total} = " + f" +{_GLUE}".join(terms)
+def _normalised(symbols: Sequence[str], terms: Sequence[str], total: str) -> Iterator[str]:
+    yield f"{total} = " + f" +{_NO_BREAK_SPACE}".join(terms)
     yield from (f"{s} = {term} / {total}" for s, term in zip(symbols, terms, strict=True))
 
 
-def _result(plan: Plan, means: list[str]) -> Iterator[str]:
-    blend = plan.blend
+def _result(spec: ExportSpec, means: list[str]) -> Iterator[str]:
+    blend = spec.blend
     for k, (center, scale) in enumerate(zip(blend.centers, blend.scales, strict=True)):
         unscaled = (center, scale) == (0, 1)
         yield f"y{k + 1} = {means[k] if unscaled else _sum(center, [scale], [means[k]])}"
-    for count, (_, start, size, first) in enumerate(plan.classes, 1):
+    for count, (_, start, size, first) in enumerate(spec.classes, 1):
         if size == 1:
             yield f"y{first + 2} = min(max({means[start]}, 0), 1)"
             yield f"y{first + 1} = 1 - y{first + 2}"
         else:
-            terms = [f"max({mean},{_GLUE}1e-300)" for mean in means[start : start + size]]
-            yield from _shares_of_one(
-                [f"y{first + k + 1}" for k in range(size)], terms, f"t{count}"
-            )
+            terms = [f"max({mean},{_NO_BREAK_SPACE}1e-300)" for mean in means[start : start + size]]
+            yield from _normalised([f"y{first + k + 1}" for k in range(size)], terms, f"t{count}")

@@ -3,28 +3,36 @@
 import json
 from pathlib import Path
 
-from glassnet.exporters.listing import fill
-from glassnet.exporters.plan import Plan
+from glassnet.exporters.source_code import Language
+from glassnet.exporters.specification import ExportSpec
+from glassnet.exporters.templating import render_template
 
-# What each does to a neuron's weighted sum z: in Python, and in JavaScript.
-ACTIVATIONS = {
-    "identity": ("z", "z"),
-    "logistic": ("_logistic(z)", "logistic(z)"),
-    "tanh": ("math.tanh(z)", "Math.tanh(z)"),
-    "relu": ("max(z, 0.0)", "Math.max(z, 0)"),
-    "silu": ("z * _logistic(z)", "z * logistic(z)"),
-    "sin": ("math.sin(z)", "Math.sin(z)"),
-}
+_PYTHON = Language(
+    function=lambda syntax: syntax.python,
+    cell="{}",
+    read_number="_number(known[{}], {})",
+    read_category="_indicator(known[{}], {}, {})",
+    matrix_product="_dot({}, features[{start}:{stop}])",
+    infinity="math.inf",
+)
+_JAVASCRIPT = Language(
+    function=lambda syntax: syntax.javascript,
+    cell="{}",
+    read_number="(known[{}] ?? {})",
+    read_category="indicator(known[{}], {}, {})",
+    matrix_product="dot({}, features.slice({start}, {stop}))",
+    infinity="Infinity",
+)
 
 
-def render(plan: Plan, path: Path) -> dict[Path, bytes]:
-    if path.suffix.lower() == ".py":
-        formulas = {name: both[0] for name, both in ACTIVATIONS.items()}
-        return {path: fill("model.py.jinja", plan, "math.inf", formulas=formulas, text=repr)}
-    formulas = {name: both[1] for name, both in ACTIVATIONS.items()}
-    return {path: fill("model.js.jinja", plan, "Infinity", formulas=formulas, text=_js_text)}
+def render_python(spec: ExportSpec, path: Path) -> dict[Path, bytes]:
+    return {path: render_template("model.py.jinja", spec, _PYTHON, text=repr)}
 
 
-def _js_text(value: object) -> str:
+def render_javascript(spec: ExportSpec, path: Path) -> dict[Path, bytes]:
+    return {path: render_template("model.js.jinja", spec, _JAVASCRIPT, text=_javascript_string)}
+
+
+def _javascript_string(value: object) -> str:
     """With no `<`, so that the module can be pasted into a page's script element."""
     return json.dumps(value, ensure_ascii=not str(value).isprintable()).replace("<", "\\u003c")

@@ -1,4 +1,4 @@
-"""The way from slots to predictions: features, then networks, then their weighted mean."""
+"""An ensemble of networks: from inputs to features, to each network, to their weighted mean."""
 
 from collections.abc import Iterator
 
@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Struct
 
 from glassnet.arrays import Floats
-from glassnet.encoding.features import Features
+from glassnet.encoding.program import FeatureProgram
 from glassnet.network import Network
 from glassnet.network.backprop import input_slopes
 from glassnet.network.network import layers_of
@@ -15,6 +15,8 @@ _BLOCK_NUMBERS = 1_000_000
 
 
 class Member(Struct, frozen=True):
+    """One network of the ensemble."""
+
     network: Network
     inputs: tuple[int, ...]  # which features it takes
     share: float = 1.0  # the members' shares add up to 1
@@ -26,7 +28,7 @@ class Blend(Struct, frozen=True):
     A classifier has no centers or scales: `class_probabilities` reads its mean.
     """
 
-    features: Features
+    features: FeatureProgram
     members: tuple[Member, ...]
     centers: tuple[float, ...] = ()
     scales: tuple[float, ...] = ()
@@ -44,7 +46,7 @@ class Blend(Struct, frozen=True):
             yield rows, self.features.values(slots[rows])
 
     def mean_and_variance(self, features: Floats) -> tuple[Floats, Floats]:
-        """The members' weighted mean, and how far they stray from it."""
+        """The members' weighted mean, and their weighted variance about it."""
         answers = [
             (member.share, member.network.predict(features[:, member.inputs]))
             for member in self.members
@@ -68,8 +70,7 @@ class Blend(Struct, frozen=True):
             for member in self.members:
                 found = input_slopes(layers_of(member.network), features[:, member.inputs])
                 by_feature[:, :, member.inputs] += member.share * found
-            for feature, slot, slope in self.features.slopes(slots[rows], features):
-                slopes[rows, :, slot] += by_feature[:, :, feature] * slope[:, None]
+            slopes[rows] = self.features.backpropagate(slots[rows], features, by_feature)
         return slopes
 
 

@@ -12,9 +12,9 @@ from glassnet.encoding.schema import Label
 from glassnet.encoding.targets import class_outputs
 from glassnet.errors import InputError
 from glassnet.model import file
-from glassnet.model.bare import state_from_network
 from glassnet.model.blend import class_probabilities, class_slopes
 from glassnet.model.scores import figures_of, with_means
+from glassnet.model.single_network import state_from_network
 from glassnet.model.state import FitTrace, ModelState
 from glassnet.model.summary import summary_text, weight_count
 from glassnet.model.uncertainty import Uncertainty

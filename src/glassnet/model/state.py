@@ -1,4 +1,4 @@
-"""All that a model holds. These records, field for field, are its file format."""
+"""All that a model holds. `file/records.py` declares how each field is stored."""
 
 from dataclasses import dataclass
 

@@ -38,7 +38,7 @@ class Scene:
         )
         self._features = Features(
             tuple(map(rows.scaling, range(self.width))),
-            waves=tuple(_SINES[name] for name in sines),
+            fourier=tuple(_SINES[name] for name in sines),
             products=tuple(_PRODUCTS[name] for name in products),
         )
         self._taken = tuple(map([*["x1", "x2"][: self.width], *sines, *products].index, self.names))
@@ -89,7 +89,7 @@ class Scene:
         rows, target = self.rows, self.rows.scaling(self.width)
         names = tuple(column.name for column in rows.inputs)
         scaling = () if self.classes else ((target.center,), (target.scale,))
-        blend = Blend(self._features, (Member(network.copy(), self._taken),), *scaling)
+        blend = Blend(self._features.lower(), (Member(network.copy(), self._taken),), *scaling)
         ranges = tuple(
             (float(column.min()), float(column.max())) if column.size else None
             for column in rows.values[: rows.training, :-1].T

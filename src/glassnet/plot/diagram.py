@@ -8,7 +8,6 @@ from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 
 from glassnet.arrays import Floats
-from glassnet.encoding.features import MISSING
 from glassnet.encoding.targets import class_outputs
 from glassnet.errors import InputError
 from glassnet.model.model import Model, state_of
@@ -43,7 +42,7 @@ def network(model: Model | Network, *, network: int = 0, ax: Axes | None = None)
         ax.scatter([layer] * len(ys), ys, across**2, fill, edgecolors=style.INK, zorder=3)
         for y, bias in zip(ys, net.biases[layer - 1] if numbered and layer else (), strict=False):
             ax.text(layer, y, _short(bias), ha="center", va="center", fontsize="x-small", zorder=4)
-    inputs = _feature_names(state)
+    inputs = state.blend.features.names(state.schema.inputs)
     _label_neurons(
         ax, [inputs[feature] for feature in member.inputs], 0, heights[0], -across / 2 - 4
     )
@@ -104,18 +103,6 @@ def _label_neurons(
             fontsize="medium" if len(heights) <= 12 else "x-small",
             **style.AS_TYPED,
         )
-
-
-def _feature_names(state: ModelState) -> list[str]:
-    features, columns = state.blend.features, state.schema.inputs
-    numbers = [columns[number.slot].name for number in features.numbers]
-    flags = []
-    for flag in features.flags:
-        column = columns[flag.slot]
-        known = column.categories and flag.category != MISSING
-        label = (column.categories or ())[flag.category] if known else "missing"
-        flags.append(f"{column.name}: {label}")
-    return [*numbers, *flags, *features.derived_names(numbers)]
 
 
 def _output_names(state: ModelState) -> list[str]:

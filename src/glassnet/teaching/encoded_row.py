@@ -1,16 +1,20 @@
 """One row of a model's table, turned into the numbers that one of its networks works on."""
 
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
 
 from glassnet.arrays import Floats
-from glassnet.encoding.features import (
+from glassnet.encoding.infix import InfixPrinter, simplified
+from glassnet.encoding.operations import (
     MISSING,
-    FourierFeature,
-    IndicatorFeature,
-    NumericFeature,
-    ProductFeature,
+    Elementwise,
+    Expression,
+    Leaf,
+    MatrixProduct,
+    ReadCategory,
+    ReadNumber,
 )
 from glassnet.encoding.schema import Column
 from glassnet.encoding.targets import class_outputs
@@ -33,11 +37,12 @@ def encode_row(
     features = blend.features.values(slots)[0]
     rows = [["", "column", "given", "encoded", "how"]]
     for position, feature in enumerate(member.inputs):
-        slot = blend.features.slots[feature]
-        column, cell = schema.inputs[slot], slots[0, slot]
-        how = _feature_formula(state, feature, cell, features, digits)
+        used = blend.features.dependencies[feature]
+        names = _first_few([schema.inputs[slot].name for slot in used])
+        given = _first_few([_given(schema.inputs[slot], slots[0, slot], digits) for slot in used])
+        how = _WorkedFeature(state, feature, slots, features, digits).text()
         value = number(features[feature], digits)
-        rows.append([f"x[{position}]", column.name, _given(column, cell, digits), value, how])
+        rows.append([f"x[{position}]", names, given, value, how])
     targets: list[float] = []
     for position, (column, cell) in enumerate(zip(schema.targets, actual[0], strict=True)):
         for how, wanted in _targets(state, position, cell, digits):
@@ -67,6 +72,10 @@ def typical_row(model: Model) -> tuple[list[Any], list[Any]]:
     return inputs, classes or list(state.blend.centers)
 
 
+def _first_few(texts: list[str]) -> str:
+    return ", ".join(texts if len(texts) <= 3 else [*texts[:2], "…"])
+
+
 def _given(column: Column, cell: float, digits: int) -> str:
     if np.isnan(cell):
         return "missing"
@@ -79,40 +88,62 @@ def _scaled(cell: float, center: float, scale: float, digits: int) -> str:
     return f"({number(cell, digits)} − {bracketed(center, digits)}) / {number(scale, digits)}"
 
 
-def _feature_formula(
-    state: ModelState, feature: int, cell: float, values: Floats, digits: int
-) -> str:
-    features = state.blend.features
-    direct: list[NumericFeature | IndicatorFeature] = [*features.numbers, *features.flags]
-    step: NumericFeature | IndicatorFeature | FourierFeature | ProductFeature = [
-        *direct,
-        *features.waves,
-        *features.products,
-    ][feature]
-    if isinstance(step, ProductFeature):
-        return " · ".join(bracketed(values[one], digits) for one in (step.first, step.second))
-    if isinstance(step, NumericFeature):
-        return _number_formula(step, cell, digits)
-    if isinstance(step, IndicatorFeature):
-        if np.isnan(cell):
+class _WorkedFeature(InfixPrinter):
+    """Prints one feature's formula, with the numbers of one row in place of its symbols."""
+
+    operators = MappingProxyType(
+        {"add": " + ", "subtract": " − ", "multiply": " · ", "divide": " / "}
+    )
+
+    def __init__(
+        self, state: ModelState, feature: int, slots: Floats, features: Floats, digits: int
+    ) -> None:
+        self._stage, self._row = state.blend.features.locate(feature)
+        self._inputs, self._digits = state.schema.inputs, digits
+        self._slots, self._features = slots, features
+
+    def text(self) -> str:
+        formula = simplified(self._stage.formula, self._stage, self._row)
+        if isinstance(formula, ReadCategory):
+            return self._indicator(formula)
+        if isinstance(formula, ReadNumber):
+            return number(self._value(formula), self._digits)
+        return self.format(formula)
+
+    def leaf(self, node: Leaf) -> str:
+        if not isinstance(node, MatrixProduct):
+            return bracketed(self._value(node), self._digits)
+        weights, sources = self._stage.table[node.weights][self._row], self._stage.sources(node)
+        terms = zip(weights, self._features[sources], strict=True)
+        products = (
+            " · ".join(bracketed(factor, self._digits) for factor in term) for term in terms
+        )
+        return f"({' + '.join(products)})"
+
+    def format(self, node: Expression, least_precedence: int = 0) -> str:
+        if not isinstance(node, Elementwise) or node.function != "soft_clip":
+            return super().format(node, least_precedence)
+        # Show only the branch that this row takes.
+        inner, (u, low, high, softness) = node.arguments[0], map(self._value, node.arguments)
+        if low <= u <= high:
+            return self.format(inner, least_precedence)
+        bound, width = (
+            bracketed(low if u < low else high, self._digits),
+            number(softness, self._digits),
+        )
+        text = f"{bound} + {width} · asinh(({self.format(inner)} − {bound}) / {width})"
+        return f"({text})" if least_precedence else text
+
+    def _indicator(self, node: ReadCategory) -> str:
+        slot, category = (self._stage.table[name][self._row] for name in (node.slot, node.category))
+        if np.isnan(self._slots[0, slot]):
             return "stands for missing"
-        if step.category == MISSING:
+        if category == MISSING:
             return "0 unless missing"
-        return f"1 if {_given(state.schema.inputs[step.slot], step.category, digits)}, else 0"
-    scaled = values[step.number]
-    frequency, inner, phase = (bracketed(v, digits) for v in (step.frequency, scaled, step.phase))
-    return f"sin({frequency} · {inner} + {phase})"
+        return f"1 if {_given(self._inputs[slot], category, self._digits)}, else 0"
 
-
-def _number_formula(step: NumericFeature, cell: float, digits: int) -> str:
-    filled = step.fill if np.isnan(cell) else cell
-    formula = _scaled(filled, step.center, step.scale, digits)
-    scaled = (filled - step.center) / step.scale
-    if step.knees is None or step.knees[0] <= scaled <= step.knees[1]:
-        return formula
-    knee = bracketed(step.knees[int(scaled > step.knees[1])], digits)
-    softness = number(step.softness, digits)
-    return f"{knee} + {softness} · asinh(({formula} − {knee}) / {softness})"
+    def _value(self, node: Expression) -> float:
+        return float(self._stage.evaluate(node, self._slots, self._features[None]).flat[self._row])
 
 
 def _targets(state: ModelState, position: int, cell: float, digits: int) -> list[tuple[str, float]]:

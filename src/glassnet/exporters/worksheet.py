@@ -1,5 +1,6 @@
 """A worksheet that is filled from the top, a row at a time, and says where each thing went."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -8,13 +9,16 @@ from xlsxwriter.utility import xl_range_abs, xl_rowcol_to_cell
 
 from glassnet.tables.writing import write_text_cell
 
+# What XML cannot hold or would change, and an underscore that would be read as such an escape.
+_NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
-class Formula(NamedTuple):
+
+class FormulaCell(NamedTuple):
     text: str
     value: object  # stored too, for readers that do not calculate
 
 
-class _Exact(float):
+class _FullPrecisionFloat(float):
     """XlsxWriter keeps 16 digits, and an input's center may need all 17."""
 
     def __format__(self, spec: str) -> str:
@@ -22,7 +26,7 @@ class _Exact(float):
 
 
 @dataclass(frozen=True)
-class Place:
+class CellRange:
     """The cells of one row, to the right of its label."""
 
     sheet: str  # as a formula on the sheet Steps starts a reference to it
@@ -41,7 +45,9 @@ class Place:
         return [self[position] for position in range(self.count)]
 
 
-class Sheet:
+class WorksheetWriter:
+    """Each row has a label in its first column, and its cells to the right of that."""
+
     def __init__(self, book: Any, name: str, styles: dict[str, Any], local: bool = False) -> None:
         self.page, self.styles, self.next_row = book.add_worksheet(name), styles, 0
         self._prefix = "" if local else f"{name}!"
@@ -61,22 +67,25 @@ class Sheet:
         cells: Iterable[object] = (),
         style: str | None = None,
         label_style: str | None = None,
-    ) -> Place:
+    ) -> CellRange:
         row, count = self.next_row, 0
         self.put(row, 0, label, label_style)
         for count, cell in enumerate(cells, 1):
             self.put(row, count, cell, style)
         self.next_row += 1
-        return Place(self._prefix, row, count)
+        return CellRange(self._prefix, row, count)
 
     def put(self, row: int, column: int, cell: object, style: str | None = None) -> None:
         look = self.styles[style] if style else None
-        if isinstance(cell, Formula):
-            self.page.write_formula(row, column, cell.text, look, cell.value)
+        if isinstance(cell, FormulaCell):
+            value = cell.value
+            if isinstance(value, str):  # XlsxWriter escapes text, but not a formula's result
+                value = _NEEDS_ESCAPE.sub(lambda match: f"_x{ord(match[0]):04X}_", value)
+            self.page.write_formula(row, column, cell.text, look, value)
         elif isinstance(cell, bool):
             self.page.write_boolean(row, column, cell, look)
         elif isinstance(cell, int | float):
-            self.page.write_number(row, column, _Exact(cell), look)
+            self.page.write_number(row, column, _FullPrecisionFloat(cell), look)
         elif cell is None:
             self.page.write_blank(row, column, None, look)
         else:

@@ -7,14 +7,14 @@ _SPELT_OUT = str.maketrans({"µ": "u", "μ": "u", "%": " percent ", "ø": "o", "
 _LONGEST = 40
 
 
-def slug(text: object) -> str:
+def upper_snake_case(text: object) -> str:
     """`Température (°C)` gives TEMPERATURE_C. A name with no Latin letter or digit gives ""."""
     plain = unicodedata.normalize("NFKD", str(text).casefold().translate(_SPELT_OUT))
     plain = re.sub(r"^-(?=\d)", "minus ", "".join(c for c in plain if not unicodedata.combining(c)))
     return "_".join(re.findall("[a-z0-9]+", plain)).upper()[:_LONGEST].rstrip("_")
 
 
-class Constants:
+class UniqueIdentifiers:
     """Hands out upper-case identifiers, each only once."""
 
     def __init__(self) -> None:
@@ -35,10 +35,10 @@ def c_prefix(stem: str) -> str:
     if re.fullmatch(r"[A-Za-z_]\w*", stem, re.ASCII):
         return stem
     # With no Latin letter to keep, the code points still tell two models apart.
-    plain = slug(stem).lower() or stem.encode(errors="replace").hex()[:_LONGEST]
-    return plain if plain[0].isalpha() and slug(stem) else f"model_{plain}"
+    plain = upper_snake_case(stem).lower() or stem.encode(errors="replace").hex()[:_LONGEST]
+    return plain if plain[0].isalpha() and upper_snake_case(stem) else f"model_{plain}"
 
 
-def in_comment(text: str) -> str:
+def escape_comment(text: str) -> str:
     """Break up any `*/`, `/*`, trigraph or `</script>`. A repr has no line break to escape."""
     return re.sub(r"(?<=[*<])(?=[/!])|(?<=/)(?=\*)|(?<=\?)(?=\?)", r"\\", text)

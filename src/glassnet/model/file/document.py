@@ -1,4 +1,4 @@
-"""The model file: one JSON object. Reading it runs no code. docs/model-file.md has the format."""
+"""Read and write the JSON document around a model: its format, version and checksum."""
 
 import hashlib
 import json
@@ -7,35 +7,27 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-import numpy as np
 
 from glassnet import limits
 from glassnet.errors import InputError
 from glassnet.files import replacing
-from glassnet.model.consistency import check_state
+from glassnet.model.file.consistency import check_state
+from glassnet.model.file.conversion import from_stored, to_stored
+from glassnet.model.file.migrations import VERSION, migrate
 from glassnet.model.state import ModelState
-from glassnet.network import Network
 
-FORMAT, VERSION = "glassnet model", 1
-
-
-class _StoredNetwork(msgspec.Struct):
-    sizes: tuple[int, ...]
-    activation: str
-    output: str
-    parameters: list[float]
+FORMAT = "glassnet model"
 
 
 def write(state: ModelState, path: str | os.PathLike[str]) -> None:
-    # Through text and back, so that the checksum is of exactly what a reader will find.
-    body = msgspec.json.decode(msgspec.json.encode(state, enc_hook=_stored))
+    body = to_stored(state)
     document = {"format": FORMAT, "version": VERSION, "checksum": checksum(body), "model": body}
     with replacing(path) as draft:
         draft.write_bytes(msgspec.json.encode(document) + b"\n")
 
 
 def read(path: str | os.PathLike[str]) -> ModelState:
-    document = _document(Path(path))
+    document = _read_document(Path(path))
     version = document.get("version")
     if type(version) is int and version > VERSION:
         raise InputError(
@@ -45,10 +37,10 @@ def read(path: str | os.PathLike[str]) -> ModelState:
     try:
         if type(version) is not int or version < 1:
             raise ValueError("it has no valid format version")
-        state = msgspec.convert(document.get("model"), ModelState, dec_hook=_restored)
-        check_state(state)
-        if checksum(document["model"]) != document.get("checksum"):
+        if checksum(document.get("model")) != document.get("checksum"):
             raise ValueError("it has been changed since it was saved")
+        state = from_stored(migrate(document.get("model"), version))
+        check_state(state)
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
         raise InputError(f"{path} is damaged: {error}. Restore a copy, or fit again") from None
     return state
@@ -59,7 +51,7 @@ def checksum(body: object) -> str:
     return hashlib.sha256(json.dumps(body, sort_keys=True).encode()).hexdigest()
 
 
-def _document(path: Path) -> dict[str, Any]:
+def _read_document(path: Path) -> dict[str, Any]:
     try:
         if (size := path.stat().st_size) > limits.MODEL_FILE_BYTES:
             raise InputError(
@@ -77,20 +69,3 @@ def _document(path: Path) -> dict[str, Any]:
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise InputError(f"{path} is not a glassnet model: give a file that fit has saved")
     return document
-
-
-def _stored(value: object) -> object:
-    if isinstance(value, np.generic):
-        return value.item()
-    if not isinstance(value, Network):
-        raise NotImplementedError
-    if not np.isfinite(value.parameters).all():
-        raise InputError("a network with NaN or infinite weights cannot be saved")
-    return _StoredNetwork(value.sizes, value.activation, value.output, value.parameters.tolist())
-
-
-def _restored(_: type, value: object) -> Network:
-    stored = msgspec.convert(value, _StoredNetwork)
-    network = Network(stored.sizes, stored.activation, stored.output, init="zeros")
-    network.parameters = stored.parameters
-    return network

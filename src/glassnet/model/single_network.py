@@ -1,4 +1,4 @@
-"""The parts of a model that is one network and nothing else."""
+"""Build the state of a model that wraps a single network, with no scaling or error bars."""
 
 from collections.abc import Sequence
 
@@ -34,7 +34,7 @@ def state_from_network(
     )
     scaled = 0 if labels else outputs
     blend = Blend(
-        Features(tuple(map(NumericFeature, range(width)))),
+        Features(tuple(map(NumericFeature, range(width)))).lower(),
         (Member(network.copy(), tuple(range(width))),),
         (0.0,) * scaled,
         (1.0,) * scaled,
