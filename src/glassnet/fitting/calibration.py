@@ -44,7 +44,7 @@ def calibrate(
     influence = _influences(blend, sample)
     inputs, direct = (
         _most_influential(influence, config.noise_inputs),
-        replace(blend.features, waves=()),
+        blend.features.direct(),
     )
     values = data.values(direct, held_out_rows(search.folds))[:, inputs]
     all_residuals = search.scorer.residuals(selection.predictions)
@@ -169,12 +169,12 @@ def _influences(blend: Blend, slots: Floats) -> Floats:
     means = blend.mean(probes.reshape(-1, slots.shape[1])).reshape(len(probes), -1)
     moves = np.zeros(slots.shape[1])
     moves[varied] = np.sqrt(((means[:-1] - means[-1]) ** 2).mean(axis=1) / 2)
-    direct = len(blend.features.numbers) + len(blend.features.flags)
+    direct = blend.features.direct().count
     owners = blend.features.slots[:direct]
     # A slot can have two numbers, standardized and deskewed, and one of them is enough.
     repeated = np.ones(direct, bool)
     repeated[np.unique(owners, return_index=True)[1]] = False
-    repeated[len(blend.features.numbers) :] = False
+    repeated[blend.features.count_of("numeric") :] = False
     return np.where(repeated, -1, moves[owners])
 
 

@@ -69,7 +69,7 @@ class ProblemSize:
     @classmethod
     def of(cls, data: Dataset, plan: SplitPlan) -> "ProblemSize":
         rows = len(plan.folds[0].train if plan.folds else plan.rows)
-        counts = data.standardized.count, len(data.standardized.numbers), data.outputs
+        counts = data.standardized.count, len(data.standardized.numeric), data.outputs
         return cls(rows, len(plan.rows), *counts, data.loss, data.is_classification)
 
 

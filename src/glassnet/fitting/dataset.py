@@ -8,6 +8,7 @@ import numpy as np
 from glassnet.arrays import Floats, Ints
 from glassnet.encoding.features import Features
 from glassnet.encoding.prepare import Prepared, validation_slots
+from glassnet.encoding.program import FeatureProgram
 from glassnet.encoding.scaling import deskewed_features, standardized_features
 from glassnet.encoding.targets import Targets, encode_targets
 from glassnet.fitting.config import FitOptions
@@ -42,7 +43,9 @@ class Dataset:
         """With a mean of 1."""
         return None if self.weights is None else self.weights[rows] / self.weights[rows].mean()
 
-    def values(self, features: Features, rows: Ints, dtype: str = "float64") -> Floats:
+    def values(
+        self, features: Features | FeatureProgram, rows: Ints, dtype: str = "float64"
+    ) -> Floats:
         """Made when needed, and in blocks, since they can be many times the size of the data."""
         values = np.empty((len(rows), features.count), dtype)
         step = 1 + _BLOCK_NUMBERS // max(features.count, self.slots.shape[1])

@@ -135,7 +135,7 @@ def assemble_blend(data: Dataset, ensembles: list[Ensemble]) -> Blend:
         Member(_standalone(trained, ensemble), own, ensemble.weight / len(ensemble.networks))
         for (ensemble, trained), own in zip(owned, inputs, strict=True)
     )
-    return Blend(features, members, data.targets.centers, data.targets.scales)
+    return Blend(features.lower(), members, data.targets.centers, data.targets.scales)
 
 
 def _standalone(trained: TrainedNetwork, ensemble: Ensemble) -> Network:

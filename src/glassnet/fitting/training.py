@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from time import perf_counter
 
 import numpy as np
+from msgspec import structs
 
 from glassnet.arrays import Floats, Ints
 from glassnet.encoding.features import Features, select_features
@@ -176,14 +177,14 @@ def _choose_features(
     if candidate.by_periodogram:
         smooth_fit = _pilot_network(data, examples, config, seed).predict(values)
     fourier, fourier_gains = draw_fourier_features(
-        values[:, : len(features.numbers)],
+        values[:, : len(features.numeric)],
         targets - smooth_fit,
         candidate.frequencies,
         candidate.fourier_count,
         candidate.by_periodogram,
         random,
     )
-    return Features(features.numbers, features.flags, fourier), np.append(gains, fourier_gains)
+    return structs.replace(features, fourier=fourier), np.append(gains, fourier_gains)
 
 
 def _pilot_network(data: Dataset, examples: Examples, config: RecipeConfig, seed: int) -> Network:
