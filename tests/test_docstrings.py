@@ -20,7 +20,9 @@ def explained(docstring, section):
     }
 
 
-@pytest.mark.parametrize("name", ["fit", "train", "sweep", "MLPRegressor", "MLPClassifier"])
+@pytest.mark.parametrize(
+    "name", ["fit", "train", "sweep", "export", "MLPRegressor", "MLPClassifier"]
+)
 def test_every_argument_is_explained(name):
     subject = getattr(glassnet, name)
     arguments = set(inspect.signature(subject).parameters)
