@@ -96,9 +96,10 @@ class ElementwiseFunction(NamedTuple):
 
 def _soft_clip(u: Floats, low: Floats, high: Floats, softness: Floats) -> Floats:
     """u from `low` to `high`. Beyond them it goes on smoothly as asinh, so as a logarithm."""
-    clipped: Floats = np.minimum(np.maximum(u, low), high)
-    beyond = np.flatnonzero((clipped != u).any(axis=0))  # asinh is slow, and few columns need it
-    if beyond.size:
+    clipped: Floats = np.maximum(u, low)
+    np.minimum(clipped, high, out=clipped)
+    if np.count_nonzero(moved := clipped != u):
+        beyond = np.flatnonzero(moved.any(axis=0))  # asinh is slow, and few columns need it
         excess = (u[:, beyond] - clipped[:, beyond]) / softness[beyond]
         clipped[:, beyond] += softness[beyond] * np.arcsinh(excess)
     return clipped

@@ -71,9 +71,16 @@ class Stage:
         match node:
             case Parameter(column):
                 return table[column].astype(slots.dtype, copy=False)
+            case Elementwise(function, arguments):
+                values = [self.evaluate(argument, slots, features) for argument in arguments]
+                compute = FUNCTIONS[function].value
+                if not isinstance(compute, np.ufunc):
+                    return compute(*values)
+                return np.asarray(compute(*values, out=values[0 if values[0].ndim == 2 else 1]))
             case ReadNumber(slot, fill):
                 numbers: Floats = slots[:, table[slot]]
-                np.copyto(numbers, table[fill], where=np.isnan(numbers))
+                if np.count_nonzero(missing := np.isnan(numbers)):
+                    np.copyto(numbers, table[fill], where=missing)
                 return numbers
             case ReadCategory(slot, category, fill):
                 given = slots[:, table[slot]]
@@ -84,13 +91,6 @@ class Stage:
             case MatrixProduct(weights, start):
                 matrix = table[weights].astype(slots.dtype, copy=False)
                 return features[:, start : start + matrix.shape[1]] @ matrix.T
-            case Elementwise(function, arguments):
-                values = [self.evaluate(argument, slots, features) for argument in arguments]
-                compute = FUNCTIONS[function].value
-                temporary = next((value for value in values if value.ndim == 2), None)
-                if isinstance(compute, np.ufunc):
-                    return np.asarray(compute(*values, out=temporary))
-                return compute(*values)
 
     def leaf_slopes(
         self, node: Expression, slots: Floats, features: Floats
@@ -118,7 +118,7 @@ class FeatureProgram(Struct, frozen=True, dict=True):
         pairs = zip(self.stages, stops, strict=True)
         return [(stage, slice(stop - stage.count, stop)) for stage, stop in pairs]
 
-    @property
+    @cached_property
     def count(self) -> int:
         return self.layout[-1][1].stop if self.stages else 0
 
