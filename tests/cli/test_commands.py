@@ -208,3 +208,56 @@ def test_bad_input_gets_one_line_and_changes_nothing(cli, models, line, stdin, m
     assert len([line for line in result.err.splitlines() if not line.startswith("note")]) == 1
     assert message in result.err
     assert {path.name: path.read_bytes() for path in Path().iterdir()} == models
+
+
+@pytest.fixture
+def german(cli):
+    """model.json, fitted on thousands points, decimal commas, percentages and grams."""
+    random = np.random.default_rng(0)
+    rows = random.uniform([1, 10, 100], [9, 60, 900], (30, 3))
+    lines = [f"{a:.3f};{b:.0f}%;{c:.0f} g;{f'{a + b:.1f}'.replace('.', ',')}" for a, b, c in rows]
+    cli(f"fit - --target y {QUICK}", stdin="\n".join(["speed;share;mass;y", *lines]))
+    return glassnet.load("model.json").predict([[1500, 0.15, 462]])[0]
+
+
+def test_new_rows_are_read_in_the_format_trained_on(cli, german):
+    for row in ("1.500,15%,462 g", "1500,0.15,462"):
+        result = cli("predict model.json -", stdin=f"SPEED,share,mass\n{row}\n")
+        assert table(result.out)["predicted_y"][0] == pytest.approx(german)
+        assert "in training" in result.err
+    for row, message in [
+        ("1500,15,462", "write 15%"),
+        ("1500,15%,1 kg", "trained in 'g'"),
+        ("1.500,15.5%,462", "--decimal"),
+    ]:
+        text = f"speed,share,mass\n{row}\n"
+        assert message in cli("predict model.json -", stdin=text, status=2).err
+    assert "bare numbers" in cli("predict y.json -", stdin="load,site\n2 kN,DE\n", status=2).err
+
+
+def test_predict_writes_one_decimal_mark(cli):
+    lines = cli("predict y.json -", stdin="load;site;rest\n1.000,5;DE;a,b\n2,50;FR;c\n").out
+    assert [line.rpartition(",")[0] for line in lines.splitlines()[1:]] == [
+        '1000.5,DE,"a,b"',
+        "2.50,FR,c",
+    ]
+
+
+def test_predict_writes_the_columns_that_the_reader_made(cli):
+    text = "load\tH\nsite=DE\n1\t(-3.5dB,45°)\n2\t(-6.5dB,60°)\nsite=FR\n3\t(-9.5dB,75°)\n"
+    found = table(cli("predict y.json -", stdin=text).out)
+    assert found.iloc[2].tolist()[:4] == [3, -9.5, 75, "FR"]
+    cli("predict y.json - --out new.xlsx", stdin=text)
+    pd.testing.assert_frame_equal(glassnet.read_table("new.xlsx"), found, check_dtype=False)
+
+
+def test_an_array_is_fitted_inspected_and_predicted(cli):
+    np.save("data.npy", trials()[["load", "y"]].to_numpy())
+    cli(f"fit data.npy --target x2 {QUICK}")
+    assert "NumPy" in cli("inspect data.npy").out
+    found = table(cli("predict model.json data.npy").out)
+    assert found["x1"].tolist() == trials()["load"].tolist()
+    named = table(
+        cli("predict model.json -", stdin=found.add_prefix("my ").to_csv(index=False)).out
+    )
+    assert named["predicted_x2"].tolist() == found["predicted_x2"].tolist()

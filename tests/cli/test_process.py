@@ -108,3 +108,14 @@ def test_ctrl_c_during_training_keeps_the_old_model(folder):
             process.kill()
         assert process.stderr.read().splitlines()[-1:] == [b"interrupted"]
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_a_short_write_fails_when_output_is_unbuffered(folder, monkeypatch):
+    def limit_file_size():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+
+    monkeypatch.setenv("PYTHONUNBUFFERED", "1")
+    with (folder / "out.csv").open("w") as out:
+        result = subprocess.run(PREDICT, stdout=out, stderr=PIPE, preexec_fn=limit_file_size)
+    assert result.returncode == 1
+    assert b"cannot write the output" in result.stderr

@@ -87,10 +87,31 @@ def test_something_is_kept_to_learn_from():
     assert with_column([0.1] * ROWS, keep_all=True).inputs.shape == (ROWS, 2)
 
 
-def test_spellings_of_a_label_are_one():
-    prepared = with_column(cycle("café", "café", " CAFE\u0301 ", "tea", "?"))
+def test_spacing_and_unicode_form_never_tell_labels_apart():
+    prepared = with_column(cycle("café", "café", " cafe\u0301 ", "tea", "?"))
     assert prepared.schema.inputs[1].categories == ("café", "tea")
     np.testing.assert_array_equal(prepared.inputs[:5, 1], [0, 0, 0, 1, NAN])
+
+
+def test_case_tells_labels_apart_where_each_spelling_is_common():
+    genotypes = ["AA"] * 25 + ["Aa"] * 14 + ["aa"]
+    prepared = with_column(genotypes)
+    assert prepared.schema.inputs[1].categories == ("AA", "Aa", "aa")
+    assert prepared.inputs[[0, 30, 39], 1].tolist() == [0, 1, 2]
+    assert prepare(X, genotypes).targets[[0, 30, 39], 0].tolist() == [0, 1, 2]
+    slots, notes = prepared.schema.input_slots({"x": [0, 0], "c": [" Aa", "aA"]})
+    np.testing.assert_array_equal(slots[:, 1], [1, NAN])
+    assert "'aA'" in notes[0]
+
+
+def test_a_rare_spelling_is_merged_with_a_note_unless_the_column_is_categorical():
+    metals = ["Steel"] + ["steel"] * 19 + ["tin"] * 20
+    prepared = with_column(metals)
+    assert prepared.schema.inputs[1].categories == ("steel", "tin")
+    assert prepared.inputs[0, 1] == 0
+    assert "'Steel' as 'steel'" in prepared.notes[0]
+    assert "'Steel' as 'steel'" in prepare(X, metals).notes[0]
+    assert len(with_column(pd.Categorical(metals)).schema.inputs[1].categories) == 3
 
 
 def test_labels_that_differ_by_a_stray_mark_are_noted():
@@ -117,10 +138,36 @@ def test_many_different_typos_do_not_make_categories():
         prepare(pd.DataFrame({"grade": grades}), np.arange(1000))
 
 
-def test_units_typed_in_the_cells_are_named():
-    with pytest.raises(InputError, match="move the unit 'kg'"):
-        with_column([f"{value:.2f} kg" for value in X])
-    assert with_column(cycle("2 door", "4 door")).schema.inputs[1].categories
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (("462 g", "1,200.5 g", "NA"), [462, 1200.5, NAN]),
+        (("5V", "12V", "0"), [5, 12, 0]),
+        (("-3,5 °C", "20 °C", "1e2 °C"), [-3.5, 20, 100]),
+        (("1 day", "2 days", "30 days"), [1, 2, 30]),
+        (("1.5 bags", "2.5 bags", "3.5 bags", "4.5 bags"), [1.5, 2.5, 3.5]),
+    ],
+)
+def test_one_unit_in_every_cell_makes_numbers(cells, expected):
+    prepared = with_column(cycle(*cells))
+    np.testing.assert_array_equal(prepared.inputs[:3, 1], expected)
+    assert "read 'c' as numbers, in " in prepared.notes[-1]
+
+
+@pytest.mark.parametrize(
+    "cells", [("900 g", "1.2 kg"), ("900g", "1kg"), ("3 days", "2 weeks"), ("900 g", "12")]
+)
+def test_mixed_units_are_refused_by_name(cells):
+    with pytest.raises(InputError, match=f"'c' has numbers in .*row 1 has '{cells[1]}'.*one unit"):
+        with_column(cycle(*cells))
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [("2 door", "4 door"), ("1st", "2nd"), ("1A", "2C", "3F"), ("2D", "3D"), ("5 V", "off")],
+)
+def test_labels_that_start_with_a_number_stay_labels(cells):
+    assert with_column(cycle(*cells)).schema.inputs[1].categories == tuple(sorted(cells))
 
 
 def test_numbers_held_as_text():

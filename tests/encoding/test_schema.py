@@ -77,3 +77,8 @@ def test_columns_labelled_by_integers_are_found_by_label():
     reordered = Schema((Column("1"), Column("0")), SCHEMA.targets, ("1", "0"))
     for X in (frame, frame[[0, 1]], frame[[1, 0]], frame[[0, 1]].iloc[0], [[20, 10]]):
         assert slots(X, reordered) == [[20, 10]]
+
+
+def test_a_label_with_a_unit_is_found_as_the_number_that_a_reader_makes_of_it():
+    schema = Schema((Column("supply", ("12 V", "5 V")),), SCHEMA.targets, ("supply",))
+    assert slots([5, 12], schema) == [[1], [0]]

@@ -126,11 +126,9 @@ def test_limits(tmp_path, monkeypatch, limit, name):
         read_table(tmp_path / name)
 
 
-def test_damaged_workbooks_and_other_archives(tmp_path):
+def test_damaged_workbooks(tmp_path):
     whole = xlsx(tmp_path / "a.xlsx", data=ROWS).read_bytes()
-    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
-        archive.writestr("a.csv", "x,y\n1,2\n")
-    for data in (whole[:900], b"\xd0\xcf\x11\xe0" + bytes(600), (tmp_path / "a.zip").read_bytes()):
+    for data in (whole[:900], b"\xd0\xcf\x11\xe0" + bytes(600)):
         (tmp_path / "b.xlsx").write_bytes(data)
         with pytest.raises(InputError, match="workbook"):
             read_table(tmp_path / "b.xlsx")
@@ -144,3 +142,43 @@ def test_text_written_to_a_workbook_stays_text(tmp_path):
     cells = CalamineWorkbook.from_path(tmp_path / "a.xlsx").get_sheet_by_index(0).to_python()
     assert [row[0] for row in cells] == ["=name", *texts]
     assert [row[1] for row in cells] == ["n", 1.5, 2, 0, "NA", "007", -4]
+
+
+def test_cells_merged_downwards_in_an_ods_file(tmp_path):
+    number = '<table:table-cell office:value-type="float" office:value="{}"/>'.format
+    merged = (
+        '<table:table-row><table:table-cell table:number-rows-spanned="2" '
+        'table:number-columns-spanned="1" office:value-type="string"><text:p>b</text:p>'
+        f"</table:table-cell>{number(2)}</table:table-row>"
+        f"<table:table-row><table:covered-table-cell/>{number(5)}</table:table-row>"
+        f"<table:table-row><table:table-cell/>{number(3)}</table:table-row>"
+    )
+    table = read_table(ods(tmp_path / "a.ods", [["batch", "y"], ["a", 1]], merged))
+    assert table["batch"].fillna("").tolist() == ["a", "b", "b", ""]
+
+
+@pytest.mark.parametrize(("stored", "noted"), [("", True), (0, True), (7, False)])
+def test_formulas_that_were_never_calculated(tmp_path, caplog, stored, noted):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        book.add_worksheet("cover")
+        sheet = book.add_worksheet("data")
+        sheet.write_row(0, 0, ["x", "zeros", "double"])
+        for line in range(1, 4):
+            sheet.write_row(line, 0, [line, 0])
+            sheet.write_formula(line, 2, f"=2*A{line + 1}", None, stored)
+    read_table(tmp_path / "a.xlsx")
+    assert ("column 'double' have no stored values" in caplog.text) == noted
+    assert ("save it" in caplog.text) == noted
+
+
+def test_sections_and_settings_in_a_sheet(tmp_path):
+    stepped = [ROWS[0], ["R=1k"], *ROWS[1:], ["R=2k"], *ROWS[1:]]
+    table = read_table(xlsx(tmp_path / "a.xlsx", data=stepped))
+    assert table["R"].tolist() == [1000] * 3 + [2000] * 3
+    beside = [ROWS[0], [*ROWS[1], None, "Gain", 2], [*ROWS[2], None, "Rig", "B"], *ROWS[1:] * 2]
+    assert read_table(xlsx(tmp_path / "b.xlsx", data=beside)).shape == (8, 2)
+
+
+def test_an_unknown_encoding_is_refused_for_any_file(tmp_path):
+    with pytest.raises(InputError, match="--encoding cannot be 'klingon'"):
+        read_table(xlsx(tmp_path / "a.xlsx", data=ROWS), encoding="klingon")

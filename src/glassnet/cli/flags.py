@@ -30,7 +30,7 @@ class ColumnFlags:
     """Read this column as labels, even if they look like numbers."""
 
 
-@Parameter(name="*", group=Group("TrainingFlags", sort_key=2))
+@Parameter(name="*", group=Group("Settings", sort_key=2))
 @dataclass(frozen=True, kw_only=True)
 class TrainingFlags:
     hidden: str | None = None
@@ -95,7 +95,7 @@ def fraction_or_path(text: str) -> float | str:
 @dataclass(frozen=True, kw_only=True)
 class ReadingFlags:
     sheet: str | None = None
-    """A workbook's sheet, by name or counted from 1."""
+    """A sheet, a file in a zip archive or a MATLAB variable, by name or counted from 1."""
     separator: str | None = None
     """comma, semicolon, tab, space or any one character."""
     decimal: str | None = None
@@ -109,7 +109,7 @@ class ReadingFlags:
     units: bool | None = None
     """Whether a row of units follows the header."""
     comments: bool | None = None
-    """Whether rows that start with # are comments."""
+    """Whether rows that start with # or a like mark are comments."""
     footer: int | None = None
     """The number of rows under the table, such as totals."""
     missing: Annotated[tuple[str, ...], Parameter(allow_leading_hyphen=True)] = ()

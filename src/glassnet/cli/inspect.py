@@ -1,4 +1,4 @@
-"""glassnet inspect"""
+"""`glassnet inspect`: show a table as it was read, or what a model holds."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -70,7 +70,7 @@ def _inspect_table(path: str, json: bool, reading: ReadingFlags) -> None:
         )
         return
     how = [
-        [name, _in_words(value), "guessed" if getattr(reading, name) is None else "given"]
+        [name, _in_words(value), "guessed" if getattr(reading, name, None) is None else "given"]
         for name, value in table.how.items()
     ]
     lines = [[c["name"], c["kind"], f"{c['missing']:,}", _values(c)] for c in columns]

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 STILLS = (".png", ".svg", ".pdf", ".jpg")
 
 
-class _OnlyTrying(Exception):
-    pass
+class _DryRun(Exception):
+    """Leaves `replacing` before the file is replaced."""
 
 
 def check_output(path: str, *inputs: str | None) -> None:
@@ -27,13 +27,14 @@ def check_output(path: str, *inputs: str | None) -> None:
         if source is not None and _is_same_file(path, source):
             raise InputError(f"{path} is an input, and would be overwritten: choose another --out")
     try:
-        with suppress(_OnlyTrying), replacing(path):
-            raise _OnlyTrying
+        with suppress(_DryRun), replacing(path):
+            raise _DryRun
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from None
 
 
 def check_picture(flag: str, path: str, suffixes: tuple[str, ...], *inputs: str | None) -> None:
+    """As `check_output`, for a picture that must have one of these suffixes."""
     if Path(path).suffix.lower() not in suffixes:
         raise InputError(f"{flag} cannot be {path!r}: end it in one of {', '.join(suffixes)}")
     check_output(path, *inputs)
@@ -49,6 +50,7 @@ def _is_same_file(path: str, source: str) -> bool:
 
 @contextmanager
 def writing(path: str) -> Iterator[None]:
+    """Turn an OSError into an error that names the file."""
     try:
         yield
     except OSError as error:

@@ -1,4 +1,4 @@
-"""glassnet predict"""
+"""`glassnet predict`: add a model's predictions to a table."""
 
 import sys
 from pathlib import Path

@@ -10,8 +10,10 @@ from glassnet.cli.data import inputs_for
 from glassnet.cli.terminal import note
 from glassnet.model.model import Model, state_of
 from glassnet.model.summary import counted
+from glassnet.tables.names import distinct_names
+from glassnet.tables.number_format import attached_formats
 from glassnet.tables.table import Table
-from glassnet.tables.writing import check_fits_a_sheet, with_numbers
+from glassnet.tables.writing import check_fits_a_sheet, with_decimal_points, with_numbers
 
 BLOCK_CELLS = 500_000
 
@@ -19,23 +21,27 @@ BLOCK_CELLS = 500_000
 def predicted_blocks(
     model: Model, table: Table, level: float | None, for_workbook: bool
 ) -> Iterator[pd.DataFrame]:
-    """The user's cells as they were written, then the predictions."""
+    """The user's cells as they were written, but with decimal points, then the predictions."""
     schema = state_of(model).schema
     inputs = inputs_for(schema, table)
     note(*schema.input_slots(inputs)[1])  # any bad cell is found before a row is written
-    names = _free_names([name for name, _ in _columns(model, inputs[:1], level)], table)
+    names = _free_names([name for name, _ in _predicted_columns(model, inputs[:1], level)], table)
     width = table.frame.shape[1] + len(names)
     if for_workbook:
         check_fits_a_sheet(len(inputs), width)
     if skipped := int(inputs.index[-1] - inputs.index[0]) + 1 - len(inputs):
         note(f"the output lacks the table's {counted(skipped, 'empty or comment row')}")
-    outside = 0
+    outside, formats = 0, attached_formats(table.frame)
     for written, understood in table.blocks(1 + BLOCK_CELLS // width):
         X = inputs.loc[written.index]
         outside += int(model.outside(X).sum())
-        added = dict(zip(names, (values for _, values in _columns(model, X, level)), strict=True))
-        as_numbers = for_workbook and "sheet" not in table.how
-        kept = with_numbers(written, understood) if as_numbers else written
+        added = dict(
+            zip(names, (values for _, values in _predicted_columns(model, X, level)), strict=True)
+        )
+        if not for_workbook:
+            kept = with_decimal_points(written, formats)
+        else:
+            kept = with_numbers(written, understood) if "separator" in table.how else written
         yield pd.concat([kept, pd.DataFrame(added, index=written.index)], axis=1)
     if outside:
         note(
@@ -44,7 +50,7 @@ def predicted_blocks(
         )
 
 
-def _columns(model: Model, X: pd.DataFrame, level: float | None) -> list[tuple[str, Any]]:
+def _predicted_columns(model: Model, X: pd.DataFrame, level: float | None) -> list[tuple[str, Any]]:
     def by_target(values: Any) -> Any:
         return np.asarray(values).reshape(len(X), -1).T
 
@@ -67,13 +73,8 @@ def _columns(model: Model, X: pd.DataFrame, level: float | None) -> list[tuple[s
 
 def _free_names(wanted: list[str], table: Table) -> list[str]:
     """The table may hold an earlier prediction, which stays as it is."""
-    taken, names = set(table.frame.columns), []
-    for name in wanted:
-        free, count = name, 1
-        while free in taken:
-            free = f"{name}_{(count := count + 1)}"
+    names = distinct_names([*table.frame.columns, *wanted])[-len(wanted) :]
+    for name, free in zip(wanted, names, strict=True):
         if free != name:
             note(f"the table has a column {name!r} already, so the new one is {free!r}")
-        taken.add(free)
-        names.append(free)
     return names

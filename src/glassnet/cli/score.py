@@ -1,4 +1,4 @@
-"""glassnet score"""
+"""`glassnet score`: measure a model's error on a table."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -35,6 +35,7 @@ def score(
 
 
 def score_text(scores: Mapping[str, Any]) -> str:
+    """The result of `Model.score`, with a line for each target."""
     lines = [f"{scores['rows']:,} row{'s' * (scores['rows'] != 1)}"]
     for name, figures in scores["targets"].items():
         known = [key for key in _MEASURES if figures.get(key) is not None]

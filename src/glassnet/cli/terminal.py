@@ -16,6 +16,9 @@ _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 def configure_stdout() -> None:
     """A terminal shows what it cannot encode as escapes; a file or a pipe gets UTF-8."""
+    if isinstance(getattr(sys.stdout, "buffer", None), io.FileIO):
+        # Under PYTHONUNBUFFERED, Python ignores a short write, such as one to a full disk.
+        sys.stdout = os.fdopen(sys.stdout.fileno(), "w", buffering=1, closefd=False)
     if isinstance(sys.stdout, io.TextIOWrapper):
         encoding = None if sys.stdout.isatty() else "utf-8"
         sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
@@ -26,6 +29,7 @@ def escape_controls(text: str) -> str:
 
 
 def show(text: str) -> None:
+    """Print a result on standard output."""
     print(escape_controls(text))
 
 
@@ -43,12 +47,14 @@ def _finite(value: object) -> object:
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> str:
+    """Rows of cells as text, in left-aligned columns."""
     cells = [[" ".join(escape_controls(cell).split()) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
 
 
 def tell(text: str) -> None:
+    """Print a message on standard error."""
     try:
         print(escape_controls(text), file=sys.stderr, flush=True)
     except OSError:  # nobody is listening, which is no reason to lose the work
@@ -60,14 +66,23 @@ def note(*texts: str) -> None:
         tell(f"note: {text}")
 
 
-class _Notes(logging.Handler):
+class _NoteHandler(logging.Handler):
+    """Shows each message once, although a command may predict many blocks of rows."""
+
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self._shown: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
-        note(record.getMessage())
+        if (message := record.getMessage()) not in self._shown:
+            self._shown.add(message)
+            note(message)
 
 
 @contextmanager
 def log_as_notes() -> Iterator[None]:
-    logger, handler = logging.getLogger("glassnet"), _Notes(logging.WARNING)
+    """Show the library's logged warnings as notes."""
+    logger, handler = logging.getLogger("glassnet"), _NoteHandler()
     logger.addHandler(handler)
     try:
         yield

@@ -1,14 +1,22 @@
 """Decide what a column is: numbers, categories, or something a network should not learn from."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from glassnet.arrays import Floats
 from glassnet.encoding.raw import RawColumn
-from glassnet.encoding.values import Label, MissingMarkers, as_numbers, holds_numbers, label_counts
-from glassnet.tables.cells import is_date
+from glassnet.encoding.values import (
+    Label,
+    MissingMarkers,
+    holds_numbers,
+    labels_and_strays,
+    numbers_and_format,
+)
+from glassnet.tables.cells import folded, is_date
+from glassnet.tables.number_format import NumberFormat
 
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_])|[a-z](Id|ID)$")
 # These may also name a measurement, so the values must count the rows too.
@@ -25,22 +33,57 @@ _SAMPLED_ROWS = 10_000
 
 @dataclass(frozen=True)
 class ColumnProfile:
+    """What one column holds, and whether it can be an input."""
+
     name: str
     numeric: bool
     missing: int
     exclusion: str | None = None  # why it is no input: empty, constant, date, id or text
     categories: tuple[Label, ...] | None = None
     suspect: float | None = None  # a value that looks like a marker for "missing"
+    number_format: NumberFormat | None = None  # None for plain numbers
+    notes: tuple[str, ...] = ()  # on how its cells were read
 
 
 def profile_column(column: RawColumn, markers: MissingMarkers) -> ColumnProfile:
-    if holds_numbers(column, markers):
-        return _profile_numbers(column.name, as_numbers(column, markers))
-    counts = label_counts(column, markers)
+    """Profile a column as numbers if it holds them, and otherwise as labels."""
+    if not holds_numbers(column, markers):
+        return profile_labels(column, markers)
+    numbers, written = numbers_and_format(column, markers)
+    unit = "seconds" if column.from_durations else written.unit.strip("%")
+    return replace(
+        _profile_numbers(column.name, numbers),
+        number_format=None if written == NumberFormat() else written,
+        notes=(f"read {column.name!r} as numbers, in {unit}",) if unit else (),
+    )
+
+
+def profile_labels(column: RawColumn, markers: MissingMarkers) -> ColumnProfile:
+    """Profile a column as labels, whatever it holds."""
+    counts, strays = labels_and_strays(column, markers)
     missing = len(column.values) - sum(counts.values())
-    dates = column.values.dtype.kind in "mM"
+    dates = column.values.dtype.kind == "M"
     exclusion = "date" if dates else _label_exclusion(column, counts, missing)
-    return ColumnProfile(column.name, False, missing, exclusion, tuple(counts))
+    notes = () if exclusion == "date" else tuple(_spelling_notes(column.name, counts, strays))
+    return ColumnProfile(column.name, False, missing, exclusion, tuple(counts), notes=notes)
+
+
+def _spelling_notes(
+    name: str, counts: dict[Label, int], strays: dict[Label, Label]
+) -> Iterator[str]:
+    """On merged spellings, and on the first pair that may be a slip, as `tin.` for `tin`."""
+    if strays:
+        merges = ", ".join(f"{stray!r} as {label!r}" for stray, label in list(strays.items())[:3])
+        yield (
+            f"in {name!r}, read the rare {merges}{', and so on' * (len(strays) > 3)}; "
+            "--category keeps every spelling apart"
+        )
+    seen: dict[str, Label] = {}
+    for label in counts:
+        first = seen.setdefault(folded(str(label)).strip(".,;:'\" "), label)
+        if first != label:
+            yield f"{name!r} has both {first!r} and {label!r}, taken as two categories"
+            return
 
 
 def _profile_numbers(name: str, numbers: Floats) -> ColumnProfile:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from glassnet.encoding.column_types import profile_column
-from glassnet.encoding.prepare import EXCLUSIONS, suspect_notes
+from glassnet.encoding.prepare import EXCLUSIONS, reading_notes
 from glassnet.encoding.raw import as_raw_table
 from glassnet.encoding.values import MissingMarkers, as_numbers
 from glassnet.errors import InputError
@@ -42,4 +42,4 @@ def overview(frame: pd.DataFrame, missing: Sequence[str]) -> tuple[list[dict[str
             record | ({"left_out": EXCLUSIONS[found.exclusion]} if found.exclusion else {})
         )
         profiles.append(found)
-    return records, faults + suspect_notes(profiles)
+    return records, faults + reading_notes([p for p in profiles if not p.exclusion])

@@ -11,12 +11,11 @@ import numpy as np
 from glassnet import limits
 from glassnet.arrays import Flags, Floats
 from glassnet.encoding.alignment import align_rows
-from glassnet.encoding.column_types import ColumnProfile, profile_column
+from glassnet.encoding.column_types import ColumnProfile, profile_column, profile_labels
 from glassnet.encoding.raw import RawColumn, RawTable, as_raw_table
 from glassnet.encoding.schema import Column, Schema
-from glassnet.encoding.values import MissingMarkers, as_numbers, holds_numbers, label_counts
+from glassnet.encoding.values import MissingMarkers, as_numbers, holds_numbers
 from glassnet.errors import InputError
-from glassnet.tables.cells import folded
 from glassnet.tables.names import listed, numbered, refuse_duplicates
 from glassnet.vocabulary import TASKS, one_of
 
@@ -71,11 +70,12 @@ def prepare(
     ]
     used = _usable(profiles, keep_all)
     schema = replace(schema, inputs=tuple(_column(found) for found in used))
-    notes += _notes(profiles, used, kept) + suspect_notes(used + target_profiles)
+    notes += _notes(profiles, used, kept) + reading_notes(used + target_profiles)
     return Prepared(schema, schema.input_slots(X, subset)[0], target_slots[kept], kept, notes)
 
 
 def marker_spellings(missing: Sequence[str | float]) -> tuple[str, ...]:
+    """The argument `missing` as the text that a model stores."""
     return tuple(str(marker).strip() for marker in np.ravel(np.array(missing, dtype=object)))
 
 
@@ -108,9 +108,10 @@ def _targets(
     refuse_duplicates(names)
     columns = [y.column(position, name) for position, name in enumerate(names)]
     if (task or _infer_task(columns, markers)) == "classification":
-        return tuple(_classes(column, markers) for column in columns), []
+        profiles = [_class_profile(column, markers) for column in columns]
+        return tuple(Column(found.name, found.categories) for found in profiles), profiles
     profiles = [profile_column(column, markers) for column in columns]
-    return tuple(Column(name) for name in names), profiles
+    return tuple(Column(found.name, None, found.number_format) for found in profiles), profiles
 
 
 def _infer_task(columns: list[RawColumn], markers: MissingMarkers) -> str:
@@ -138,10 +139,11 @@ def _infer_task(columns: list[RawColumn], markers: MissingMarkers) -> str:
     return "classification" if labelled or (only_0_and_1 and both_seen) else "regression"
 
 
-def _classes(column: RawColumn, markers: MissingMarkers) -> Column:
+def _class_profile(column: RawColumn, markers: MissingMarkers) -> ColumnProfile:
     if column.values.dtype.kind == "f":
         as_numbers(column, markers)  # refuses an infinity
-    classes = tuple(label_counts(column, markers))
+    found = profile_labels(column, markers)
+    classes = found.categories or ()
     if len(classes) == 1:
         raise InputError(
             f"the target {column.name!r} has only one class, {classes[0]!r}: "
@@ -152,11 +154,11 @@ def _classes(column: RawColumn, markers: MissingMarkers) -> Column:
             f"the target {column.name!r} has {len(classes):,} classes, and the limit is "
             f"{limits.CATEGORIES:,}: merge the rare ones, or use --task regression for numbers"
         )
-    return Column(column.name, classes)
+    return found
 
 
 def _usable(profiles: list[ColumnProfile], keep_all: bool) -> list[ColumnProfile]:
-    """The columns to learn from: the sound ones or, if there are none, the least flawed."""
+    """The columns to learn from: the sound ones or, if there are none, the best of the rest."""
     used = (
         [found for found in profiles if found.exclusion is None or (keep_all and found.numeric)]
         or [found for found in profiles if found.exclusion in ("id", "date") and found.numeric]
@@ -178,7 +180,7 @@ def _column(found: ColumnProfile) -> Column:
             f"column {found.name!r} has {len(found.categories):,} categories, and the limit is "
             f"{limits.CATEGORIES:,}: merge the rare ones, or leave it out with --drop"
         )
-    return Column(found.name, found.categories)
+    return Column(found.name, found.categories, found.number_format)
 
 
 def _notes(profiles: list[ColumnProfile], used: list[ColumnProfile], kept: Flags) -> list[str]:
@@ -199,25 +201,16 @@ def _notes(profiles: list[ColumnProfile], used: list[ColumnProfile], kept: Flags
             f"the model fills in {gaps:,} missing value{'s' * (gaps > 1)} in "
             f"{listed((found.name for found in gappy), 10)}"
         )
-    return notes + [note for found in used for note in _lookalike_notes(found)]
+    return notes
 
 
-def _lookalike_notes(found: ColumnProfile) -> list[str]:
-    """For a column's first pair such as `copper` and `copper.`, which may be a slip."""
-    seen: dict[str, object] = {}
-    for label in found.categories or ():
-        first = seen.setdefault(folded(str(label)).strip(".,;:'\" "), label)
-        if first != label:
-            return [f"{found.name!r} has both {first!r} and {label!r}, taken as two categories"]
-    return []
-
-
-def suspect_notes(profiles: list[ColumnProfile]) -> list[str]:
+def reading_notes(profiles: list[ColumnProfile]) -> list[str]:
+    """Notes on how the columns were read, and on values that may be markers for "missing"."""
     columns = defaultdict(list)
     for found in profiles:
         if found.suspect is not None:
             columns[f"{found.suspect:.15g}"].append(found.name)
-    return [
+    return [note for found in profiles for note in found.notes] + [
         f"{value} is repeated often, far from the other values, in {listed(names, 5)}: "
         f"if it means missing, say --missing {value}"
         for value, names in columns.items()

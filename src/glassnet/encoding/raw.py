@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 from glassnet import limits
 from glassnet.arrays import Flags, Floats
 from glassnet.errors import InputError
+from glassnet.tables.number_format import FormatRecord, attached_formats
 
 # How pandas and Python write a duration as text.
 _DURATION = re.compile(r"-?\d+ days?,? \+?\d+:\d\d:\d\d(\.\d+)?")
@@ -29,6 +31,7 @@ class RawColumn:
     declared_labels: bool = False  # a pandas categorical
     kept: Flags | None = None  # which of `rows` the values come from, if not all
     from_durations: bool = False  # the values are seconds
+    written: FormatRecord | None = None  # how the numbers looked in the file that was read
 
     def place(self, position: int) -> str:
         """Name the row of a value, for a message."""
@@ -53,6 +56,10 @@ class RawTable:
     def width(self) -> int:
         return int(self.data.shape[1])
 
+    @cached_property
+    def _formats(self) -> dict[str, FormatRecord]:
+        return attached_formats(self.data) if isinstance(self.data, pd.DataFrame) else {}
+
     def column(self, position: int, name: str, kept: Flags | None = None) -> RawColumn:
         """The column at this position, or its `kept` rows. Durations become seconds."""
         rows: Any
@@ -60,14 +67,15 @@ class RawTable:
             series = self.data.iloc[:, position]
             values, rows = _values(series), series.index
             declared = isinstance(series.dtype, pd.CategoricalDtype)
+            written = _if_unchanged(self._formats.get(str(series.name)), values)
         else:
-            values, rows, declared = self.data[:, position], range(self.rows), False
+            values, rows, declared, written = self.data[:, position], range(self.rows), False, None
         if values.dtype.kind == "c":
             raise InputError(f"column {name!r} is complex: give its two parts as two columns")
         seconds = None if declared else _duration_seconds(values)
         values = values if seconds is None else seconds
         values = values if kept is None else values[kept]
-        return RawColumn(name, values, rows, declared, kept, seconds is not None)
+        return RawColumn(name, values, rows, declared, kept, seconds is not None, written)
 
 
 def as_raw_table(role: str, data: Any) -> RawTable:
@@ -121,6 +129,13 @@ def _array(data: Any) -> NDArray[Any]:
         return array.astype(str).astype(object)
     # NumPy turns the numbers in a mixed list into text.
     return np.asarray(data, dtype=object) if array.dtype.kind in "UT" else array
+
+
+def _if_unchanged(record: FormatRecord | None, values: NDArray[Any]) -> FormatRecord | None:
+    """A column that has been rescaled since it was read is no longer in the file's format."""
+    if record is None or values.dtype.kind not in "if":
+        return record
+    return None if ((values < record.low) | (values > record.high)).any() else record
 
 
 def _duration_seconds(values: NDArray[Any]) -> Floats | None:

@@ -14,9 +14,10 @@ from numpy.typing import NDArray
 
 from glassnet.arrays import Flags, Floats, Ints
 from glassnet.encoding.raw import RawTable, as_raw_table
-from glassnet.encoding.values import UNSEEN, Label, MissingMarkers, as_indices, as_numbers
+from glassnet.encoding.values import UNSEEN, Label, MissingMarkers, as_indices, as_trained_numbers
 from glassnet.errors import InputError
 from glassnet.tables.names import listed, numbered, positions
+from glassnet.tables.number_format import NumberFormat
 
 __all__ = ["Column", "Label", "Schema"]
 
@@ -27,6 +28,7 @@ class Column:
 
     name: str
     categories: tuple[Label, ...] | None = None  # sorted; None for a number
+    number_format: NumberFormat | None = None  # how its numbers were written, unless plainly
 
 
 @dataclass(frozen=True)
@@ -117,7 +119,9 @@ class Schema:
     def _slots(
         self, given: RawTable, columns: tuple[Column, ...], places: list[int], kept: Flags | None
     ) -> tuple[Floats, dict[int, list[str]]]:
-        numeric = not self.missing and all(column.categories is None for column in columns)
+        numeric = not self.missing and all(
+            c.categories is None and c.number_format is None for c in columns
+        )
         if numeric and kept is None and (slots := _plain_numbers(given, places)) is not None:
             return slots, {}
         markers = MissingMarkers(self.missing)
@@ -126,7 +130,7 @@ class Schema:
         for slot, (column, place) in enumerate(zip(columns, places, strict=True)):
             cells = given.column(place, column.name, kept)
             if column.categories is None:
-                slots[:, slot] = as_numbers(cells, markers)
+                slots[:, slot] = as_trained_numbers(cells, markers, column.number_format)
             else:
                 slots[:, slot], unseen[slot] = as_indices(cells, column.categories, markers)
         return slots, {slot: labels for slot, labels in unseen.items() if labels}

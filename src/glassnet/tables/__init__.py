@@ -1,4 +1,4 @@
-"""Files to data frames: one reader for text and workbooks, however they are laid out."""
+"""Read files into data frames: text and workbooks however they are laid out, and arrays."""
 
 from glassnet.tables.table import read_table
 

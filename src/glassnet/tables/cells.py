@@ -1,9 +1,8 @@
-"""What one cell says: a number, a gap, a date or a word. Files and frames share these rules."""
+"""Read one cell as a number, a missing value or a date. Files and frames share these rules."""
 
 import datetime
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from numbers import Real
@@ -16,13 +15,12 @@ _SPELLINGS = (
     "#NV #WERT! #ZAHL! #BEZUG! #VALEUR! #NOMBRE! #N/D #¡DIV/0! #¡VALOR! #N/B"
 )
 MISSING_SPELLINGS = frozenset(["", *_SPELLINGS.split()])
-# Among words these may be labels ("None", "-", the element "Na"); among numbers they are gaps.
+# Among words these may be labels ("None", "-", the element "Na"); among numbers they are missing.
 _MISSING_AMONG_NUMBERS = frozenset(
     [gap.casefold() for gap in MISSING_SPELLINGS]
     + ["none", "-", "--", "---", "–", "—", ".", "-nan", "\\n"]
 )
 _SHEET_ERROR = re.compile(r"#[¡¿]?[A-ZÀ-ÞА-Я]{2,12}(/0)?[!?]|Err:5\d\d")  # in any language
-_WITH_UNIT = re.compile(r"\s*([-+]?[\d.,]*\d) ?((?:[^\W\d]|°)\S{0,11})\s*")
 
 
 def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
@@ -51,8 +49,13 @@ _TIME = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m)? ?(?:z|utc|[-+]\d\d:?\d\d)
 _DATE = re.compile(rf"(?:[a-z]{{3,9}}, )?(?:{_DAY})(?:,?[ t]{_TIME})?|{_TIME}", re.IGNORECASE)
 
 
+def normalized(text: str) -> str:
+    """The text in Unicode's NFKC form, with single spaces and none at its ends."""
+    return " ".join(unicodedata.normalize("NFKC", text).split())
+
+
 def folded(text: str) -> str:
-    """The form in which two names or labels are compared: case, spacing and Unicode form aside."""
+    """The normalised text with its case folded, for comparing names and labels."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
@@ -74,33 +77,17 @@ def number(cell: object, decimal: str = ".") -> float | None:
     return float(f"{sign or late_sign}{whole.translate(_NO_THOUSANDS)}.{fraction}e{power}")
 
 
-def decimal_votes(texts: Iterable[str]) -> tuple[int, int, str | None]:
-    """Count the cells that need a decimal point, and a comma; give one that reads both ways."""
-    points, commas, ambiguous = 0, 0, None
-    for text in texts:
-        if "," in text or "." in text:
-            as_point, as_comma = number(text, "."), number(text, ",")
-            if as_point is not None and as_comma is not None:
-                ambiguous = ambiguous or text.strip()
-            else:
-                points += as_point is not None
-                commas += as_comma is not None
-    return points, commas, ambiguous
+def is_number(cell: object) -> bool:
+    """Whether the cell is a number with either decimal mark."""
+    return number(cell) is not None or number(cell, ",") is not None
 
 
 def is_missing_number(cell: object) -> bool:
+    """Whether the cell means "missing" in a column of numbers."""
     if not isinstance(cell, str):
         return False
     text = cell.strip()
     return text.casefold() in _MISSING_AMONG_NUMBERS or _SHEET_ERROR.fullmatch(text) is not None
-
-
-def shared_unit(cells: Sequence[object]) -> str | None:
-    """The unit, if these distinct cells are measurements such as `2.5 kg`, not a few labels."""
-    found = [match for cell in cells[:200] if (match := _WITH_UNIT.fullmatch(str(cell)))]
-    units = Counter(match[2] for match in found).most_common(1)
-    measured = len(found) > 10 or sum(not match[1].isdigit() for match in found) > 3
-    return units[0][0] if measured and units[0][1] > 0.8 * len(cells[:200]) else None
 
 
 def missing_spellings(labels: Iterable[object]) -> frozenset[str]:
@@ -111,6 +98,7 @@ def missing_spellings(labels: Iterable[object]) -> frozenset[str]:
 
 
 def is_date(cell: object) -> bool:
+    """Whether the cell is a date or a time of day, as an object or in a usual spelling."""
     if isinstance(cell, str):
         return _DATE.fullmatch(cell.strip()) is not None
     moments = datetime.date | datetime.time | datetime.timedelta | np.datetime64 | np.timedelta64

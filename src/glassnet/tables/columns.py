@@ -1,83 +1,129 @@
 """Give each column its type: find the decimal mark, and read the numbers that pandas could not."""
 
-from collections.abc import Collection, Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from glassnet.errors import InputError
-from glassnet.tables import cells as cell
-from glassnet.tables.rows import Row
-
-if TYPE_CHECKING:
-    from glassnet.tables.table import Source
+from glassnet.tables.cells import is_missing_number, missing_spellings, mostly_numbers, number
+from glassnet.tables.number_format import (
+    OTHER_MARK,
+    DecimalVotes,
+    NumberFormat,
+    decimal_votes,
+    parse_numbers,
+)
+from glassnet.tables.source import Source
+from glassnet.tables.units import split_pair, units_in
 
 _VOTING_ROWS = 200
 
 
-def find_decimal(source: "Source") -> tuple[str, list[str]]:
-    """The decimal mark, and a note if only the separator speaks for it."""
-    profile = source.layout.profile
-    # A column that is empty in the sample may hold numbers further down.
-    numeric = profile.numeric | (set(range(profile.width)) - profile.used)
-    head = [row for row in source.sample if row.line >= source.layout.start][:_VOTING_ROWS]
-    points, commas, ambiguous = cell.decimal_votes(_texts(head, numeric))
+def column_votes(source: Source) -> dict[int, DecimalVotes]:
+    """What the first rows of each column that may hold numbers say of the decimal mark."""
+    layout, pattern = source.layout, source.layout.pattern
+    head = [row.cells for row in source.sample if row.line >= layout.start][:_VOTING_ROWS]
+    return {
+        k: decimal_votes(cells[k] for cells in head if k < len(cells))
+        for k in set(range(pattern.width)) - layout.settings
+        # A column that is empty in the sample may hold numbers further down.
+        if k in pattern.numeric or k not in pattern.used or units_in(pattern.columns[k][-20:])
+    }
+
+
+def find_decimal(
+    source: Source, by_column: Mapping[int, DecimalVotes], trained: Mapping[int, NumberFormat]
+) -> tuple[str, list[str]]:
+    """The decimal mark, and a note if no cell settles it but a model or the separator does."""
+    points, commas = (sum(votes[k] for votes in by_column.values()) for k in (0, 1))  # type: ignore[misc]
+    ambiguous = next((votes.ambiguous for votes in by_column.values() if votes.ambiguous), "")
+    votes = DecimalVotes(points, commas, ambiguous)
     doubtful = source.may_hold(",") or (source.separator == ";" and source.may_hold("."))
-    if not (points or commas) and (doubtful or "," in (ambiguous or "")):
-        points, commas, ambiguous = cell.decimal_votes(_texts(source.rows(), numeric))
-    if points or commas or ambiguous is None:
-        return "," if commas > points else ".", []
-    if "." in ambiguous and source.separator != ";":
+    if votes.decimal is None and (doubtful or "," in ambiguous):
+        cells = (c for row in source.rows() for k, c in enumerate(row.cells) if k in by_column)
+        votes = decimal_votes(cells)
+    if votes.decimal or not (ambiguous := votes.ambiguous):
+        return votes.decimal or ".", []
+    for k, known in trained.items():
+        if k in by_column and (cell := by_column[k].ambiguous) and known.settles(cell):
+            other = OTHER_MARK[known.decimal]
+            return known.decimal, [_read_as(cell, known.decimal, ", as in training", other)]
+    # A thousands mark that is guessed, such as a comma in a CSV file, is noted with its column.
+    if source.separator != ";" if "." in ambiguous else source.separator == ",":
         return ".", []
-    if "," in ambiguous and source.separator == ",":
-        return ".", []  # like any thousands mark that is guessed, this is noted with its column
     if "," in ambiguous and source.separator == ";":
-        value = cell.number(ambiguous, ",")
-        return ",", [f"read {ambiguous!r} as {value:g}; if that is wrong, say --decimal point"]
+        return ",", [_read_as(ambiguous, ",", "", ".")]
     raise InputError(
-        f"{ambiguous!r} may be {cell.number(ambiguous, '.'):g} or {cell.number(ambiguous, ','):g}, "
+        f"{ambiguous!r} may be {number(ambiguous, '.'):g} or {number(ambiguous, ','):g}, "
         "and no other number tells: say --decimal point or --decimal comma"
     )
 
 
-def _texts(rows: Iterable[Row], columns: Collection[int]) -> Iterator[str]:
-    for row in rows:
-        yield from (text for k, text in enumerate(row.cells) if k in columns and type(text) is str)
+def _read_as(cell: str, decimal: str, reason: str, other: str) -> str:
+    flag = "--decimal point" if other == "." else "--decimal comma"
+    return f"read {cell!r} as {number(cell, decimal):g}{reason}; if that is wrong, say {flag}"
 
 
-def typed(column: "pd.Series[Any]", decimal: str, as_labels: bool = False) -> "pd.Series[Any]":
-    """Numbers or trimmed text, NaN where missing. Stray words stay among the numbers, as text."""
+def parse_column(
+    column: "pd.Series[Any]", decimal: str, as_labels: bool = False
+) -> tuple["pd.Series[Any]", NumberFormat | None]:
+    """Numbers and their format, or trimmed text. Stray words stay among the numbers, as text."""
     if column.dtype.kind in "if":
-        return column
+        return column, NumberFormat(decimal)
     codes, found = pd.factorize(column)
     distinct = found.tolist()
     counts = np.bincount(codes + 1, minlength=len(distinct) + 1)[1:]
-    values = None if as_labels else _numbers(distinct, counts.tolist(), decimal)
-    if values is None:
-        gaps = {""} if as_labels else cell.missing_spellings(distinct)
+    values, written = ([], None) if as_labels else _numbers(distinct, counts.tolist(), decimal)
+    if written is None:
+        missing = {""} if as_labels else missing_spellings(distinct)
         trimmed = (value.strip() if isinstance(value, str) else value for value in distinct)
-        values = [np.nan if value in gaps else value for value in trimmed]
+        values = [np.nan if value in missing else value for value in trimmed]
     one_each = pd.Series([*values, np.nan] if (codes < 0).any() else values, dtype=object)
-    return pd.Series(one_each.infer_objects().array.take(codes), column.index, copy=False)
+    return pd.Series(one_each.infer_objects().array.take(codes), column.index, copy=False), written
 
 
-def _numbers(distinct: list[Any], counts: list[int], decimal: str) -> list[Any] | None:
-    """Each cell as a number where it is one, or None if this is no numeric column."""
-    present = [k for k, value in enumerate(distinct) if not cell.is_missing_number(value)]
-    if not present:
-        return None
-    numbers = {k: cell.number(distinct[k], decimal) for k in present}
-    other = "," if decimal == "." else "."
-    unread = [distinct[k] for k in present if numbers[k] is None]
-    if any(cell.number(value, other) is not None for value in unread):
-        numbers = {k: cell.number(distinct[k], other) for k in present}
-        if None in numbers.values():
-            return None  # both marks in one column: left as text, which `fit` refuses by row
-    if not cell.mostly_numbers(list(numbers.values()), [counts[k] for k in present]):
-        return None
-    whole = all(n is None or (n.is_integer() and abs(n) < 2**53) for n in numbers.values())
+def _numbers(
+    distinct: list[Any], counts: list[int], decimal: str
+) -> tuple[list[Any], NumberFormat | None]:
+    """Each cell as a number where it is one. There is no format if this is no numeric column."""
+    present = [k for k, value in enumerate(distinct) if not is_missing_number(value)]
+    cells = [distinct[k] for k in present]
+    units = units_in(cells)
+    if not cells or len(units) > 1:
+        return [], None
+    unit = "".join(units)
+    numbers, written = parse_numbers(cells, decimal, unit)
+    unread = [cell for cell, value in zip(cells, numbers, strict=True) if value is None]
+    if any(value is not None for value in parse_numbers(unread, OTHER_MARK[decimal], unit)[0]):
+        numbers, written = parse_numbers(cells, OTHER_MARK[decimal], unit)
+        if None in numbers:
+            return [], None  # both marks in one column: left as text, which `fit` refuses by row
+    if unit and (None in numbers or any(number(cell, written.decimal) for cell in cells)):
+        return [], None  # not every cell has the unit, which `fit` also refuses by row
+    if not mostly_numbers(numbers, [counts[k] for k in present]):
+        return [], None
+    whole = all(n is None or (n.is_integer() and abs(n) < 2**53) for n in numbers)
     values: list[Any] = [np.nan] * len(distinct)
-    for k, number in numbers.items():
-        values[k] = distinct[k] if number is None else int(number) if whole else number
-    return values
+    for k, value in zip(present, numbers, strict=True):
+        values[k] = distinct[k] if value is None else int(value) if whole else value
+    return values, written
+
+
+def pair_columns(name: str, column: "pd.Series[Any]") -> dict[str, "pd.Series[Any]"]:
+    """Two columns of numbers for one of pairs such as `(-3.0dB,45°)`, and none for any other."""
+    cells = column.dropna() if column.dtype.kind == "O" else column[:0]
+    if cells.empty or not split_pair(cells.iloc[0]):
+        return {}
+    pairs = [pair for cell in cells if (pair := split_pair(cell))]
+    units = {pair[1::2] for pair in pairs}
+    if len(pairs) < len(cells) or len(units) > 1:
+        return {}
+    suffixes = [unit if unit.isascii() or unit.isalpha() else "deg" for unit in units.pop()]
+    suffixes = suffixes if all(suffixes) and len(set(suffixes)) == 2 else ["1", "2"]
+    numbers = np.array([pair[::2] for pair in pairs], dtype=float)
+    return {
+        f"{name}_{suffix}": pd.Series(part, cells.index).reindex(column.index)
+        for suffix, part in zip(suffixes, numbers.T, strict=True)
+    }

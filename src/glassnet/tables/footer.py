@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from glassnet.tables.cells import number
-from glassnet.tables.notes import some_rows
+from glassnet.tables.names import some_rows
 from glassnet.tables.rows import kind
 
 _MOST_ROWS = 12
@@ -100,7 +100,9 @@ def total_notes(frame: pd.DataFrame) -> Iterator[str]:
     """Rows that are called totals or means but stay in the table, since the sums do not agree."""
     for name, column in frame.items():
         if column.dtype.kind == "O":
-            labels = [v for v in column.unique() if type(v) is str and _TOTAL_LABEL.search(v)]
+            labels = [
+                v for v in column.unique().tolist() if type(v) is str and _TOTAL_LABEL.search(v)
+            ]
             labels += [
                 label
                 for label in _words(column.iloc[-_MOST_ROWS:])

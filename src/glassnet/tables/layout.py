@@ -4,145 +4,188 @@ The last rows of the sample show which columns hold values. The first rows that 
 are surely data, and the header is the nearest row above those that has words in their place.
 """
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
-from glassnet.tables.options import Options
-from glassnet.tables.rows import Profile, Row, has_hash, is_blank, is_value, kind
+from glassnet.tables.headers import repaired_header_rows, trimmed_header
+from glassnet.tables.options import SPACES, Options
+from glassnet.tables.rows import Row, RowPattern, filled_cells, is_blank, is_value, kind
+from glassnet.tables.side_settings import settings_columns, without_settings
 
 SAMPLE_ROWS = 2_000
 
 
 @dataclass(frozen=True)
 class Layout:
-    profile: Profile
+    """Where the parts of a table are in its file."""
+
+    pattern: RowPattern
     start: int  # the first line that may hold data
-    header: Row | None = None
-    units: Sequence[Row] = ()
-    skipped: int = 0  # rows above the table, not counting empty ones and comments
+    header: Row | None  # with one cell for each column of the data
+    units: Sequence[Row]
+    above: Sequence[Row]  # every row above the data as it was written, but for empty ones
+    settings: frozenset[int]  # columns beside the data that are no part of it
+    notes: Sequence[str]
 
     @property
     def top(self) -> int:
         return self.header.line if self.header else self.start
 
+    @property
+    def header_end(self) -> int:
+        """The last line of the header and its units, or else the line above the data."""
+        return max(row.line for row in (self.header, *self.units)) if self.header else self.top - 1
 
-def find_layout(sample: Sequence[Row], options: Options, spaced: bool = False) -> Layout | None:
-    """Return None if there is nothing but empty rows. `spaced` cells were split at spaces."""
+
+def find_layout(
+    sample: Sequence[Row], options: Options, separator: str | None = None
+) -> Layout | None:
+    """Return None if there is nothing but empty rows. A workbook has no separator."""
     filled = [row for row in sample if not is_blank(row.cells)]
     if not filled:
         return None
-    profile = Profile(filled)
-    rows = [row for row in filled if not is_comment(row.cells, profile, options)] or filled
+    settings = frozenset() if separator == SPACES else settings_columns(filled)
+    if settings:
+        width = len(filled[-2].cells)
+        sample = [r._replace(cells=without_settings(r.cells, settings, width)) for r in sample]
+    rows, pattern = _table_rows(sample, options, separator)
+    top, named = _top(rows, pattern, options, separator == SPACES)
+    header, units, start = None, [], rows[top].line
+    notes: list[str] = []
+    if named if options.header is None else options.header:
+        header, units = rows[top], _units(rows[top + 1 : top + 3], pattern, options)
+        body = rows[top + 1 + len(units) :]
+        start = body[0].line if body else sample[-1].line + 1
+        data = [row for row in body if any(map(is_value, row.cells))]
+        header, notes = trimmed_header(header, units, data, pattern)
+    above = [row for row in filled if row.line < start]
+    return Layout(pattern, start, header, units, above, settings, notes)
+
+
+def _table_rows(
+    sample: Sequence[Row], options: Options, separator: str | None
+) -> tuple[list[Row], RowPattern]:
+    """The rows that are not empty, comments or headings of sections, with the header repaired."""
+    filled = [row for row in sample if not is_blank(row.cells)]
+    pattern = RowPattern(filled, options.comments)
+    headings = _heading_lines(filled, pattern)
+    comments = {row.line for row in filled if pattern.is_comment(row.cells)}
+    rows = [row for row in filled if row.line not in headings | comments] or filled
     if len(rows) < len(filled):
-        profile = Profile(rows)
-    first = _first_data(rows, profile)
-    if options.skip is not None:
-        top = 0
-        named = profile.is_names(rows[0].cells) or _is_unusual_header(rows, 0, profile)
-    else:
-        top, named = _top(rows, first, profile, options, spaced)
-    if options.header is None and not named:
-        header = _commented_header(filled, rows[top].line, profile)
-        return Layout(profile, rows[top].line, header, skipped=top)
-    if options.header is False:
-        return Layout(profile, rows[top].line, skipped=top)
-    units = _units(rows[top + 1 : top + 3], profile, options)
-    last = units[-1] if units else rows[top]
-    start = next((row.line for row in rows if row.line > last.line), sample[-1].line + 1)
-    return Layout(profile, start, rows[top], units, top)
+        marks, pattern = pattern.marks, RowPattern(rows, options.comments)
+        pattern.marks = marks
+    first = _first_data(rows, pattern)
+    while first and pattern.is_data(rows[first - 1].cells, share=0):
+        first -= 1
+    data = rows[first:]
+    if options.header is False or not data:
+        return rows, pattern
+    above = [row for row in sample if row.line < data[0].line and row.line not in headings]
+    data = [row for row in data if len(row.cells) == pattern.width] or data
+    by_line = {row.line: row for row in rows}
+    by_line |= {row.line: row for row in repaired_header_rows(above, data, pattern, separator)}
+    return sorted(by_line.values(), key=lambda row: row.line), pattern
 
 
-def _units(below: list[Row], profile: Profile, options: Options) -> list[Row]:
+def _heading_lines(rows: Sequence[Row], pattern: RowPattern) -> set[int]:
+    """Lines such as `R=100` and, if they recur and cannot be rows of the table, `Run 2`."""
+    found = [(row, names) for row in rows if (names := tuple(pattern.heading(row.cells)))]
+    counts = Counter(names for _, names in found)
+
+    def is_sure(cells: list[str], recurs: bool) -> bool:
+        if "=" in "".join(cells):
+            return recurs or len(pattern.used) > 1
+        return recurs and (len(cells) != pattern.width or ":" in cells[0])
+
+    return {row.line for row, names in found if is_sure(filled_cells(row.cells), counts[names] > 1)}
+
+
+def _units(below: list[Row], pattern: RowPattern, options: Options) -> list[Row]:
     """Of the two rows under the header, those that only say more about the columns."""
     if not below or options.units is False:
         return []
     first = below[0].cells
-    wordy = profile.is_subheading(first) and profile.is_names(first)
-    if not (options.units or profile.is_units(first) or wordy):
+    wordy = pattern.is_subheading(first) and pattern.is_names(first)
+    if not (options.units or pattern.is_units(first) or wordy):
         return []
-    return [below[0], *takewhile(lambda row: profile.is_subheading(row.cells), below[1:])]
+    return [below[0], *takewhile(lambda row: pattern.is_subheading(row.cells), below[1:])]
 
 
-def is_comment(cells: Sequence[object], profile: Profile, options: Options) -> bool:
-    if options.comments is None:
-        return profile.is_comment(cells)
-    return options.comments and has_hash(cells)
-
-
-def _first_data(rows: Sequence[Row], profile: Profile) -> int:
+def _first_data(rows: Sequence[Row], pattern: RowPattern) -> int:
     """The first of three rows of data in a row or, failing that, the first with any value."""
-    if not profile.valued:
-        full = (k for k, row in enumerate(rows) if len(row.cells) == profile.width)
-        return next((k + 1 for k in full if profile.is_full(rows[k].cells)), 0)
+    if not pattern.valued:
+        full = (k for k, row in enumerate(rows) if len(row.cells) == pattern.width)
+        return next((k + 1 for k in full if pattern.is_full(rows[k].cells)), 0)
     for k in range(len(rows)):
-        if all(profile.is_data(row.cells) for row in rows[k : k + 3]):
+        if all(pattern.is_data(row.cells) for row in rows[k : k + 3]):
             return k
     return next((k for k, row in enumerate(rows) if any(map(is_value, row.cells))), 0)
 
 
 def _top(
-    rows: Sequence[Row], first: int, profile: Profile, options: Options, spaced: bool
+    rows: Sequence[Row], pattern: RowPattern, options: Options, spaced: bool
 ) -> tuple[int, bool]:
     """Climb from the first sure data to the table's top row, and say whether that is a header."""
-    top = first
-    for k in reversed(range(first)):
+    if options.skip is not None:
+        return 0, pattern.is_names(rows[0].cells) or _is_unusual_header(rows, 0, pattern)
+    top = _first_data(rows, pattern)
+    for k in reversed(range(top)):
         cells = rows[k].cells
-        fits = not spaced or profile.width - len(cells) in (0, 0 not in profile.numeric)
-        units = profile.is_units(cells) if options.units is None else options.units
-        if units and k > 0 and _names_for(rows[k - 1], rows[k], profile):
-            return k - 1, True
-        if fits and profile.is_names(cells) and not _interrupts(rows, k, profile):
-            return (k if options.units is False else _whole_header(rows, k, profile)), True
+        fits = not spaced or pattern.width - len(cells) in (0, 0 not in pattern.numeric)
+        units = pattern.is_units(cells) if options.units is None else options.units
+        if units and k > 0 and _names_for(rows[k - 1], rows[k], pattern):
+            return _first_copy(rows, k - 1, pattern), True
+        if fits and pattern.is_names(cells) and not _interrupts(rows, k, pattern):
+            header = k if options.units is False else _whole_header(rows, k, pattern)
+            return _first_copy(rows, header, pattern), True
         kinds = Counter(map(kind, cells))
-        words, values = kinds["word"], kinds["number"] + kinds["date"] + kinds["gap"]
-        like_data = words <= values or (fits and profile.is_full(cells) and len(cells) > 1)
-        if like_data:
+        words, values = kinds["word"], kinds["number"] + kinds["date"] + kinds["missing"]
+        if words <= values or (fits and pattern.is_full(cells) and len(cells) > 1):
             top = k
-        elif not any(profile.is_names(row.cells) for row in rows[max(0, k - 3) : k]) or spaced:
+        elif not any(pattern.is_names(row.cells) for row in rows[max(0, k - 3) : k]) or spaced:
             break
-    return top, _is_unusual_header(rows, top, profile)
+    return top, _is_unusual_header(rows, top, pattern)
 
 
-def _whole_header(rows: Sequence[Row], k: int, profile: Profile) -> int:
+def _first_copy(rows: Sequence[Row], k: int, pattern: RowPattern) -> int:
+    """A header that is repeated for each section starts the table where it first has data."""
+    copies = (j for j in range(k) if rows[j].cells == rows[k].cells)
+    return next((j for j in copies if any(pattern.is_data(r.cells) for r in rows[j : j + 3])), k)
+
+
+def _whole_header(rows: Sequence[Row], k: int, pattern: RowPattern) -> int:
     """Loggers write a row or two under the names, which have blanks, repeats or units in them."""
+    widths = (pattern.width, len(rows[k].cells), len(rows[k].cells) + (rows[k].cells[-1] != ""))
     near = (j for j in range(k, max(-1, k - 3), -1) if rows[k].line - rows[j].line == k - j)
-    return next((j for j in near if profile.is_whole_header(rows[j].cells)), k)
+    fitting = (j for j in near if len(rows[j].cells) in widths[: 2 + (widths[1] > widths[0])])
+    return next((j for j in fitting if pattern.is_whole_header(rows[j].cells)), k)
 
 
-def _interrupts(rows: Sequence[Row], k: int, profile: Profile) -> bool:
+def _interrupts(rows: Sequence[Row], k: int, pattern: RowPattern) -> bool:
     """Words that follow a header and some data are a fault in the table, not its start."""
     above = k - 1
-    while above >= 0 and profile.is_data(rows[above].cells):
+    while above >= 0 and pattern.is_data(rows[above].cells):
         above -= 1
     unbroken = 0 <= above < k - 1 and rows[k].line - rows[above].line == k - above
-    return unbroken and len(profile.valued) > 1 and profile.is_names(rows[above].cells)
+    return unbroken and len(pattern.valued) > 1 and pattern.is_names(rows[above].cells)
 
 
-def _names_for(above: Row, units: Row, profile: Profile) -> bool:
+def _names_for(above: Row, units: Row, pattern: RowPattern) -> bool:
     """Every unit needs a name right over it: otherwise it is a name itself, such as t or V."""
     if above.line + 1 != units.line or str(above.cells[0]).rstrip().endswith(":"):
         return False
     named = {0} | {k for k, cell in enumerate(above.cells) if kind(cell) != "empty"}
     covered = all(k in named for k, cell in enumerate(units.cells) if kind(cell) != "empty")
-    return covered and profile.is_names(above.cells) and not any(map(is_value, units.cells))
+    numbered = pattern.is_numbered_names(above.cells, units.cells)
+    is_names = pattern.is_names(above.cells) or (numbered and pattern.is_units(units.cells, True))
+    return covered and is_names and not pattern.has_value(units.cells)
 
 
-def _is_unusual_header(rows: Sequence[Row], top: int, profile: Profile) -> bool:
+def _is_unusual_header(rows: Sequence[Row], top: int, pattern: RowPattern) -> bool:
     """Names that are numbers, or one that is also among its column's labels."""
     cells = rows[top].cells
-    if profile.is_subheading(cells) and profile.is_full(cells):
+    if pattern.is_subheading(cells) and pattern.is_full(cells):
         return True
-    return top + 1 < len(rows) and profile.is_numbered_names(cells, rows[top + 1].cells)
-
-
-def _commented_header(rows: Sequence[Row], start: int, profile: Profile) -> Row | None:
-    """NumPy and gnuplot write the names as a comment above the data."""
-    for line, cells in [row for row in rows if row.line < start and has_hash(row.cells)][-1:]:
-        first = re.sub(r"^#+\s*(?!\s*of )", "", str(cells[0]).strip())
-        names = [first or "#", *cells[1:]] if len(cells) == profile.width else list(cells[1:])
-        if len(names) == profile.width and profile.is_names(names):
-            return Row(line, names)
-    return None
+    return top + 1 < len(rows) and pattern.is_numbered_names(cells, rows[top + 1].cells)

@@ -1,4 +1,4 @@
-"""What the user says about a file. Whatever is None is guessed."""
+"""The options for reading a file. Whatever is None is guessed."""
 
 from dataclasses import dataclass
 
@@ -12,6 +12,8 @@ DECIMALS = {"point": ".", "comma": ","}
 
 @dataclass
 class Options:
+    """The arguments of `read_table`, checked."""
+
     sheet: str | int | None = None
     separator: str | None = None
     decimal: str | None = None
@@ -38,6 +40,14 @@ class Options:
             self.decimal = DECIMALS.get(self.decimal, self.decimal)
             if self.decimal not in DECIMALS.values():
                 raise InputError(f"decimal cannot be {self.decimal!r}: choose point or comma")
+        if self.encoding is not None:
+            try:
+                "a".encode(self.encoding)
+            except (LookupError, TypeError, ValueError):
+                raise InputError(
+                    f"--encoding cannot be {self.encoding!r}: "
+                    "give the name of a text encoding, such as cp1250, shift_jis or gbk"
+                ) from None
         for name in ("skip", "footer"):
             if getattr(self, name) is not None:
                 whole_number(name, getattr(self, name), least=0)
@@ -47,4 +57,5 @@ class Options:
 
 
 def word_for(mark: str, words: dict[str, str]) -> str:
+    """The word for a separator or a decimal mark, as its flag takes it."""
     return next((word for word, known in words.items() if known == mark), mark)

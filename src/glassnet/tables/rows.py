@@ -1,38 +1,40 @@
-"""Tell kinds of row apart: data, names, units and comments."""
+"""Classify rows: data, names, units, comments and the headings of sections."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import pairwise
-from typing import NamedTuple
+from itertools import pairwise, takewhile
+from typing import Literal, NamedTuple
 
-from glassnet.tables.cells import is_date, is_missing_number, number
+from glassnet.tables.cells import is_date, is_missing_number, is_number, number
+from glassnet.tables.units import is_unit, split_pair, split_unit
 
+COMMENT_MARK = re.compile(r"\s*(#|%|!|//|;|\*)+")
 _TYPICAL_ROWS = 60
 _RULE = re.compile(r"[-=_+:~`*]{3,}|```\w+")
-_UNIT = re.compile(
-    r"[(\[].*[)\]]|\S{0,4}[°%‰µμΩ²³$€£]\S{0,5}|\w{1,4}(\^?\d)?([/·*]\w{1,4}(\^?-?\d)?)+"
-    r"|[numcdhkMG]?(m[23]?|g|s|A|V|W|Wh|J|N|Nm|Pa|Hz|l|L|mol|bar|K|C|F|S|T|eV|Ohm|ohm)"
-    r"|(?i:units?|sec|min|h|hr|d|days?|years?|yr|deg ?[cf]?|rad|rpm|pp[mb]|psi|atm|db|lbs?|in|ft"
-    r"|t|pcs|mph|usd|eur|gbp|a\.u\.|minutes|hours|percent|celsius|fahrenheit|kelvin|degrees?"
-    r"|(kilo|milli|micro)?(second|volt|amp|ampere|watt|gram|met(er|re)|pascal|newton|joule)s?)"
-)
+_ASSIGNED_NAME = re.compile(r"([^\W\d][\w.]*(?: ?[(\[][^=()\[\]]*[)\]])?) ?=")
+_LABELLED_VALUE = re.compile(r"([^\W\d][^:=]{0,40}?) ?(: ?| (?=[-+.\d]))(\S+(?: [^\s\d]+)?)")
+
+Kind = Literal["empty", "missing", "number", "date", "word"]
 
 
 class Row(NamedTuple):
+    """A row of a file, split into cells."""
+
     line: int  # counted from 1, as an editor or a spreadsheet shows it
     cells: Sequence[object]
+    text: str = ""  # the line as it was written, for the first rows of a text file
 
 
 @lru_cache(maxsize=50_000, typed=True)
-def kind(cell: object) -> str:
-    """One of: empty, gap, number, date, word."""
+def kind(cell: object) -> Kind:
+    """What a cell holds. A rule such as `-----` is empty, and a pair of numbers is a number."""
     if isinstance(cell, str) and (not cell.strip() or _RULE.fullmatch(cell.strip())):
         return "empty"
-    if number(cell) is not None or number(cell, ",") is not None:
+    if is_number(cell) or split_pair(cell):
         return "number"
-    return "gap" if is_missing_number(cell) else "date" if is_date(cell) else "word"
+    return "missing" if is_missing_number(cell) else "date" if is_date(cell) else "word"
 
 
 def is_value(cell: object) -> bool:
@@ -43,20 +45,37 @@ def is_blank(cells: Sequence[object]) -> bool:
     return all(kind(cell) == "empty" for cell in cells)
 
 
-def has_hash(cells: Sequence[object]) -> bool:
-    first = str(cells[0]).strip() if cells else ""
-    return first.startswith("#") and not is_missing_number(first)
+def filled_cells(cells: Sequence[object]) -> list[str]:
+    return [str(cell).strip() for cell in cells if kind(cell) != "empty"]
 
 
-class Profile:
-    """What a row of data looks like."""
+def comment_mark(cells: Sequence[object]) -> str:
+    """The mark that a row starts with, if it is one that starts comments in some format."""
+    match = COMMENT_MARK.match(str(cells[0])) if cells else None
+    return match[1] if match and not is_missing_number(cells[0]) else ""
 
-    def __init__(self, rows: Sequence[Row]) -> None:
+
+def _assignments(text: str) -> dict[str, str]:
+    """Read `Step: R=1k C=10n (2 of 6)`. Up to two words before the first name are part of it."""
+    text = re.sub(r"^[^=]*:| \([^=]*\)$", "", text).strip()
+    lead, *parts = _ASSIGNED_NAME.split(text)
+    if not parts or not re.fullmatch(r"([^\W\d]+ ){0,2}", lead):
+        return {}
+    names, values = [lead + parts[0], *parts[2::2]], [part.strip(" ,;") for part in parts[1::2]]
+    brief = all(re.fullmatch(r'"[^"]*"|\S+( [^\s\d]\S*)?', value) for value in values)
+    found = {name: value.strip('"') for name, value in zip(names, values, strict=True)}
+    return found if brief and len(found) == len(names) else {}
+
+
+class RowPattern:
+    """What a row of data looks like, learnt from the last rows of a sample."""
+
+    def __init__(self, rows: Sequence[Row], comments: bool | None = None) -> None:
         tail = [row.cells for row in rows[-_TYPICAL_ROWS:]]
-        tail = [cells for cells in tail if not str(cells[0]).startswith("# ")] or tail
+        tail = [cells for cells in tail if not re.match("[#%!] ", str(cells[0]))] or tail
         votes: Counter[int] = Counter()
         for cells in tail:
-            votes[len(cells)] += 1 + 10 * sum(map(is_value, cells))
+            votes[len(cells)] += 1 + 10 * sum(map(is_value, cells)) * (not comment_mark(cells))
         self.width = max(votes, key=votes.__getitem__)
         typical = [cells for cells in tail if len(cells) == self.width]
         # In a short file the first rows are the header and whatever is above it.
@@ -66,74 +85,116 @@ class Profile:
         self.used = {k for k, seen in enumerate(kinds) if seen["empty"] < seen.total()}
         self.numeric = {k for k, seen in enumerate(kinds) if seen["number"] >= max(1, seen["word"])}
         self.valued = self.numeric | {k for k, s in enumerate(kinds) if s["date"] > s["word"]}
+        self.end = 1 + max(self.used, default=0)
+        self.starts_with_value = min(self.used, default=0) in self.valued
+        # Marks other than # start comments only in a file that uses them above its data.
+        above = takewhile(lambda row: self.valued and not self.is_data(row.cells), rows)
+        marked = (row for row in above if len(row.cells) != self.width or row.cells[0] != "%")
+        self.marks = {"#"} | {comment_mark(row.cells) for row in marked} - {""}
+        self._comments = comments
 
     def is_comment(self, cells: Sequence[object]) -> bool:
         """A row that starts with # is data if it has a label there, such as #12 or #ff0000."""
-        if not has_hash(cells):
-            return False
-        spaced = str(cells[0]).strip()[1:2] in ("", " ", "#")
+        mark = comment_mark(cells)
+        if mark not in self.marks or self._comments is not None:
+            return mark in self.marks and bool(self._comments)
+        spaced = str(cells[0]).strip().removeprefix(mark)[:1] in ("", " ", mark)
         return spaced or len(cells) != self.width or 0 in self.valued
 
     def is_commented_out(self, cells: Sequence[object]) -> bool:
         """Whether a comment might as well be a row of data."""
         return len(cells) == self.width and any(map(is_value, cells[1:]))
 
-    def _count(self, cells: Sequence[object], *kinds: str) -> int:
+    def heading(self, cells: Sequence[object]) -> dict[str, str]:
+        """The names and values in a line such as `Step: R=1k C=10n`, `T: 300 K` or `Run 2`."""
+        if not self.valued or kind(next((c for c in cells if kind(c) != "empty"), "")) != "word":
+            return {}
+        filled, whole = filled_cells(cells), len(cells) == self.width and not comment_mark(cells)
+        if whole and not self.starts_with_value:
+            return {}  # a row of data, with a label first
+        text = " ".join(filled)[:400]
+        text = text[mark.end() :].strip() if (mark := COMMENT_MARK.match(text)) else text
+        if "=" in text:
+            # A header such as `nm, T=300` has a plain name first.
+            labelled = "=" in filled or "=" in filled[0] or ":" in text.partition("=")[0]
+            is_header = whole and len(filled) == self.width > 1 and not labelled
+            return {} if is_header else _assignments(text)
+        match = _LABELLED_VALUE.fullmatch(text)
+        if match and (":" in match[2] or (len(filled) < 3 and is_number(split_unit(match[3])[0]))):
+            return {match[1]: match[3]}
+        return {}
+
+    def _count(self, cells: Sequence[object], *kinds: Kind) -> int:
         return sum(k < len(cells) and kind(cells[k]) in kinds for k in self.valued)
 
-    def is_data(self, cells: Sequence[object]) -> bool:
+    def has_value(self, cells: Sequence[object]) -> bool:
+        """Whether there is a value over the table. Further right it would be a setting."""
+        return any(map(is_value, cells[: self.end]))
+
+    def is_data(self, cells: Sequence[object], share: float = 0.5) -> bool:
+        """Whether over this share of the columns of values are filled, and none with a word."""
         if len(cells) != self.width or self._count(cells, "word"):
             return False
-        return 2 * self._count(cells, "number", "date", "gap") > len(self.valued)
+        return self._count(cells, "number", "date", "missing") > share * len(self.valued)
 
     def is_full(self, cells: Sequence[object]) -> bool:
+        """Whether most of the cells are filled, unlike those of a title."""
         filled = sum(kind(cell) != "empty" for cell in cells[1:])
         if not filled:
             return len(self.used) == 1
         return 2 * (filled + 1) > min(len(self.used), len(cells))
 
     def is_names(self, cells: Sequence[object]) -> bool:
-        if self.valued and self._count(cells, "word") <= self._count(cells, "number", "date"):
+        """Words over the columns of values, and none of the labels that recur below."""
+        words = self._count(cells, "word")
+        unnamed_index = self.valued == {0} and len(cells) > 1 and kind(cells[0]) == "empty"
+        if self.valued and not unnamed_index and words <= self._count(cells, "number", "date"):
             return False
         labels = [k for k in self.used - self.valued if k < len(cells) and kind(cells[k]) == "word"]
         recurring = sum(self.columns[k].count(cells[k]) > 1 for k in labels)
-        sure = self._count(cells, "word") > 1  # one word might be a stray in a row of data
-        return self.is_full(cells) and (sure or 2 * recurring <= len(labels))
+        # One word might be a stray in a row of data.
+        return self.is_full(cells) and (words > 1 or 2 * recurring <= len(labels))
 
     def is_whole_header(self, cells: Sequence[object]) -> bool:
         """A different name over every column, and no value among them."""
-        if len(cells) != self.width or not self.is_names(cells) or self.is_units(cells):
+        if len(cells) < self.end or not self.is_names(cells) or self.is_units(cells):
             return False
         names = [cells[k] for k in self.used]
-        return len(set(names)) == len(names) and all(kind(name) == "word" for name in names)
+        distinct = len(set(names)) == len(names) and all(kind(name) == "word" for name in names)
+        return distinct and not any(map(is_value, cells))
 
     def is_subheading(self, cells: Sequence[object]) -> bool:
         """Words where the numbers should be, and no value."""
-        return self._count(cells, "word") > 0 and not any(map(is_value, cells))
+        return self._count(cells, "word") > 0 and not self.has_value(cells)
 
-    def is_units(self, cells: Sequence[object]) -> bool:
-        """Only quantities have units: among labels, M and L are data."""
+    def is_units(self, cells: Sequence[object], surely: bool = False) -> bool:
+        """Whether the row holds units. With `surely`, they cannot be names such as t and V."""
         units = [str(cells[k]).strip() for k in self.valued if k < len(cells)]
         units = [unit for unit in units if unit == "-" or kind(unit) == "word"]
-        known = sum(unit == "-" or _UNIT.fullmatch(unit) is not None for unit in units)
-        has_labels = any(
-            cell in seen[1:]
-            for cell, seen in zip(cells, self.columns, strict=False)
-            if kind(cell) == "word"
+        if surely and len(set(units)) == len(units) and all(len(unit) < 2 for unit in units):
+            return False
+        known = sum(unit == "-" or is_unit(unit) for unit in units)
+        has_labels = any(  # only quantities have units: among labels, M and L are data
+            cell in seen[max(1, len(seen) // 3) :]
+            for k, (cell, seen) in enumerate(zip(cells, self.columns, strict=False))
+            if kind(cell) == "word" and k not in self.valued
         )
-        return 2 * known >= len(units) > 0 and not (has_labels or any(map(is_value, cells)))
+        enough = known > len(units) / 2 if surely else known >= len(units) / 2
+        return enough and known > 0 and not (has_labels or self.has_value(cells))
 
     def is_numbered_names(self, cells: Sequence[object], below: Sequence[object]) -> bool:
-        """A header of wavelengths, years or 0, 1, 2."""
+        """A header of wavelengths, years or 0, 1, 2, or of channels above their units."""
         numbers = [value for cell in cells if (value := number(cell)) is not None]
+        if numbers and len(cells) >= self.end and self.is_units(below, surely=True):
+            names = filled_cells(cells)
+            channels = all(name.isdigit() for name in names if is_value(name))
+            if channels and len(set(names)) == len(names) == len(filled_cells(below)):
+                return len(numbers) > 1 or numbers[0] <= 8 or len(names) > 2
         steps = {after - before for before, after in pairwise(numbers)}
         if not steps or min(steps) * max(steps) <= 0 or len(cells) != self.width:
             return False
         if self._count(cells, "word"):
             return True
-        counting = (
-            len(numbers) > 2
-            and len(steps) == 1
-            and not re.search("[.,]", " ".join(map(str, cells)))
-        )
+        whole = not re.search("[.,]", " ".join(map(str, cells)))
+        counting = len(numbers) > 2 and len(steps) == 1 and whole
         return counting and all((number(cell) or 0.5) % 1 for cell in below)

@@ -3,7 +3,6 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
 from statistics import fmean
 
 from glassnet import limits
@@ -11,24 +10,30 @@ from glassnet.errors import InputError
 from glassnet.tables.layout import Layout, find_layout
 from glassnet.tables.options import SPACES, Options
 from glassnet.tables.rows import Row, is_blank, is_value
+from glassnet.tables.side_settings import without_settings
+from glassnet.tables.units import split_pair, units_in
 
 NO_SEPARATOR = "\x1f"
 # Text holds spaces, and any line is one cell, so these two must explain a file clearly better.
-_HANDICAPS = {"\t": 0.0, ";": 0.0, ",": 0.0, "|": 0.0, SPACES: 0.2, NO_SEPARATOR: 0.15}
+_PENALTIES = {"\t": 0.0, ";": 0.0, ",": 0.0, "|": 0.0, SPACES: 0.2, NO_SEPARATOR: 0.15}
 _HEADER_AGREES = 0.3
 _UNSPLIT = re.compile(r"[\t;|]|\d[ ,]+[-+]?\d|\S,\S")
 _UNSPLIT_NAME = {NO_SEPARATOR: r'[\t;,|]| "', ",": r'[\t;]|\S {3,}\S| "', ";": r'\t|\S {3,}\S| "'}
-_OPEN_COMMENT = re.compile(r'#[^"]*[ ,;\t]"[^"]*$')
+_OPEN_COMMENT = re.compile(r'[#%!][^"]*[ ,;\t]"[^"]*$')
 _JUDGED_ROWS = 40
 
 
 def records(lines: Iterable[str], separator: str, padded: bool = True) -> "Iterator[list[str]]":
+    """Split lines into cells. If `padded`, a quote may stand after spaces."""
     if separator == SPACES:
         lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+    # The csv module has one limit on a cell's length for the whole process, so it is only raised.
+    csv.field_size_limit(max(csv.field_size_limit(), limits.TABLE_BYTES))
     return csv.reader(lines, delimiter=separator, skipinitialspace=padded or separator == SPACES)
 
 
 def split(lines: Sequence[str], first_line: int, separator: str) -> list[Row]:
+    """The first lines of a file as rows, within the limit on columns."""
     rows, line = [], first_line
     # A lone quote in a comment must not swallow the rows below it.
     safe = (text.replace('"', "") if _OPEN_COMMENT.match(text) else text for text in lines)
@@ -37,55 +42,50 @@ def split(lines: Sequence[str], first_line: int, separator: str) -> list[Row]:
             raise InputError(
                 f"row {line} has {len(cells):,} columns, and the limit is {limits.COLUMNS:,}"
             )
-        rows.append(Row(line, cells))
+        rows.append(Row(line, cells, lines[line - first_line].rstrip("\r\n")))
         line += 1 + "".join(cells).count("\n")
-    return _mend_spaced_names(rows, lines, first_line) if separator == SPACES else rows
-
-
-def _mend_spaced_names(rows: list[Row], lines: Sequence[str], first_line: int) -> list[Row]:
-    """Names such as `Time (s)` or `Wind speed` hold spaces, but fewer than lie between columns."""
-    for k, (row, below) in enumerate(pairwise(rows)):
-        if len(row.cells) > len(below.cells) > 1 and not any(map(is_value, row.cells)):
-            text = re.sub(r"^\s*\w+:\s", "", lines[row.line - first_line]).strip()
-            for gap in (r"\s{2,}|\t", r"\s+(?![\s(\[])"):
-                if len(names := re.split(gap, text)) == len(below.cells):
-                    rows[k] = Row(row.line, names)
     return rows
 
 
 def find_separator(lines: Sequence[str], first_line: int, options: Options) -> str:
+    """The separator that gives the best `_score`, or NO_SEPARATOR for a file of one column."""
     text = "".join(lines)
-    scores = {}
-    for separator, handicap in _HANDICAPS.items():
+    scores, too_wide = {}, None
+    for separator, penalty in _PENALTIES.items():
         if separator in text or separator == NO_SEPARATOR:
             try:
                 rows = split(lines, first_line, separator)
-            except (csv.Error, InputError):
-                if separator in (SPACES, NO_SEPARATOR):
-                    continue
-                raise
-            layout = find_layout(rows, options, separator == SPACES)
-            if layout and (layout.profile.width > 1 or separator == NO_SEPARATOR):
-                scores[separator] = _score(rows, layout, separator) - handicap
-    return max(scores, key=scores.__getitem__, default=NO_SEPARATOR)
+            except InputError as error:  # one long cell of text may hold that many commas
+                too_wide = too_wide if separator == SPACES else error
+                continue
+            layout = find_layout(rows, options, separator)
+            if layout and (layout.pattern.width > 1 or separator == NO_SEPARATOR):
+                scores[separator] = _score(rows, layout, separator) - penalty
+    best = max(scores, key=scores.__getitem__, default=NO_SEPARATOR)
+    if too_wide and best in (SPACES, NO_SEPARATOR):
+        raise too_wide
+    return best
 
 
 def _score(rows: list[Row], layout: Layout, separator: str) -> float:
     """Near 1 if the rows are of one length and their cells are values, plus a bonus for names."""
-    profile = layout.profile
-    filled = [row for row in rows if not (is_blank(row.cells) or profile.is_comment(row.cells))]
+    pattern = layout.pattern
+    filled = [row for row in rows if not (is_blank(row.cells) or pattern.is_comment(row.cells))]
+    filled = [row for row in filled if not ("=" in row.text and pattern.heading(row.cells))]
     body = [row.cells for row in filled if row.line >= layout.start]
     judged = body[-_JUDGED_ROWS:] or [row.cells for row in filled[-1:]] or [[]]
-    sense = fmean(
-        _sense(cells, separator) if len(cells) == profile.width else 0 for cells in judged
+    if layout.settings:
+        judged = [without_settings(cells, layout.settings, pattern.width) for cells in judged]
+    plausibility = fmean(
+        _plausibility(cells, separator) if len(cells) == pattern.width else 0 for cells in judged
     )
     names = [str(cell) for cell in layout.header.cells] if layout.header else []
-    agrees = abs(len(names) - profile.width) <= (names[-1:] == [""]) and len(names) > 0
+    agrees = abs(len(names) - pattern.width) <= (names[-1:] == [""]) and len(names) > 0
     unsplit = _UNSPLIT_NAME.get(separator, r"\t")
     agrees = agrees and not any(re.search(unsplit, name.strip()) for name in names)
     agrees = agrees and not (separator == NO_SEPARATOR and _are_pairs(judged))
     coverage = (1 + len(body)) / (1 + len(filled))
-    return float(coverage**0.25) * (sense + _HEADER_AGREES * agrees)
+    return float(coverage**0.25) * (plausibility + _HEADER_AGREES * agrees)
 
 
 def _are_pairs(lines: Sequence[Sequence[object]]) -> bool:
@@ -95,12 +95,18 @@ def _are_pairs(lines: Sequence[Sequence[object]]) -> bool:
     return len(set(map(len, tails))) > 1 and any(tail.endswith("00") for tail in tails)
 
 
-def _sense(cells: Sequence[object], separator: str) -> float:
-    def sense(text: str) -> float:
+def _plausibility(cells: Sequence[object], separator: str) -> float:
+    """The mean over the cells of 1 for a value, 0.5 for a word, and 0 for several run together."""
+
+    def plausibility(text: str) -> float:
         two_numbers = separator in (",", NO_SEPARATOR) and re.fullmatch(r"[-+\d,.]+ [\d ,.]+", text)
+        if split_pair(text) and "(" not in text:
+            return 0.75 if separator in "\t;" else 0.0
         if is_value(text) and not two_numbers:
             return 1.0
+        if units_in([text]):
+            return 0.5
         several = _UNSPLIT.search(text) or (separator == NO_SEPARATOR and " " in text)
         return 0.0 if several else 0.5
 
-    return fmean(sense(text) for cell in cells if (text := str(cell).strip()))
+    return fmean([plausibility(text) for cell in cells if (text := str(cell).strip())] or [0])

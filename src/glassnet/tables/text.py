@@ -1,4 +1,4 @@
-"""A table in a text file: decoded once, laid out from its first lines, and parsed by pandas."""
+"""Read a text file: decode it once, find the layout from its first lines, and let pandas parse."""
 
 import io
 import re
@@ -15,10 +15,13 @@ from glassnet import limits
 from glassnet.errors import InputError
 from glassnet.tables.cells import MISSING_SPELLINGS
 from glassnet.tables.decoding import as_utf8
-from glassnet.tables.layout import SAMPLE_ROWS, find_layout, is_comment
+from glassnet.tables.headers import OPTIONAL_COLUMN
+from glassnet.tables.layout import SAMPLE_ROWS, find_layout
 from glassnet.tables.options import SEPARATORS, SPACES, Options, word_for
 from glassnet.tables.rows import Row, is_blank
+from glassnet.tables.sections import Sections
 from glassnet.tables.separator import NO_SEPARATOR, find_separator, records, split
+from glassnet.tables.side_settings import without_settings
 
 _SAMPLE_BYTES = 400_000
 _FOOTER_ROWS = 12
@@ -27,16 +30,16 @@ _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1e]")
 _MARKUP = re.compile(rb'\s*(\[?\s*\{\s*"|<\?xml|<!doctype|<html|<svg|<table|%PDF)', re.IGNORECASE)
 _OLD_LINE_END = re.compile(rb"\r(?!\n)")
-_OPTIONAL_COLUMN = re.compile(r"\s*((comment|remark|note)s?\s*)?", re.IGNORECASE)
 
 
 def _as_lines(data: bytes) -> bytes:
     """Refuse what is no table at all, and end each line with a newline."""
-    start = data[:4096]
+    if not (start := data[:4096]):
+        raise InputError("it is empty")
     if len(_CONTROL.findall(start)) > 1 + len(start) / 50 or _MARKUP.match(start):
         raise InputError(
             "it is not a table: give CSV or similar text (--encoding names an unusual encoding), "
-            "or an xlsx, xls or ods workbook"
+            "an xlsx, xls or ods workbook, or a Parquet, NumPy or MATLAB file"
         )
     if b"\r" in data:
         data = _OLD_LINE_END.sub(b"\n", data)
@@ -54,11 +57,30 @@ def _has_converted_labels(dtype: object) -> bool:
     return not all(isinstance(label, str) for label in labels)
 
 
+def _without_footer(data: bytes, options: Options) -> bytes:
+    """Cut off the last `options.footer` rows, not counting empty ones."""
+    filler = f" \t\r\n\x1a,;|{options.separator or ''}".encode()
+    end = len(data)
+    for _ in range(min(options.footer or 0, end)):
+        while end and data[end - 1] in filler:
+            end -= 1
+        if not (end := data.rfind(b"\n", 0, end) + 1):
+            raise InputError("no rows are left above --footer")
+    return data[:end]
+
+
+def _lead(row: Row) -> bytes:
+    """How a line like this one starts: its text up to a colon or =, or else its first word."""
+    match = re.match(r"[^:=]{1,60}[:=]|\W*\w*", row.text)
+    return match[0].encode() if match else b""
+
+
 class TextSource:
+    """A `Source` for delimited text."""
+
     def __init__(self, data: bytes, options: Options, file: Path | None = None) -> None:
         utf8, encoding = as_utf8(data, options.encoding)
-        self._data = _as_lines(utf8)
-        self._options = options
+        self._data = _without_footer(_as_lines(utf8), options)
         first_line = 1 + (options.skip or 0)
         lines = self._head(first_line)
         declared = _SEP_LINE.fullmatch(lines[0]) if lines else None
@@ -68,20 +90,29 @@ class TextSource:
             declared[1] if declared else find_separator(lines, first_line, options)
         )
         self.sample = split(lines, first_line, self.separator)
-        layout = find_layout(self.sample, options, self.separator == SPACES)
+        layout = find_layout(self.sample, options, self.separator)
         if layout is None:
             raise InputError("it is empty" if not options.skip else "nothing follows --skip")
-        self.layout = layout
+        self.layout, self.sections = layout, Sections(layout)
+        self.ragged: list[Row] = []
         self._padded = any(f'{self.separator} "' in line for line in lines)
-        self._fields = 1 + max(len(row.cells) for row in self.sample if row.line >= layout.top)
+        widths = [len(row.cells) for row in self.sample if row.line >= layout.top]
+        self._fields = 1 + max(*widths, len(layout.header.cells) if layout.header else 0)
         self._offset = self._offset_of(layout.start)
-        self.commented_out: list[int] = []
-        self._data = self._without_comments(self._without_footer(self._data))
+        self._empty_skipped_lines()
         # pandas reads a plain file on several cores, but only when it is given the path.
         self._file = file if self._data is data and layout.start <= 2 else None
         named = "none" if self.separator == NO_SEPARATOR else word_for(self.separator, SEPARATORS)
         self.how: dict[str, object] = {"encoding": encoding, "separator": named}
         self.notes: list[str] = []
+        if options.encoding is None and not encoding.startswith("utf"):
+            rows = [row.cells for row in (layout.header, *self.sample) if row]
+            foreign = (text for row in rows for cell in row if not (text := str(cell)).isascii())
+            example = next((repr(text.strip()) for text in foreign if len(text) < 40), "text")
+            self.notes.append(
+                f"the file is not UTF-8, so it was read as Windows-1252; if {example} looks wrong, "
+                "name the --encoding, such as cp1250, shift_jis or gbk"
+            )
         if self.separator == NO_SEPARATOR and self.may_hold(",") and not options.decimal:
             self.notes.append(
                 "read one column; if the commas separate columns, say --separator comma"
@@ -109,38 +140,30 @@ class TextSource:
             lines.append(line.decode())
         return lines
 
-    def _without_footer(self, data: bytes) -> bytes:
-        filler = f" \t\r\n\x1a{self.separator}".encode()
-        end = len(data)
-        for _ in range(min(self._options.footer or 0, end)):
-            while end > self._offset and data[end - 1] in filler:
-                end -= 1
-            if not (end := data.rfind(b"\n", 0, end) + 1):
-                break
-        return data[:end]
+    def _empty_skipped_lines(self) -> None:
+        """Comments and the starts of sections become empty lines, so rows keep their numbers."""
+        pattern, sections = self.layout.pattern, self.sections
+        marks = [mark.encode() for mark in pattern.marks]
+        starts = [row.text.encode() for row in sections.header_rows]
+        starts += [_lead(row) for row in sections.preamble if pattern.heading(row.cells)][-5:]
+        signs = marks + [b"\n" + start for start in starts if pattern.valued]
+        if all(self._data.find(sign, self._offset) < 0 for sign in signs):
+            return  # the usual case, which must be quick
+        starts += [_lead(row) for row in sections.preamble if pattern.starts_with_value]
+        body, line, counted = self._data[self._offset :], self.layout.start, 0
 
-    def _without_comments(self, data: bytes) -> bytes:
-        """Comments become empty lines, so that rows keep their numbers."""
-        if data.find(b"#", self._offset) < 0:
-            return data
-
-        body, line, counted = data[self._offset :], self.layout.start, 0
-
-        def keep(match: re.Match[bytes]) -> bytes:
+        def kept(match: re.Match[bytes]) -> bytes:
             nonlocal line, counted
-            if match["comment"] is None:
-                return match[0]
+            line, counted = line + body.count(b"\n", counted, match.start()), match.end()
+            if match["line"] is None:
+                return match[0]  # line ends inside quotes start no new row
             cells = next(records([match[0].decode()], self.separator))
-            if not is_comment(cells, self.layout.profile, self._options):
-                return match[0]
-            if self.layout.profile.is_commented_out(cells):
-                line, counted = line + body.count(b"\n", counted, match.start()), match.start()
-                self.commented_out.append(line)
-            return b""
+            return b"" if sections.skips(Row(line, cells)) else match[0]
 
+        leads = [b" *" + re.escape(mark) for mark in marks] + [*map(re.escape, set(starts) - {b""})]
         quoted = rb'(?<![^\n %s])"(?:[^"]++|"")*+"' % re.escape(self.separator.encode())
-        pattern = re.compile(rb"(?P<comment>^ *#.*)|" + quoted, re.MULTILINE)
-        return data[: self._offset] + pattern.sub(keep, body)
+        found = re.compile(rb"(?P<line>^(?:%s).*)|%s" % (b"|".join(leads), quoted), re.MULTILINE)
+        self._data = self._data[: self._offset] + found.sub(kept, body)
 
     def _stream(self) -> io.BytesIO:
         stream = io.BytesIO(self._data)
@@ -151,7 +174,7 @@ class TextSource:
         return records(io.TextIOWrapper(self._stream(), "utf-8"), self.separator, self._padded)
 
     def rows(self) -> Iterator[Row]:
-        return (Row(*entry) for entry in enumerate(self._records(), self.layout.start))
+        return (Row(line, cells) for line, cells in enumerate(self._records(), self.layout.start))
 
     def may_hold(self, mark: str) -> bool:
         return mark != self.separator and self._data.find(mark.encode(), self._offset) >= 0
@@ -172,7 +195,6 @@ class TextSource:
         )
 
     def cells(self, decimal: str, numeric: Collection[int]) -> pd.DataFrame:
-        """Every row by its line: plain numbers parsed, all else as text, NaN where empty."""
         cells = _count_lines(self._data) * self._fields
         if cells > limits.TABLE_CELLS:
             raise InputError(f"it has {cells:,} cells, and the limit is {limits.TABLE_CELLS:,}")
@@ -185,7 +207,7 @@ class TextSource:
             longest = max(self.rows(), key=lambda row: len(row.cells))
             spare = longest.cells[self._fields :]
             if not spare or not is_blank(spare) or len(longest.cells) > limits.COLUMNS:
-                raise self.ragged(longest) from None
+                raise self._ragged_error(longest) from None
             self._fields = len(longest.cells) + 1
             return self.cells(decimal, numeric)
         spoiled = {k for k in numeric if frame[k].dtype.kind not in "if"}
@@ -193,12 +215,12 @@ class TextSource:
         # when all of a column's categories look like numbers.
         if spoiled or any(map(_has_converted_labels, frame.dtypes)):
             frame = self._parse(decimal, set(numeric) - spoiled, categories=False)
-        return frame.set_axis(frame.index + self.layout.start)
+        return self._without_blank_rows(frame.set_axis(frame.index + self.layout.start))
 
     def _parse(
         self, decimal: str, numeric: Collection[int], categories: bool = True
     ) -> pd.DataFrame:
-        fields, seen = range(self._fields), self.layout.profile.columns
+        fields, seen = range(self._fields), self.layout.pattern.columns
         repeating = {k for k in fields if k >= len(seen) or 2 * len(set(seen[k])) < len(seen[k])}
         repeating = repeating if categories else set()  # categories are quicker, and smaller
         with warnings.catch_warnings():
@@ -213,57 +235,63 @@ class TextSource:
             )
         return frame
 
-    def without_blank_rows(self, cells: pd.DataFrame) -> tuple[pd.DataFrame, list[Row]]:
-        """Drop the empty rows, and list those of the wrong length.
+    def _without_blank_rows(self, cells: pd.DataFrame) -> pd.DataFrame:
+        """Drop the empty rows, and list in `ragged` those of the wrong length.
 
-        pandas fills a short row with gaps, which would hide a cell lost from its middle, so each
-        row that ends in a gap or runs on is split again here.
+        pandas fills a short row with NaN, which would hide a cell lost from its middle, so each
+        row that ends in NaN or runs on is split again here.
         """
-        header, profile = self.layout.header, self.layout.profile
+        header, pattern, settings = self.layout.header, self.layout.pattern, self.layout.settings
         if header is None:
-            full, needed = profile.width, 1 + max(profile.used, default=0)
-            named = needed
+            full, needed, named = pattern.width, pattern.end, pattern.end
         else:
-            names = [""] * self.unnamed_first_column + list(header.cells)
-            required = (k for k, n in enumerate(names, 1) if not _OPTIONAL_COLUMN.fullmatch(str(n)))
+            names = [str(name) for name in header.cells]
+            required = (k for k, name in enumerate(names, 1) if not OPTIONAL_COLUMN.fullmatch(name))
             full, needed = len(names), max(required, default=1)
-            named = max(k for k, name in enumerate(names, 1) if str(name).strip())
+            named = max((k for k, name in enumerate(names, 1) if name.strip()), default=1)
+            if self.separator == SPACES:  # no cell is empty, so unnamed columns count too
+                needed, named = (needed, named) if all(names) else (full, full)
         last = cells[needed - 1]
         suspects = last.isna() | cells.iloc[:, named:].notna().any(axis=1)
         if last.dtype.kind == "O":
-            suspects |= last.isin([text for text in last.dropna().unique() if is_blank([text])])
+            texts = last.dropna().unique().tolist()
+            suspects |= last.isin([text for text in texts if is_blank([text])])
         blank: list[int] = []
-        ragged: list[Row] = []
         chosen = compress(self._records(), suspects.to_numpy())
-        for line, found in zip(cells.index[suspects], chosen, strict=False):
+        for line, written in zip(cells.index[suspects], chosen, strict=False):
+            found = without_settings(written, settings, full) if settings else written
             if is_blank(found):
                 blank.append(line)
             elif len(found) != full and (len(found) < needed or not is_blank(found[named:])):
-                ragged.append(Row(line, found))
-                if len(ragged) > _FOOTER_ROWS:
-                    raise self.ragged(ragged[0])
-        return (cells.drop(index=blank) if blank else cells), ragged
+                self.ragged.append(Row(line, written))
+                if len(self.ragged) > _FOOTER_ROWS:
+                    raise self._ragged_error(self.ragged[0])
+        return cells.drop(index=blank) if blank else cells
 
-    @property
-    def unnamed_first_column(self) -> bool:
-        """R writes no name above its row names."""
-        header, profile = self.layout.header, self.layout.profile
-        if header is None or len(header.cells) != profile.width - 1:
-            return False
-        quoted = self._data.startswith(b'"', self._offset)
-        return self.separator in (SPACES, "\t") and quoted and profile.width - 1 in profile.used
+    def check_rows(self, last_line: int) -> None:
+        if self.ragged and self.ragged[0].line <= last_line:
+            raise self._ragged_error(self.ragged[0])
 
-    def ragged(self, row: Row) -> InputError:
-        header = self.layout.header
-        expected = len(header.cells) if header else self.layout.profile.width
+    def _ragged_error(self, row: Row) -> InputError:
+        """Name the row, and flags that read the file if only its header or its tail differs."""
+        layout, header = self.layout, self.layout.header
+        expected = len(header.cells) if header else layout.pattern.width
+        widths = [len(r.cells) for r in self.sample if r.line >= row.line and not is_blank(r.cells)]
+        if row.line > layout.start:
+            rest = self._data[self._offset :].split(b"\n")[row.line - layout.start :]
+            count = sum(bool(line.strip(b" \t\r\x1a,;|")) for line in rest)
+            flags = f"leave out the rows from there on with --footer {count}"
+        elif header and set(widths) == {len(row.cells)}:
+            flags = f"read the rows without names with --skip {layout.header_end} --no-header"
+        else:
+            flags = "say how to read the file with --separator or --skip"
         return InputError(
             f"row {row.line} has {len(row.cells)} cell{'s' * (len(row.cells) > 1)}, but "
             f"{f'the header (row {header.line}) has' if header else 'the others have'} {expected}: "
-            "correct it, or say how to read the file with --separator, --skip or --footer"
+            f"correct it, or {flags}"
         )
 
     def raw_blocks(self, rows: int) -> Iterator[pd.DataFrame]:
-        """The cells as they were written, by line."""
         with self._read_csv(dtype=object, na_filter=False, chunksize=rows) as blocks:
             for block in blocks:
                 yield block.set_axis(block.index + self.layout.start)

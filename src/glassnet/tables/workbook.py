@@ -1,4 +1,4 @@
-"""A table in a sheet of an xlsx, xls or ods workbook, read by calamine."""
+"""Read a sheet of an xlsx, xls or ods workbook, with calamine."""
 
 import io
 from collections.abc import Collection, Iterator
@@ -8,26 +8,30 @@ import numpy as np
 import pandas as pd
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from glassnet.errors import InputError, suggestion
-from glassnet.tables.cells import folded
-from glassnet.tables.extent import check_zipped
-from glassnet.tables.layout import SAMPLE_ROWS, find_layout, is_comment
-from glassnet.tables.names import listed
+from glassnet.errors import InputError
+from glassnet.tables.extent import SheetScan, check_zipped
+from glassnet.tables.layout import SAMPLE_ROWS, find_layout
+from glassnet.tables.names import chosen_name, listed
+from glassnet.tables.opening import ZIP
 from glassnet.tables.options import Options
 from glassnet.tables.rows import Row, is_blank, is_value
+from glassnet.tables.sections import Sections
+from glassnet.tables.side_settings import without_settings
 
 
 class SheetSource:
+    """A `Source` for one sheet of a workbook."""
+
     separator = None
-    unnamed_first_column = False
 
     def __init__(self, data: bytes, options: Options) -> None:
-        if data.startswith(b"PK"):
-            check_zipped(data)
+        scans = check_zipped(data) if data.startswith(ZIP) else {}
         self.notes: list[str] = []
+        self.ragged: list[Row] = []
         try:
             sheet = self._choose(CalamineWorkbook.from_filelike(io.BytesIO(data)), options.sheet)
-            grid = _grid(sheet)
+            scan = scans.get(sheet.name, SheetScan())
+            grid = _grid(sheet, scan)
         except (InputError, KeyboardInterrupt, MemoryError):
             raise
         except BaseException as error:  # a panic in calamine is no Exception
@@ -35,25 +39,41 @@ class SheetSource:
                 f"the workbook cannot be opened ({error}): save it again, with no password"
             ) from None
         rows = [Row(line, cells) for line, cells in enumerate(grid, 1)][options.skip or 0 :]
+        rows = [row for row in rows if not is_blank(row.cells)]
+        rows = rows[: max(0, len(rows) - (options.footer or 0))]
         self.sample = rows[:SAMPLE_ROWS]
         layout = find_layout(self.sample, options)
         if layout is None:
             raise InputError(f"the sheet {sheet.name!r} is empty")
-        self.layout = layout
-        body: list[Row] = []
-        self.commented_out: list[int] = []
-        for row in rows:
-            if row.line >= layout.start and not is_blank(row.cells):
-                if not is_comment(row.cells, layout.profile, options):
-                    body.append(row)
-                elif layout.profile.is_commented_out(row.cells):
-                    self.commented_out.append(row.line)
-        self._body = body[: max(0, len(body) - (options.footer or 0))]
+        self.layout, self.sections = layout, Sections(layout)
+        self._body = [r for r in rows if r.line >= layout.start and not self.sections.skips(r)]
+        if layout.settings:
+            width = layout.pattern.width
+            self._body = [
+                row
+                for row in self._body
+                if not is_blank(without_settings(row.cells, layout.settings, width))
+            ]
         self.how: dict[str, object] = {"sheet": sheet.name}
+        self._note_uncalculated(scan)
+
+    def _note_uncalculated(self, scan: SheetScan) -> None:
+        """Programs that write formulas store no value with them, or a zero."""
+        header, names = self.layout.header, []
+        for column, lines in scan.formulas.items():
+            rows = [row.cells for row in self._body if row.line in lines]
+            if rows and all(cells[column : column + 1] in ([], [""], [0]) for cells in rows):
+                named = header.cells[column : column + 1] if header else []
+                names.append(named[0] if named and named[0] else column + 1)
+        if names:
+            self.notes.append(
+                f"the formulas in column {listed(names, 10)} have no stored values, or only zeros: "
+                "open the workbook in a spreadsheet program, recalculate it and save it"
+            )
 
     def _choose(self, book: CalamineWorkbook, wanted: str | int | None) -> CalamineSheet:
         if wanted is not None:
-            return book.get_sheet_by_name(_sheet_name(book.sheet_names, str(wanted)))
+            return book.get_sheet_by_name(chosen_name(book.sheet_names, wanted, "sheet"))
         sheets = [
             book.get_sheet_by_name(about.name)
             for about in book.sheets_metadata
@@ -77,28 +97,19 @@ class SheetSource:
 
     def _frame(self, rows: list[Row]) -> pd.DataFrame:
         cells = np.array([row.cells for row in rows], dtype=object)
-        cells = cells.reshape(len(rows), self.layout.profile.width)
+        cells = cells.reshape(len(rows), self.layout.pattern.width)
         return pd.DataFrame(cells, index=[row.line for row in rows], dtype=object)
 
     def cells(self, decimal: str, numeric: Collection[int]) -> pd.DataFrame:
-        """Every row by its line, NaN where empty."""
         frame = self._frame(self._body)
         return frame.mask(frame == "")
+
+    def check_rows(self, last_line: int) -> None:
+        pass  # every row of a sheet has the same length
 
     def raw_blocks(self, rows: int) -> Iterator[pd.DataFrame]:
         for start in range(0, len(self._body), rows):
             yield self._frame(self._body[start : start + rows])
-
-
-def _sheet_name(names: list[str], wanted: str) -> str:
-    for name in names:
-        if folded(name) == folded(wanted):
-            return name
-    if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
-        return names[int(wanted) - 1]
-    raise InputError(
-        f"there is no sheet {wanted!r}{suggestion(wanted, names)}: the sheets are {listed(names)}"
-    )
 
 
 def _holds_a_table(sheet: CalamineSheet) -> bool:
@@ -106,9 +117,10 @@ def _holds_a_table(sheet: CalamineSheet) -> bool:
     return sum(sum(map(is_value, cells)) > 1 for cells in head) > 1
 
 
-def _grid(sheet: CalamineSheet) -> list[list[Any]]:
+def _grid(sheet: CalamineSheet, scan: SheetScan) -> list[list[Any]]:
+    """Every cell of the sheet from A1, with those that are merged downwards filled in."""
     grid: list[list[Any]] = sheet.to_python(skip_empty_area=False)
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges or []:
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges or scan.merged:
         if left == right and top < len(grid) and left < len(grid[top]):
             for cells in grid[top + 1 : bottom + 1]:  # a cell merged downwards is in every row
                 cells[left] = grid[top][left]

@@ -2,7 +2,8 @@
 
 import datetime
 import io
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping
 from math import isfinite
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,11 +13,15 @@ import pandas as pd
 
 from glassnet.errors import InputError
 from glassnet.tables.cells import number
+from glassnet.tables.number_format import FormatRecord
 
 _SHEET_ROWS, SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_576, 16_384, 32_767
 _SHEET_DIGITS = 15
+_THOUSANDS_POINT = re.compile(r"(?<=\d)\.(?=\d{3})")
 _DATE_FORMATS = {
     datetime.datetime: "yyyy-mm-dd hh:mm:ss",
+    pd.Timestamp: "yyyy-mm-dd hh:mm:ss",
+    pd.Timedelta: "[h]:mm:ss",
     datetime.date: "yyyy-mm-dd",
     datetime.time: "hh:mm:ss",
     datetime.timedelta: "[h]:mm:ss",
@@ -24,6 +29,7 @@ _DATE_FORMATS = {
 
 
 def as_text(block: pd.DataFrame, header: bool, separator: str = ",") -> str:
+    """A block of rows as CSV, with or without the names above it."""
     return block.to_csv(sep=separator, header=header, index=False, lineterminator="\n")
 
 
@@ -33,11 +39,28 @@ def write_text(blocks: Iterable[pd.DataFrame], path: Path, separator: str) -> No
             file.write(as_text(block, count == 0, separator))
 
 
+def with_decimal_points(written: pd.DataFrame, formats: Mapping[str, FormatRecord]) -> pd.DataFrame:
+    """The cells as they were written, but with points in the numbers that had decimal commas."""
+
+    def cell(text: object, thousands: bool) -> object:
+        if not isinstance(text, str):
+            return text
+        return (_THOUSANDS_POINT.sub("", text) if thousands else text).replace(",", ".")
+
+    changed = {
+        name: [cell(text, record.format.thousands) for text in written[name].tolist()]
+        for name, record in formats.items()
+        if record.format.decimal == ","
+    }
+    columns = {name: changed.get(name, written[name]) for name in map(str, written)}
+    return pd.DataFrame(columns, written.index, dtype=object) if changed else written
+
+
 def with_numbers(written: pd.DataFrame, understood: pd.DataFrame) -> pd.DataFrame:
     """A text file's cells for a workbook: numbers become numbers, unless that would lose digits."""
 
-    def cell(text: str, value: object) -> object:
-        digits = text.strip().lstrip("+-")
+    def cell(text: object, value: object) -> object:
+        digits = str(text).strip().lstrip("+-")
         is_code = digits.isdigit() and (len(digits) > _SHEET_DIGITS or digits[0] == "0" != digits)
         as_number = None if isinstance(value, str) else number(value)
         return text if is_code or as_number is None or not isfinite(as_number) else as_number
@@ -55,12 +78,14 @@ def check_fits_a_sheet(rows: int, columns: int) -> None:
 
 
 def write_workbook(blocks: Iterable[pd.DataFrame], path: Path) -> None:
+    """Write an xlsx file, in which numbers and dates keep their types and text stays text."""
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError
 
     packed = io.BytesIO()
     with TemporaryDirectory() as scratch:
         book = Workbook(packed, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
+        book.remove_timezone = True
         sheet = book.add_worksheet()
         sheet.freeze_panes(1, 0)
         formats = {kind: book.add_format({"num_format": f}) for kind, f in _DATE_FORMATS.items()}
@@ -95,6 +120,7 @@ def _write_cell(sheet: Any, row: int, column: int, cell: Any, formats: dict[Any,
 
 
 def write_text_cell(sheet: Any, row: int, column: int, text: str, style: Any = None) -> None:
+    """Write text that no spreadsheet will take for a formula, a link or markup."""
     if len(text) > _CELL_CHARACTERS:
         raise InputError(f"the text {text[:20]!r}... is too long for a cell: choose another format")
     if text.startswith("<r>") and text.endswith("</r>"):

@@ -5,7 +5,7 @@ Saving fails until both have it. Give it the default that suits older files or, 
 does, work it out in `migrations`. A released version never changes: start the next one.
 """
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
@@ -21,9 +21,17 @@ class _Record(Struct, forbid_unknown_fields=True):
     pass
 
 
+class NumberFormatRecord(_Record):
+    decimal: Literal[".", ","]
+    thousands: bool
+    unit: str
+    largest: float
+
+
 class ColumnRecord(_Record):
     name: str
     categories: list[bool | int | float | str] | None = None
+    number_format: NumberFormatRecord | None = None
 
 
 class SchemaRecord(_Record):

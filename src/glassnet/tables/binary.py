@@ -1,0 +1,174 @@
+"""Read the formats that store numbers as numbers: Parquet, NumPy's and MATLAB's.
+
+None is ever unpickled, and each is measured before it is loaded.
+"""
+
+import io
+from collections.abc import Iterator, Mapping
+from math import prod
+from typing import Any
+from zipfile import ZipFile
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from glassnet import limits
+from glassnet.errors import InputError
+from glassnet.tables.names import chosen_name, listed, numbered
+from glassnet.tables.opening import check_size, is_npz
+
+_SIGNATURES = {b"PAR1\x15": "Parquet", b"\x93NUMPY": "NumPy", b"MATLAB ": "MATLAB"}
+
+
+def binary_format(data: bytes) -> str | None:
+    """The name of the format, or None if it is none of these."""
+    if data.startswith(b"MATLAB ") and data[126:128] not in (b"IM", b"MI"):
+        return None
+    known = (name for signature, name in _SIGNATURES.items() if data.startswith(signature))
+    return next(known, "NumPy" if is_npz(data) else None)
+
+
+def read_binary(
+    data: bytes, format_name: str, variable: str | int | None
+) -> tuple[pd.DataFrame, list[str]]:
+    """Return the table and notes. Of a file with several arrays, `variable` may choose one."""
+    try:
+        if format_name == "Parquet":
+            return _parquet(data), []
+        variables = _matlab(data) if format_name == "MATLAB" else _numpy(data)
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:  # each library has its own errors for a damaged file
+        raise InputError(f"it cannot be read as a {format_name} file ({error})") from None
+    if variable is not None:
+        name = chosen_name(list(variables), variable, "variable")
+        variables = {name: variables[name]}
+    return _joined(dict(_flattened(variables)))
+
+
+def _check_shape(cells: int, columns: int = 1) -> None:
+    for count, what, limit in (
+        (cells, "cells", limits.TABLE_CELLS),
+        (columns, "columns", limits.COLUMNS),
+    ):
+        if count > limit:
+            raise InputError(f"it has {count:,} {what}, and the limit is {limit:,}")
+
+
+def _parquet(data: bytes) -> pd.DataFrame:
+    try:
+        from pyarrow import parquet
+    except ImportError:
+        raise InputError('Parquet needs pyarrow: pip install "glassnet[parquet]"') from None
+    file = parquet.ParquetFile(io.BytesIO(data))
+    about = file.metadata
+    _check_shape(about.num_rows * about.num_columns, about.num_columns)
+    groups = map(about.row_group, range(about.num_row_groups))
+    check_size(sum(group.total_byte_size for group in groups), "unpacked, ")
+    frame: pd.DataFrame = file.read().to_pandas()
+    named = [name for name in frame.index.names if name is not None and name not in frame]
+    return (frame.reset_index(named) if named else frame).rename(columns=str)
+
+
+def _numpy(data: bytes) -> dict[str, Any]:
+    if not is_npz(data):
+        return {"": _npy(data)}
+    archive = ZipFile(io.BytesIO(data))
+    check_size(sum(member.file_size for member in archive.infolist()), "unpacked, ")
+    return {name.removesuffix(".npy"): _npy(archive.read(name)) for name in archive.namelist()}
+
+
+def _npy(data: bytes) -> NDArray[Any]:
+    stream, npy = io.BytesIO(data), np.lib.format
+    first = npy.read_magic(stream) == (1, 0)
+    shape, _, dtype = (npy.read_array_header_1_0 if first else npy.read_array_header_2_0)(stream)
+    if dtype.hasobject:
+        raise InputError("it holds pickled objects, which could run code: save numbers, or a CSV")
+    _check_shape(prod(shape))
+    check_size(prod(shape) * dtype.itemsize)
+    return np.asarray(np.load(io.BytesIO(data), allow_pickle=False))
+
+
+def _matlab(data: bytes) -> dict[str, Any]:
+    from scipy.io import matlab
+
+    if matlab.matfile_version(io.BytesIO(data))[0] == 2:
+        raise InputError("it is a MATLAB 7.3 file: save it again with the option -v7")
+    try:
+        _check_shape(sum(prod(shape) for _, shape, _ in matlab.whosmat(io.BytesIO(data))))
+    except TypeError:  # SciPy finds no shape for an object of a class
+        raise InputError(
+            "it holds a MATLAB object such as a table, which only MATLAB can read: "
+            "save plain arrays, or use writetable"
+        ) from None
+    found = matlab.loadmat(io.BytesIO(data), simplify_cells=True)
+    return {name: value for name, value in found.items() if not name.startswith("__")}
+
+
+def _flattened(variables: Mapping[str, Any]) -> Iterator[tuple[str, NDArray[Any]]]:
+    """Every array by its name, the fields of structures included."""
+    for name, value in variables.items():
+        if isinstance(value, list) and value and all(isinstance(row, dict) for row in value):
+            value = {key: column.to_numpy() for key, column in pd.DataFrame(value).items()}
+        elif isinstance(value, np.ndarray) and value.dtype.names:
+            value = {field: value[field] for field in value.dtype.names}
+        if isinstance(value, dict):
+            prefix = f"{name}." if len(variables) > 1 else ""
+            yield from ((prefix + field, array) for field, array in _flattened(value))
+        else:
+            yield (
+                name,
+                np.squeeze(value)
+                if isinstance(value, np.ndarray) and name
+                else (value if isinstance(value, np.ndarray) else np.array(None)),
+            )
+
+
+def _joined(arrays: Mapping[str, NDArray[Any]]) -> tuple[pd.DataFrame, list[str]]:
+    """Put side by side the vectors and matrices that have one row for each case."""
+    usable = {
+        name: array
+        for name, array in arrays.items()
+        if array.ndim in (1, 2)
+        and array.size
+        and (array.dtype.kind != "O" or all(map(np.isscalar, array.flat)))
+    }
+    if not usable:
+        shapes = ", ".join(str(array.shape) for array in list(arrays.values())[:5])
+        raise InputError(f"it holds no vector or matrix, only the shapes {shapes or '()'}")
+
+    def support(length: int) -> tuple[int, ...]:
+        shapes = [array.shape for array in usable.values()]
+        as_rows = sum(shape[0] == length for shape in shapes if len(shape) == 2)
+        return sum(length in shape for shape in shapes), as_rows, length
+
+    rows = max({length for array in usable.values() for length in array.shape}, key=support)
+    kept = {name: array for name, array in usable.items() if rows in array.shape}
+    _check_shape(cells := sum(array.size for array in kept.values()), cells // rows)
+    columns: dict[str, Any] = {}
+    for name, array in kept.items():
+        matrix = (array if len(array) == rows else array.T).reshape(rows, -1)
+        bare = not name or (len(kept) == 1 and array.ndim == 2)
+        names = numbered("x" if bare else f"{name}_", matrix.shape[1])
+        for label, column in zip(
+            names if bare or array.ndim == 2 else [name], matrix.T, strict=True
+        ):
+            column = column.astype(
+                str if column.dtype.kind == "S" else column.dtype.newbyteorder("=")
+            )
+            if column.dtype.kind == "c":
+                columns |= {f"{label}_real": column.real, f"{label}_imag": column.imag}
+            else:
+                columns[label] = column
+    notes = []
+    if turned := [name for name, array in kept.items() if len(array) != rows]:
+        notes.append(f"transposed {listed(turned, 10)}, to have {rows:,} rows like the others")
+    if others := [name for name in arrays if name not in kept]:
+        notes.append(
+            f"left out {listed(others, 10)}, without a value for each of the {rows:,} rows; "
+            "--sheet reads one variable alone"
+        )
+    if rows == 1 < len(columns):
+        notes.append("the array has one row: if each case is a column, transpose it")
+    return pd.DataFrame(columns), notes

@@ -1,0 +1,83 @@
+"""Recognise units of measurement: in a row under the header, or after the number in a cell."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+
+from glassnet.tables.cells import is_number, number
+
+_UNIT = re.compile(
+    r"[(\[].*[)\]]|\S{0,4}[°%‰µμΩ²³$€£]\S{0,5}|\w{1,4}(\^?\d)?([/·*]\w{1,4}(\^?-?\d)?)+"
+    r"|[numcdhkMG]?(m[23]?|g|s|A|V|W|Wh|J|N|Nm|Pa|Hz|l|L|mol|bar|K|C|F|S|T|eV|Ohm|ohm)|d"
+    r"|(?i:units?|sec|min|h|hr|days?|years?|yr|deg ?[cf]?|rad|rpm|pp[mb]|psi|atm|db|lbs?|in|ft"
+    r"|t|pcs|mph|usd|eur|gbp|a\.u\.|minutes|hours|percent|celsius|fahrenheit|kelvin|degrees?"
+    r"|(kilo|milli|micro)?(second|volt|amp|ampere|watt|gram|met(er|re)|pascal|newton|joule)s?)"
+)
+# These are too often names to count in a row of units, but after a number they are units.
+_UNIT_AFTER_NUMBER = re.compile(
+    r"[kMunp]|[pnum][FHM]|p[AWs]|[mk]?(Ah|VA)|[kKMGT]i?B|N m"
+    r"|(?i:kg|km|ml|[km]hz|[km]pa|k?cal|meg|oz|gal|inch|inches|feet|mi|mile|yd|ton|tonne|hp|ksi"
+    r"|dbm|lux|torr|mmhg|minute|hour|hrs|week|month|lit(er|re))"
+)
+_DIGITS = r"[-+−]?[\d.,]{0,30}\d(?:[eE][-+]?\d+)?"
+_QUANTITY = re.compile(rf"({_DIGITS})\s?((?:[^\W\d]|[°‰℃℉])\S{{0,11}}(?: [A-Za-z])?)")
+_CODE = re.compile(r"\d+[A-Za-z]")  # a seat or a class, as likely as a quantity
+_PART = r"([-+]?\d+(?:\.\d*)?(?:[eE][-+]?\d+)?) ?([^\d\s,;()]{0,4})"
+_PAIR = re.compile(rf"\(?{_PART}[,;] ?{_PART}\)?")
+_POWERS = {"f": -15, "p": -12, "n": -9, "u": -6, "μ": -6, "m": -3, "k": 3, "K": 3, "M": 6, "G": 9}
+_JUDGED_CELLS = 200
+
+
+def is_unit(text: str) -> bool:
+    """Whether a cell in a row under the header is a unit."""
+    return _UNIT.fullmatch(text) is not None
+
+
+def split_unit(cell: object) -> tuple[object, str]:
+    """Split `2.5 kg` into `2.5` and `kg`. Any other cell comes back whole, with no unit."""
+    match = _QUANTITY.fullmatch(cell.strip()) if isinstance(cell, str) else None
+    if match is None or is_number(cell) or not is_number(match[1]):
+        return cell, ""
+    unit = unicodedata.normalize("NFKC", match[2])
+    is_plural = len(unit) > 3 and unit.isalpha() and unit.islower() and not unit.endswith("us")
+    return match[1], unit.removesuffix("s") if is_plural and unit != "inches" else unit
+
+
+def units_in(cells: Sequence[object]) -> list[str]:
+    """The units of these distinct cells, commonest first. Empty unless they are quantities.
+
+    `5 V` and `12 V` are quantities, but `2 door` and `4 door` are labels. A unit that is not known
+    counts if it follows many different numbers.
+    """
+    sample = cells[:_JUDGED_CELLS]
+    quantities = [(cell, *parts) for cell in sample if (parts := split_unit(cell))[1]]
+    counts = Counter(unit for _, _, unit in quantities)
+    units = [unit for unit, _ in counts.most_common()]
+    if not units:
+        return []
+    fractions = sum(not str(digits).isdigit() for _, digits, _ in quantities)
+    if (len(quantities) > 10 or fractions > 3) and counts[units[0]] > 0.8 * len(sample):
+        return units
+    known = all(is_unit(unit) or _UNIT_AFTER_NUMBER.fullmatch(unit) for unit in units)
+    if not known or len(quantities) + sum(map(is_number, sample)) < len(sample):
+        return []
+    codes = all(_CODE.fullmatch(str(cell).strip()) for cell, _, _ in quantities)
+    zeros = sum(number(cell) == 0 for cell in sample)  # which need no unit
+    return [] if codes and counts[units[0]] + zeros < len(sample) else units
+
+
+def split_pair(cell: object) -> tuple[str, ...] | None:
+    """The two numbers and their units in `(-3.0dB,45°)` or `0.5,-0.2`: number, unit, and again."""
+    if not isinstance(cell, str) or is_number(cell):
+        return None
+    match = _PAIR.fullmatch(cell.strip())
+    return match.groups() if match and ("." in cell or (match[2] and match[4])) else None
+
+
+def with_si_prefix(text: str) -> float | None:
+    """Read `4.7k`, `200m` or `1Meg`, as circuit simulators write values."""
+    digits, prefix = split_unit(text)
+    power = 6 if prefix.casefold() == "meg" else _POWERS.get(prefix)
+    value = number(digits)
+    return None if power is None or value is None or " " in text else float(f"{value:f}e{power}")

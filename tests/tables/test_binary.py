@@ -1,0 +1,137 @@
+"""Compressed files, and the formats that store numbers as numbers."""
+
+import bz2
+import gzip
+import io
+import lzma
+import sys
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.io import savemat
+
+from glassnet import InputError, limits, read_table
+
+TABLE = pd.DataFrame({"x": [1.5, 2.5, -3.0], "y": [10, 20, 45]})
+CSV = b"Trial 4\nx;y\n1,5;10\n2,5;20\n-3;45\n"
+MATRIX = TABLE.to_numpy()
+UNNAMED = TABLE.set_axis(["x1", "x2"], axis=1)
+
+
+def saved(save):
+    stream = io.BytesIO()
+    save(stream)
+    return stream.getvalue()
+
+
+def zipped(**members):
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return stream.getvalue()
+
+
+def npy(array):
+    return saved(lambda stream: np.save(stream, array))
+
+
+def mat(**variables):
+    return saved(lambda stream: savemat(stream, variables, do_compression=True))
+
+
+def parquet(frame):
+    pytest.importorskip("pyarrow")
+    return saved(frame.to_parquet)
+
+
+def check(data, expected, **options):
+    found = read_table(io.BytesIO(data), **options)
+    pd.testing.assert_frame_equal(found, pd.DataFrame(expected), check_dtype=False)
+
+
+@pytest.mark.parametrize("module", [gzip, bz2, lzma])
+def test_compressed_text(module, tmp_path):
+    (tmp_path / "a").write_bytes(module.compress(TABLE.to_csv(index=False).encode()))
+    pd.testing.assert_frame_equal(read_table(tmp_path / "a"), TABLE)
+    check(module.compress(CSV), TABLE)
+
+
+def test_zip_archives():
+    check(zipped(**{"a/": "", "a/b.csv": CSV, "__MACOSX/._b.csv": "?", "README.txt": "Hi"}), TABLE)
+    check(zipped(book=saved(lambda stream: TABLE.to_excel(stream, index=False))), TABLE)
+    both = zipped(**{"data/a.csv": "z\n1\n", "data/b.csv": CSV})
+    check(both, TABLE, sheet="b.csv")
+    with pytest.raises(InputError, match=r"'data/b\.csv' with --sheet"):
+        read_table(io.BytesIO(both))
+
+
+def test_numpy():
+    check(npy(MATRIX), UNNAMED)
+    check(npy(np.asfortranarray(MATRIX.astype(">f4"))), UNNAMED)
+    check(npy(MATRIX[:, 0]), UNNAMED[["x1"]])
+    check(npy(TABLE.to_records(index=False)), TABLE)
+    check(saved(lambda stream: np.savez(stream, **TABLE)), TABLE)
+
+
+def test_matlab(caplog):
+    check(mat(data=MATRIX), UNNAMED)
+    check(mat(x=MATRIX[:, :1], y=MATRIX[:, 1][None]), TABLE)
+    check(mat(trial={"x": MATRIX[:, 0], "y": MATRIX[:, 1]}), TABLE)
+    check(mat(z=MATRIX @ [1, 1j]), TABLE.set_axis(["z_real", "z_imag"], axis=1))
+    labels = np.array(["tin", "zinc", "tin"], dtype=object)
+    several = mat(X=MATRIX.T, metal=labels, rate=100.0, title="A trial")
+    check(several, {"X_1": TABLE["x"], "X_2": TABLE["y"], "metal": labels.tolist()})
+    assert "transposed 'X'" in caplog.text
+    assert "left out 'rate', 'title'" in caplog.text
+    check(mat(a=MATRIX, b=np.ones((9, 4))), UNNAMED, sheet="a")
+
+
+def test_parquet():
+    check(parquet(TABLE), TABLE)
+    check(parquet(TABLE.set_index("x")), TABLE)
+    check(parquet(TABLE.set_axis([7, 3, 5])), TABLE)
+
+
+def test_parquet_names_its_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pyarrow", None)
+    with pytest.raises(InputError, match=r"glassnet\[parquet\]"):
+        read_table(io.BytesIO(b"PAR1\x15\x04"))
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (npy(np.array([{}, []], dtype=object)), "pickled"),
+        (npy(np.zeros((2, 3, 4))), r"\(2, 3, 4\)"),
+        (npy(MATRIX)[:-9], "cannot be read as a NumPy file"),
+        (mat(data=MATRIX)[:-9], "cannot be read as a MATLAB file"),
+        (b"MATLAB 7.3".ljust(124) + b"\x00\x02IM" + bytes(500), "-v7"),
+        (gzip.compress(CSV)[:-9], "cannot be unpacked"),
+        (zipped(a=CSV)[:-9], "damaged"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_refusals(data, message):
+    with pytest.raises(InputError, match=message):
+        read_table(io.BytesIO(data))
+
+
+@pytest.mark.parametrize(
+    ("limit", "make"),
+    [
+        ("TABLE_BYTES", lambda: gzip.compress(CSV * 1000)),
+        ("TABLE_BYTES", lambda: zipped(a=CSV * 1000)),
+        ("TABLE_CELLS", lambda: npy(np.zeros((900, 9)))),
+        ("TABLE_CELLS", lambda: mat(a=np.zeros((900, 9)))),
+        ("TABLE_CELLS", lambda: parquet(pd.DataFrame({"a": np.zeros(9000)}))),
+        ("COLUMNS", lambda: npy(np.zeros((2, 1001)))),
+    ],
+)
+def test_limits(monkeypatch, limit, make):
+    data = make()
+    monkeypatch.setattr(limits, limit, 1000)
+    with pytest.raises(InputError, match=r"limit (is|of) 1,000"):
+        read_table(io.BytesIO(data))
