@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from glassnet import InputError
+from glassnet import InputError, fit
 from glassnet.encoding.alignment import align_rows
 from glassnet.encoding.prepare import prepare, validation_slots
 
@@ -33,3 +33,17 @@ def test_training_and_validation_rows_are_paired():
     assert "paired by label" in prepared.notes[0]
     inputs, targets = validation_slots(prepared.schema, (X, Y))
     np.testing.assert_array_equal(targets, 10 * inputs)
+
+
+def test_fit_and_its_model_pair_everything_that_is_given_by_row():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.uniform(1, 2, (40, 3)), columns=["x", "y", "weight"])
+    frame = frame.assign(y=2 * frame["x"] + frame["y"] / 9, group=np.arange(40) // 4)
+
+    def results(rows):
+        given = {"sample_weight": rows["weight"], "groups": rows["group"]}
+        model = fit(frame[["x"]], rows["y"], hidden=(2,), effort="low", n_jobs=1, **given)
+        examples = frame[["x"]], rows["y"]
+        return model.score(*examples), *model.importance(*examples), model.describe()["held_out"]
+
+    assert results(frame.sample(frac=1, random_state=0)) == results(frame)

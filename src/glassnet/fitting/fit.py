@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
+from glassnet.encoding.alignment import align_rows
 from glassnet.encoding.prepare import Prepared, prepare
 from glassnet.encoding.row_roles import combined_weights, group_numbers
 from glassnet.encoding.scaling import input_ranges
@@ -121,6 +122,8 @@ def fit(
     options = checked_options(**locals())
     config = CONFIGS[options.effort]
     prepared = prepare(X, y, task=task, missing=missing)
+    sample_weight = align_rows(X, sample_weight, "sample_weight", prepared.notes.append)
+    groups = align_rows(X, groups, "groups", prepared.notes.append)
     weights = combined_weights(prepared, sample_weight, class_weight)
     pool = TrainingPool(options, config, callback, progress)
     with one_blas_thread():

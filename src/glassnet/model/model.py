@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glassnet.arrays import Floats
+from glassnet.encoding.alignment import align_rows
 from glassnet.encoding.schema import Label
 from glassnet.encoding.targets import class_outputs
 from glassnet.errors import InputError
@@ -187,7 +188,7 @@ class Model:
 
     def _examples(self, X: Any, y: Any) -> tuple[Floats, Floats]:
         """The slots of the rows that have a target."""
-        slots, actual = self._slots(X), self._state.schema.target_slots(y)
+        slots, actual = self._slots(X), self._state.schema.target_slots(align_rows(X, y, "y"))
         if len(slots) != len(actual):
             raise InputError(f"X has {len(slots):,} rows, but y has {len(actual):,}")
         known = ~np.isnan(actual).all(axis=1)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from glassnet.arrays import Floats
+from glassnet.encoding.alignment import align_rows
 from glassnet.encoding.raw import as_raw_table
 from glassnet.encoding.targets import class_outputs
 from glassnet.errors import InputError
@@ -31,7 +32,7 @@ class TargetData:
         self.actual = np.full(len(self.slots), np.nan)
         """A number or a class's index for each row; NaN if it is unknown."""
         if y is not None:
-            self.actual = schema.target_slots(y)[:, self.index]
+            self.actual = schema.target_slots(align_rows(X, y, "y"))[:, self.index]
             if len(self.actual) != len(self.slots):
                 raise InputError(f"X has {len(self.slots):,} rows, but y has {len(self.actual):,}")
         if self.classes:
