@@ -8,6 +8,7 @@ from network.cases import KINDS, assert_close, random_case
 from glassnet import train
 from glassnet.network.activations import activate
 from glassnet.network.backprop import backward, forward
+from glassnet.network.losses import LOSSES, residual_weights
 from glassnet.network.network import layers_of, penalties
 from glassnet.parallel import Signals
 from glassnet.solvers import marquardt
@@ -94,11 +95,10 @@ def curvature_by_sums(case):
         "logistic": eye * column * (1 - column),
         "softmax": column * (eye - predicted[:, None, :]),
     }[output]
-    if case.loss == "log_loss":
+    if LOSSES[case.loss].is_likelihood:
         curvature = slopes / 2
     else:
-        flattening = np.maximum(1, np.abs(predicted - case.y) * (case.loss == "huber"))
-        curvature = slopes @ (slopes / flattening[:, :, None])
+        curvature = slopes @ (slopes * residual_weights(case.loss, predicted - case.y)[:, :, None])
     weights = np.ones(len(case.X)) if case.sample_weight is None else case.sample_weight
     return curvature * (weights / weights.mean())[:, None, None]
 
@@ -159,9 +159,9 @@ def check_lanes(case, dtype):
     for solver, batch in [("sgd", 1), ("adam", 3)]:
         given = {"loss": case.loss, "batch_size": batch, "epochs": 2, "dtype": dtype}
         config = NetworkConfig(network.sizes, **design, settings=settings_for(solver, given))
-        in_lanes = LaneTrainer(data, [config] * 3, range(3))
-        in_lanes.advance_to(2, Signals())
-        for seed, found in enumerate(in_lanes.parameters()):
+        trainer = LaneTrainer(data, [config] * 3, range(3))
+        trainer.advance_to(2, Signals())
+        for seed, found in enumerate(trainer.parameters()):
             alone = config.initial_network(seed)
             train(alone, case.X, case.y, solver=solver, seed=seed, **given)
             assert_close(found, alone.parameters, 1e-3 if dtype == "float32" else 1e-10, solver)

@@ -20,13 +20,14 @@ from glassnet.kernels.vector import absolute, if_less, lanes_of, load, prefetch,
 
 
 @subroutine
-def _step(work: Workspace, rule: Struct, state: Floats, rate: float, batch_weight: float) -> None:
-    """Move the parameters by the gradient in state[0], summed over rows of this total weight."""
-    parameters, penalty = work.parameters, work.penalty
+def _step(
+    rule: Struct, parameters: Floats, penalty: Floats, state: Floats, rate: float, size: float
+) -> None:
+    """Move the parameters by the gradient in state[0], summed over a batch of this `size`."""
     gradient, velocities, second_moments = state[0], state[1], state[2]
     rule.steps += 1
     momentum, beta2, epsilon, nesterov = rule.momentum, rule.beta2, rule.epsilon, rule.nesterov
-    per_row, per_penalty = 1 / batch_weight, 2 / batch_weight if rule.like_sklearn else 2.0
+    per_row, per_penalty = 1 / size, 2 / size if rule.like_sklearn else 2.0
     decay = rate * rule.decay
     if rule.decay:
         per_penalty = 0.0
@@ -50,24 +51,20 @@ def _step(work: Workspace, rule: Struct, state: Floats, rate: float, batch_weigh
             value += move
         store(velocities, index, flush_to_zero(velocity))
         store(parameters, index, flush_to_zero(value))
-    if rule.l1:
-        _soft_threshold(rule, parameters, state, rate, epsilon)
 
 
 @subroutine
-def _soft_threshold(
-    rule: Struct, parameters: Floats, state: Floats, rate: float, epsilon: float
-) -> None:
+def _soft_threshold(rule: Struct, parameters: Floats, state: Floats, rate: float) -> None:
     """The proximal step of the L1 penalty: move each weight towards 0, and never past it.
 
     It moves as far as a steady slope of `l1` would, so a weight rests only where the lasso's does.
     """
-    if rule.adam:
-        rate *= adam_corrections(rule)[0]  # a steady slope needs no bias correction
+    correction = adam_corrections(rule)[1]  # a steady slope needs none for its first moment
     for index in range(0, len(parameters), lanes_of(parameters)):
         value, slope = load(parameters, index), rule.l1 * load(state[3], index)
         if rule.adam:
-            threshold = adam_step(slope, load(state[2], index), rate, epsilon)
+            second = load(state[2], index)
+            threshold = adam_step(slope, second, rate * correction, rule.epsilon * correction)
         else:
             threshold = slope * (rate / (1 - rule.momentum))
         shrunk = value - if_less(value, 0.0, 0.0 - threshold, threshold)
@@ -127,7 +124,10 @@ def descent_epochs(work: Workspace, log: Floats, rule: Struct, state: Floats) ->
                     batch_weight += block.weights[lane]
             if batch_is_whole:
                 rate = scheduled_rate(rule, work.stopping, batch_start, total_rows)
-                _step(work, rule, state, rate, batch_weight or float(seen - batch_start))
+                size = batch_weight or float(seen - batch_start)
+                _step(rule, parameters, work.penalty, state, rate, size)
+                if rule.l1:
+                    _soft_threshold(rule, parameters, state, rate)
                 batch_start, batch_weight = seen, 0.0
         loss /= total_rows
         objective = loss

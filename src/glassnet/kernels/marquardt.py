@@ -28,7 +28,7 @@ MARQUARDT = np.dtype(
     align=True,
 )
 
-_DIFFERENCE_STEP = 0.1  # h of the finite difference, as a share of the step
+_DELTA = 0.1  # the finite difference's step h, as a share of the velocity
 _MOST_ACCELERATION = 0.75  # a step whose acceleration is larger, relative to it, is not trusted
 _LEAST_DAMPING, _MOST_DAMPING = 1e-20, 1e12
 
@@ -54,7 +54,7 @@ def _find_velocity(
     copy(steps.velocity, steps.right_side)
     solve(steps.factor, steps.velocity)
     copy(steps.trial, parameters)
-    add_multiple(steps.trial, _DIFFERENCE_STEP, steps.velocity)
+    add_multiple(steps.trial, _DELTA, steps.velocity)
     return True
 
 
@@ -64,9 +64,7 @@ def _accelerate(steps: StepWorkspace, parameters: Floats, damping: float) -> boo
     velocity, acceleration = steps.velocity, steps.acceleration
     for index in range(len(velocity)):
         linear_term = steps.right_side[index] - (steps.prior[index] + damping) * velocity[index]
-        acceleration[index] = (linear_term - acceleration[index] / _DIFFERENCE_STEP) * (
-            2 / _DIFFERENCE_STEP
-        )
+        acceleration[index] = (linear_term - acceleration[index] / _DELTA) * (2 / _DELTA)
     solve(steps.factor, acceleration)
     copy(steps.trial, parameters)
     add_multiple(steps.trial, 1.0, velocity)

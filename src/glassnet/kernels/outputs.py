@@ -45,17 +45,17 @@ def softmax_output(block: Block, row: int) -> Vector:
     outputs, weight = block.sizes[last], load(block.weights, row)
     log_normaliser = _softmax(sums, predicted, outputs, row)
     # Through a softmax, ∂E/∂z = u − ŷ Σ u, where u = ŷ ∂E/∂ŷ.
-    losses = powerd = broadcast(sums, 0.0)
+    losses = sum_of_u = broadcast(sums, 0.0)
     for output in range(outputs):
         at = (output, row)
         value, target = load(predicted, at), load(block.targets, at)
         z = load(sums, at) - log_normaliser
-        loss, own, _, _ = loss_terms(block.loss, SOFTMAX, block.huber_delta, z, value, target)
-        store(errors, at, own)
-        powerd, losses = powerd + own, losses + loss
+        loss, u, _, _ = loss_terms(block.loss, SOFTMAX, block.huber_delta, z, value, target)
+        store(errors, at, u)
+        sum_of_u, losses = sum_of_u + u, losses + loss
     for output in range(outputs):
         at = (output, row)
-        store(errors, at, weight * (load(errors, at) - load(predicted, at) * powerd))
+        store(errors, at, weight * (load(errors, at) - load(predicted, at) * sum_of_u))
     return losses
 
 

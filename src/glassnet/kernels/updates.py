@@ -71,7 +71,8 @@ def momentum_update(
 @inlined
 def adam_corrections(rule: Struct) -> tuple[float, float]:
     """Adam's bias corrections 1 − β₁ᵗ and √(1 − β₂ᵗ), since both moments start at 0."""
-    return 1 - rule.momentum**rule.steps, math.sqrt(1 - rule.beta2**rule.steps)
+    second = math.sqrt(1 - rule.beta2**rule.steps)  # begun early, since a root is slow
+    return 1 - rule.momentum**rule.steps, second
 
 
 @inlined

@@ -1,4 +1,4 @@
-"""What `Run` needs of a solver."""
+"""The base class of solvers: what `Run` needs of one."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable

@@ -40,6 +40,7 @@ class SweepTask:
 
 
 def split_into_tasks(grid: ParameterGrid, data: SweepData, done: Flags) -> Iterator[SweepTask]:
+    """The tasks that train every network that is not yet `done`."""
     groups: dict[Hashable, list[int]] = defaultdict(list)
     for place, config in enumerate(grid.configs):
         groups[lane_group(config)].append(place)

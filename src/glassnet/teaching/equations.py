@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from glassnet.network.activations import ACTIVATIONS
 from glassnet.network.backprop import Forward
-from glassnet.network.losses import output_errors
+from glassnet.network.losses import LOSSES, output_errors
 from glassnet.network.network import layers_of
 from glassnet.teaching.document import Equation, bracketed, number
 from glassnet.teaching.trace import ParameterIndex, StepTrace
@@ -152,7 +152,7 @@ class Equations:
         layer, _, neuron = parameter
         z = self._z(layer, neuron).symbol
         factors = [Term(f"∂{z}/∂{parameter}", self._trace.incoming(parameter))]
-        joined = self._trace.loss == "log_loss" or self._trace.before.output == "softmax"
+        joined = LOSSES[self._trace.loss].is_likelihood or self._trace.before.output == "softmax"
         if layer == self._last and joined:
             factors.insert(0, Term(f"∂E/∂{z}", self._delta(layer, neuron).value))
         else:

@@ -4,6 +4,7 @@ import numpy as np
 
 from glassnet.arrays import Floats
 from glassnet.network.backprop import forward
+from glassnet.network.losses import LOSSES
 from glassnet.network.network import layers_of
 from glassnet.teaching.document import DocumentTable, Equation, Heading, Paragraph, Part
 from glassnet.teaching.equations import Equations
@@ -13,11 +14,6 @@ _DEFINITIONS = {
     "logistic": "The logistic function is $σ(z) = 1 / (1 + exp(−z))$, with slope $σ′ = σ(1 − σ)$.",
     "silu": "SiLU is $z · σ(z)$, where $σ(z) = 1 / (1 + exp(−z))$.",
     "relu": "The slope of relu, $[z > 0]$, is 1 if z is above 0, and otherwise 0.",
-}
-_LOSSES = {
-    "squared_error": "The squared error, summed over the outputs, with no factor ½.",
-    "huber": "Huber's loss: the squared error up to an error of 1, and a straight line beyond.",
-    "log_loss": "The cross-entropy, in natural logarithms.",
 }
 
 
@@ -169,7 +165,7 @@ class Explanation:
     def _loss(self) -> list[Part]:
         trace = self._trace
         equation = self._equations.loss(trace.forward_pass[-1], trace.loss_of(trace.before))
-        return [Heading("The loss", 2), Paragraph(_LOSSES[trace.loss]), equation]
+        return [Heading("The loss", 2), Paragraph(LOSSES[trace.loss].description), equation]
 
     def _backward(
         self, neurons: list[tuple[int, int]], parameters: list[ParameterIndex]
