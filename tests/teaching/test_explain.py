@@ -21,13 +21,14 @@ from glassnet.encoding.operations import MISSING
 from glassnet.encoding.schema import Column, Schema
 from glassnet.model.blend import Blend, Member
 from glassnet.model.state import ModelState
+from glassnet.network.losses import LOSSES
 from glassnet.teaching import trace
-from glassnet.vocabulary import ACTIVATIONS, LOSSES, OUTPUTS
+from glassnet.vocabulary import ACTIVATIONS, OUTPUTS
 
 DESIGNS = [
     design
     for design in product(ACTIVATIONS, OUTPUTS, LOSSES)
-    if design[1:] != ("identity", "log_loss")
+    if design[1] in LOSSES[design[2]].outputs
 ]
 TEXTBOOK = {
     "weights": [[[0.15, 0.25], [0.20, 0.30]], [[0.40, 0.50], [0.45, 0.55]]],
