@@ -20,7 +20,7 @@ def loss_terms(
     Under softmax, z is log ŷ, and the caller adds the terms that join the outputs.
     """
     one = if_less(z, z, 1.0, 1.0)
-    if loss == LOG_LOSS:
+    if loss == LOG_LOSS and output != IDENTITY:  # so that identity outputs compile without it
         if output == SOFTMAX:
             return target * (0.0 - z), 0.0 - target, 0.5 * predicted, one
         # −y log σ(z) − (1 − y) log(1 − σ(z)), in a form that cannot overflow
