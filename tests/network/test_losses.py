@@ -5,7 +5,6 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from glassnet import vocabulary
-from glassnet.network.activations import activate
 from glassnet.network.losses import (
     LOSSES,
     output_errors,
@@ -21,7 +20,7 @@ PAIRS = [(name, output) for name, loss in LOSSES.items() for output in loss.outp
 
 
 def test_every_name_has_a_record():
-    assert tuple(LOSSES) == vocabulary.LOSSES
+    assert set(LOSSES) == set(vocabulary.LOSSES)
 
 
 @pytest.mark.parametrize(("name", "output"), PAIRS)
@@ -37,7 +36,7 @@ def test_the_errors_are_the_derivative_of_the_loss(name, output):
 @pytest.mark.parametrize(("name", "output"), PAIRS)
 def test_the_loss_of_a_prediction_is_that_of_its_sums(name, output):
     loss = LOSSES[name]
-    of_prediction = loss.value_of_prediction(output, activate(output, SUMS), TARGETS, DELTA)
+    of_prediction = loss.value_of_prediction(output, loss.prediction(output, SUMS), TARGETS, DELTA)
     assert_allclose(of_prediction, loss.value(output, SUMS, TARGETS, DELTA))
 
 

@@ -38,6 +38,8 @@ class Loss:
     value_of_prediction: _Elementwise  # E, from a prediction in the targets' units
     residual: ResidualLoss | None = None  # None for a likelihood
     robust: bool = False  # outliers have bounded influence, from `huber_delta` on
+    # The prediction in the targets' units, from the output's name and z: the inverse link.
+    prediction: Callable[[str, Floats], Floats] = activate
     outputs: tuple[str, ...] = OUTPUTS  # those that it can be used with
     predicts: str = "numbers"  # what it needs the outputs to give
     target_range: tuple[float, float] = (-np.inf, np.inf)
