@@ -261,3 +261,14 @@ def test_an_array_is_fitted_inspected_and_predicted(cli):
         cli("predict model.json -", stdin=found.add_prefix("my ").to_csv(index=False)).out
     )
     assert named["predicted_x2"].tolist() == found["predicted_x2"].tolist()
+
+
+def test_predict_says_what_it_fills_in(cli):
+    result = cli("predict y.json -", stdin="load,site\n#DIV/0!,DE\n2,FR\n")
+    assert "fills in 1 missing value in 'load'" in result.err
+
+
+def test_a_unit_in_new_cells_may_be_the_one_in_the_columns_name(cli):
+    glassnet.Model.from_network(glassnet.Network([1, 1]), inputs=["load (kN)"]).save("bare.json")
+    bare, unit = (cli("predict bare.json -", stdin=f"load (kN)\n{c}\n") for c in ("2", "2 kN"))
+    assert table(unit.out)["predicted_y"][0] == table(bare.out)["predicted_y"][0]

@@ -70,6 +70,7 @@ HEADERS = {
     "per cent signs and commas": ("% Model,plate\n% Nodes,8\n% X,Y,T (K)\n" + TAB, "X|Y|T (K)"),
     "one per cent sign": ("%t,a,b\n" + TAB, "t|a|b"),
     "a percentage": ("% Fe,% Cu,b\n" + TAB, "% Fe|% Cu|b"),
+    "a percentage among spaces": ("%C %Mn b\n" + SPACED, "%C|%Mn|b"),
     "slashes": ("// run 4\n//t\ta\tb\n" + TAB.replace(",", "\t"), "t|a|b"),
     "exclamation marks": ("! analyser\n! freq re im\n!\n" + SPACED + "! end\n", "freq|re|im"),
     "semicolon marks": ("; t a b\n" + SPACED, "t|a|b"),
@@ -200,6 +201,7 @@ def test_a_comment_in_the_middle_and_labels_with_equals_signs_start_no_section()
     [
         ("{t}\t({a:e}dB,{b:e}°)", ("V(out)_dB", "V(out)_deg")),
         ("{t}\t{a:e},{b:e}", ("V(out)_1", "V(out)_2")),
+        ("{t}\t{a}{b:+}i", ("V(out)_real", "V(out)_imag")),
         ("{t}\t({a}, {b})", ("V(out)_1", "V(out)_2")),
     ],
 )
@@ -209,6 +211,12 @@ def test_pairs_in_one_cell(template, names):
     check(
         "Freq.\tV(out)\nStep Information: R=1  (Run: 1/1)\n" + rows(template), expected | {"R": 1}
     )
+
+
+def test_a_spoilt_pair_stays_as_a_stray_cell():
+    spoilt = "(-1.#INFdB,0°)"
+    text = f"f\tV\n-1\t{spoilt}\n" + rows("{t}\t({a}dB,{b}°)")
+    check(text, {"f": [-1, *T], "V_dB": [spoilt, *A], "V_deg": [spoilt, *B]})
 
 
 def test_each_channel_may_have_its_own_time():
@@ -222,6 +230,7 @@ def test_each_channel_may_have_its_own_time():
 def test_quantities_are_numbers():
     check("m,v\n" + rows("{n} g,{a}V"), {"m": N, "v": A})
     check("m;n\n1,5 kg;1\n1,250 kg;2\n", {"m": [1.5, 1.25], "n": [1, 2]})
+    check("mass (g)\n" + rows("{n} g"), {"mass (g)": N})
     check("m,n\n900 g,1\n1.2 kg,2\n", {"m": ["900 g", "1.2 kg"], "n": [1, 2]})
 
 

@@ -104,7 +104,8 @@ def _pick(table: Table, names: list[str], columns: Sequence[Column]) -> pd.DataF
 def _check_unit(column: Column, unit: str, values: "pd.Series[Any]") -> None:
     """In a file, unlike a data frame, it is certain whether the cells had a unit."""
     trained = column.number_format.unit if column.number_format else ""
-    if unit not in ("", "%") and not trained:
+    in_name = re.search(rf"[_(\[ ]{re.escape(unit)}[)\]]?$", column.name)  # as in `power_W`
+    if unit not in ("", "%") and not (trained or in_name):
         raise InputError(
             f"column {column.name!r} was trained on bare numbers, but is now in {unit!r}: "
             "write its numbers as they were in training"

@@ -8,9 +8,10 @@ import pandas as pd
 
 from glassnet.cli.data import inputs_for
 from glassnet.cli.terminal import note
+from glassnet.encoding.schema import Schema
 from glassnet.model.model import Model, state_of
 from glassnet.model.summary import counted
-from glassnet.tables.names import distinct_names
+from glassnet.tables.names import distinct_names, listed
 from glassnet.tables.number_format import attached_formats
 from glassnet.tables.table import Table
 from glassnet.tables.writing import check_fits_a_sheet, with_decimal_points, with_numbers
@@ -24,7 +25,7 @@ def predicted_blocks(
     """The user's cells as they were written, but with decimal points, then the predictions."""
     schema = state_of(model).schema
     inputs = inputs_for(schema, table)
-    note(*schema.input_slots(inputs)[1])  # any bad cell is found before a row is written
+    _check_inputs(schema, inputs)
     names = _free_names([name for name, _ in _predicted_columns(model, inputs[:1], level)], table)
     width = table.frame.shape[1] + len(names)
     if for_workbook:
@@ -48,6 +49,16 @@ def predicted_blocks(
             f"in {outside:,} of {len(inputs):,} rows an input lies outside the range trained on, "
             "so the prediction is less sure; inspect shows a model's ranges"
         )
+
+
+def _check_inputs(schema: Schema, inputs: pd.DataFrame) -> None:
+    """Find any bad cell before a row is written, and say which inputs have to be filled in."""
+    slots, notes = schema.input_slots(inputs)
+    note(*notes)
+    missing = np.isnan(slots)
+    if missing.any():
+        names = listed(inputs.columns[np.flatnonzero(missing.any(axis=0))], 10)
+        note(f"the model fills in {counted(int(missing.sum()), 'missing value')} in {names}")
 
 
 def _predicted_columns(model: Model, X: pd.DataFrame, level: float | None) -> list[tuple[str, Any]]:

@@ -1,5 +1,6 @@
 """Give each column its type: find the decimal mark, and read the numbers that pandas could not."""
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -15,6 +16,7 @@ from glassnet.tables.number_format import (
     decimal_votes,
     parse_numbers,
 )
+from glassnet.tables.options import DECIMALS, word_for
 from glassnet.tables.source import Source
 from glassnet.tables.units import split_pair, units_in
 
@@ -37,32 +39,33 @@ def find_decimal(
     source: Source, by_column: Mapping[int, DecimalVotes], trained: Mapping[int, NumberFormat]
 ) -> tuple[str, list[str]]:
     """The decimal mark, and a note if no cell settles it but a model or the separator does."""
-    points, commas = (sum(votes[k] for votes in by_column.values()) for k in (0, 1))  # type: ignore[misc]
-    ambiguous = next((votes.ambiguous for votes in by_column.values() if votes.ambiguous), "")
-    votes = DecimalVotes(points, commas, ambiguous)
+    votes = DecimalVotes(
+        sum(votes.points for votes in by_column.values()),
+        sum(votes.commas for votes in by_column.values()),
+        next((votes.ambiguous for votes in by_column.values() if votes.ambiguous), ""),
+    )
     doubtful = source.may_hold(",") or (source.separator == ";" and source.may_hold("."))
-    if votes.decimal is None and (doubtful or "," in ambiguous):
+    if votes.decimal is None and (doubtful or "," in votes.ambiguous):
         cells = (c for row in source.rows() for k, c in enumerate(row.cells) if k in by_column)
         votes = decimal_votes(cells)
     if votes.decimal or not (ambiguous := votes.ambiguous):
         return votes.decimal or ".", []
     for k, known in trained.items():
         if k in by_column and (cell := by_column[k].ambiguous) and known.settles(cell):
-            other = OTHER_MARK[known.decimal]
-            return known.decimal, [_read_as(cell, known.decimal, ", as in training", other)]
+            return known.decimal, [_read_as(cell, known.decimal, ", as in training")]
     # A thousands mark that is guessed, such as a comma in a CSV file, is noted with its column.
     if source.separator != ";" if "." in ambiguous else source.separator == ",":
         return ".", []
     if "," in ambiguous and source.separator == ";":
-        return ",", [_read_as(ambiguous, ",", "", ".")]
+        return ",", [_read_as(ambiguous, ",")]
     raise InputError(
         f"{ambiguous!r} may be {number(ambiguous, '.'):g} or {number(ambiguous, ','):g}, "
         "and no other number tells: say --decimal point or --decimal comma"
     )
 
 
-def _read_as(cell: str, decimal: str, reason: str, other: str) -> str:
-    flag = "--decimal point" if other == "." else "--decimal comma"
+def _read_as(cell: str, decimal: str, reason: str = "") -> str:
+    flag = f"--decimal {word_for(OTHER_MARK[decimal], DECIMALS)}"
     return f"read {cell!r} as {number(cell, decimal):g}{reason}; if that is wrong, say {flag}"
 
 
@@ -112,18 +115,23 @@ def _numbers(
 
 
 def pair_columns(name: str, column: "pd.Series[Any]") -> dict[str, "pd.Series[Any]"]:
-    """Two columns of numbers for one of pairs such as `(-3.0dB,45°)`, and none for any other."""
-    cells = column.dropna() if column.dtype.kind == "O" else column[:0]
-    if cells.empty or not split_pair(cells.iloc[0]):
+    """Two columns of numbers for one of pairs such as `(-3.0dB,45°)`, and none for any other.
+
+    A stray cell stays as it is in both, so that `fit` can name it.
+    """
+    head = column.iloc[:_VOTING_ROWS].dropna().tolist() if column.dtype.kind == "O" else []
+    found = Counter(pair[1::2] for cell in head if (pair := split_pair(cell)))
+    if 2 * found.total() <= len(head):
         return {}
-    pairs = [pair for cell in cells if (pair := split_pair(cell))]
-    units = {pair[1::2] for pair in pairs}
-    if len(pairs) < len(cells) or len(units) > 1:
-        return {}
-    suffixes = [unit if unit.isascii() or unit.isalpha() else "deg" for unit in units.pop()]
+    units = found.most_common(1)[0][0]
+
+    def parts(cell: object) -> tuple[object, object]:
+        if (pair := split_pair(cell)) and pair[1::2] == units:
+            return float(pair[0]), float(pair[2])
+        real = number(cell) if units == ("real", "imag") and isinstance(cell, str) else None
+        return (cell, cell) if real is None else (real, 0.0)
+
+    suffixes = [unit if unit.isalpha() else "deg" if not unit.isascii() else "" for unit in units]
     suffixes = suffixes if all(suffixes) and len(set(suffixes)) == 2 else ["1", "2"]
-    numbers = np.array([pair[::2] for pair in pairs], dtype=float)
-    return {
-        f"{name}_{suffix}": pd.Series(part, cells.index).reindex(column.index)
-        for suffix, part in zip(suffixes, numbers.T, strict=True)
-    }
+    both = pd.DataFrame(map(parts, column.tolist()), column.index)
+    return {f"{name}_{suffix}": both[k] for k, suffix in enumerate(suffixes)}

@@ -84,9 +84,9 @@ def _may_be_names(cells: Sequence[object], data: Sequence[Row], pattern: RowPatt
 def _uncommented(row: Row, pattern: RowPattern, spaced: bool, alone: bool) -> Row:
     """The row without its comment mark, unless the mark belongs to the first name."""
     written = str(row.cells[0]).strip()
-    first = COMMENT_MARK.sub("", written, count=1).strip()
-    percentage = written[0] == "%" and alone and not _NO_PERCENTAGE.match(first)
-    if not spaced and (percentage or first.startswith("of ")):
+    first = COMMENT_MARK.sub("", written, count=1).strip(' "')
+    percentage = written[0] in "%*" and alone and not _NO_PERCENTAGE.match(first)
+    if (first or not spaced) and (percentage or first.startswith("of ")):
         return row
     text = COMMENT_MARK.sub(lambda mark: " " * len(mark[0]), row.text, count=1)
     if first:

@@ -18,7 +18,12 @@ NO_SEPARATOR = "\x1f"
 _PENALTIES = {"\t": 0.0, ";": 0.0, ",": 0.0, "|": 0.0, SPACES: 0.2, NO_SEPARATOR: 0.15}
 _HEADER_AGREES = 0.3
 _UNSPLIT = re.compile(r"[\t;|]|\d[ ,]+[-+]?\d|\S,\S")
-_UNSPLIT_NAME = {NO_SEPARATOR: r'[\t;,|]| "', ",": r'[\t;]|\S {3,}\S| "', ";": r'\t|\S {3,}\S| "'}
+_UNSPLIT_NAME = {
+    SPACES: r"^[(\[]",
+    NO_SEPARATOR: r'[\t;,|]| "',
+    ",": r'[\t;]|\S {3,}\S| "',
+    ";": r'\t|\S {3,}\S| "',
+}
 _OPEN_COMMENT = re.compile(r'[#%!][^"]*[ ,;\t]"[^"]*$')
 _JUDGED_ROWS = 40
 

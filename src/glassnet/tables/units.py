@@ -12,19 +12,22 @@ _UNIT = re.compile(
     r"|[numcdhkMG]?(m[23]?|g|s|A|V|W|Wh|J|N|Nm|Pa|Hz|l|L|mol|bar|K|C|F|S|T|eV|Ohm|ohm)|d"
     r"|(?i:units?|sec|min|h|hr|days?|years?|yr|deg ?[cf]?|rad|rpm|pp[mb]|psi|atm|db|lbs?|in|ft"
     r"|t|pcs|mph|usd|eur|gbp|a\.u\.|minutes|hours|percent|celsius|fahrenheit|kelvin|degrees?"
+    r"|hertz|decibels?|ohms|db[mv]|[va]rms|[va]dc"
     r"|(kilo|milli|micro)?(second|volt|amp|ampere|watt|gram|met(er|re)|pascal|newton|joule)s?)"
 )
 # These are too often names to count in a row of units, but after a number they are units.
 _UNIT_AFTER_NUMBER = re.compile(
     r"[kMunp]|[pnum][FHM]|p[AWs]|[mk]?(Ah|VA)|[kKMGT]i?B|N m"
     r"|(?i:kg|km|ml|[km]hz|[km]pa|k?cal|meg|oz|gal|inch|inches|feet|mi|mile|yd|ton|tonne|hp|ksi"
-    r"|dbm|lux|torr|mmhg|minute|hour|hrs|week|month|lit(er|re))"
+    r"|lux|torr|mmhg|minute|hour|hrs|week|month|lit(er|re))"
 )
 _DIGITS = r"[-+−]?[\d.,]{0,30}\d(?:[eE][-+]?\d+)?"
 _QUANTITY = re.compile(rf"({_DIGITS})\s?((?:[^\W\d]|[°‰℃℉])\S{{0,11}}(?: [A-Za-z])?)")
 _CODE = re.compile(r"\d+[A-Za-z]")  # a seat or a class, as likely as a quantity
-_PART = r"([-+]?\d+(?:\.\d*)?(?:[eE][-+]?\d+)?) ?([^\d\s,;()]{0,4})"
+_REAL = r"[-+]?\d+(?:\.\d*)?(?:[eE][-+]?\d+)?"
+_PART = rf"({_REAL}) ?([^\d\s,;()]{{0,4}})"
 _PAIR = re.compile(rf"\(?{_PART}[,;] ?{_PART}\)?")
+_COMPLEX = re.compile(rf"\(?({_REAL})(?=[-+])({_REAL})[ij]\)?")
 _POWERS = {"f": -15, "p": -12, "n": -9, "u": -6, "μ": -6, "m": -3, "k": 3, "K": 3, "M": 6, "G": 9}
 _JUDGED_CELLS = 200
 
@@ -68,9 +71,11 @@ def units_in(cells: Sequence[object]) -> list[str]:
 
 
 def split_pair(cell: object) -> tuple[str, ...] | None:
-    """The two numbers and their units in `(-3.0dB,45°)` or `0.5,-0.2`: number, unit, and again."""
+    """Split `(-3.0dB,45°)`, `0.5,-0.2` or `0.5-0.2i` into number, unit, number and unit."""
     if not isinstance(cell, str) or is_number(cell):
         return None
+    if "." in cell and (match := _COMPLEX.fullmatch(cell.strip())):
+        return match[1], "real", match[2], "imag"
     match = _PAIR.fullmatch(cell.strip())
     return match.groups() if match and ("." in cell or (match[2] and match[4])) else None
 
