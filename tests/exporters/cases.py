@@ -108,6 +108,17 @@ def huge_scores(output):
     return Model.from_network(net, classes=["a", "b", "c"])
 
 
+def labels_in_two_cases():
+    """Inputs and classes that differ only in case."""
+    genotypes = ("AA", "Aa", "aa", "none")
+    features = Features(indicators=tuple(IndicatorFeature(0, k, 0.25) for k in range(4)))
+    member = Member(network([4, 3], output="softmax"), (0, 1, 2, 3))
+    targets = (Column("child", genotypes[:3]),)
+    return assemble(
+        (Column("parent", genotypes),), targets, Blend(features.lower(), (member,)), (None,)
+    )
+
+
 def only_categories():
     features = Features(indicators=(IndicatorFeature(0, 1, 0.5),))
     blend = Blend(features.lower(), (Member(network([1, 2, 1]), (0,)),), (0.0,), (1.0,))
@@ -171,6 +182,7 @@ BUILDERS = {
     "tiny_weight": tiny_weight,
     "huge_softmax": lambda: huge_scores("softmax"),
     "huge_logistic": lambda: huge_scores("logistic"),
+    "labels_in_two_cases": labels_in_two_cases,
     "only_categories": only_categories,
     "every_operation": every_operation,
     "large_angles": large_angles,

@@ -27,6 +27,8 @@ from glassnet.exporters import workbook
 
 # Inside the ranges; then missing, marked, and far outside with an unknown label.
 ROWS = {name: [3] for name in BUILDERS} | {"two_targets": [0, -4, -3, -2], "fitted": [0, -4]}
+ROWS["labels_in_two_cases"] = [0, 1, 3]
+OTHER_CASES = ("NONE", "aA")  # one label fits the first, and three fit the second
 SLIPS = {"spelling": [2.0, " steel 2 ", 1e9, 1], "amiss": ["two", "tin", 5.0, None]}
 
 
@@ -46,6 +48,8 @@ def recalculated(exported, tmp_path_factory):
             type_into(exported / f"{name}.xlsx", typed, folder / f"{name}{row}.xlsx")
     for name, typed in SLIPS.items():
         type_into(exported / "one_target.xlsx", typed, folder / f"{name}.xlsx")
+    for count, typed in enumerate(OTHER_CASES):
+        type_into(exported / "labels_in_two_cases.xlsx", [typed], folder / f"case{count}.xlsx")
     type_into(exported / "two_classifications.xlsx", [], folder / "untouched.xlsx")
     return recalculate(folder)
 
@@ -134,3 +138,10 @@ def test_no_sine_is_given_an_angle_that_excel_refuses(exported):
     angles = [eval(re.sub(r"([A-Z])(\d+)", cell, argument), functions) for argument in arguments]
     assert len(angles) == 3
     assert max(map(abs, angles)) < 2**27
+
+
+@pytest.mark.parametrize("count", range(len(OTHER_CASES)))
+def test_another_case_counts_only_if_one_label_fits(recalculated, count):
+    model = case("labels_in_two_cases")
+    shares, _ = outputs_and_labels(model, front_sheet(recalculated / f"case{count}.xlsx"))
+    assert shares == pytest.approx(model.predict_proba([["none", None][count]])[0].tolist())

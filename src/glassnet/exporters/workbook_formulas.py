@@ -27,6 +27,7 @@ from glassnet.exporters.worksheet import CellRange, FormulaCell, WorksheetWriter
 from glassnet.model.blend import Member
 from glassnet.network.backprop import forward
 from glassnet.network.network import layers_of
+from glassnet.tables.cells import folded
 
 
 class FormulaWriter:
@@ -64,6 +65,11 @@ class FormulaWriter:
                 # Not MATCH, for which * and ? in a label are wildcards.
                 known = labels[slot].span()
                 same = f"(LOWER(TRIM({known}))=LOWER(TRIM({cell})))"
+                spellings = [str(label) for label, _ in self._spec.inputs[slot].categories]
+                if len(set(map(folded, spellings))) < len(spellings):
+                    # Case tells some labels apart, so another case counts only if one label fits.
+                    exact = f"EXACT(TRIM({known}),TRIM({cell}))"
+                    same = f"({exact}+{same}*(SUMPRODUCT(1*{same})=1)>0)"
                 found = f"SUMPRODUCT(MAX({same}*(COLUMN({known})-1)))"
                 formulas.append(f'IF({found}=0,"",{found})')
             else:
