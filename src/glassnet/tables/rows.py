@@ -12,7 +12,7 @@ from glassnet.tables.units import is_unit, split_pair, split_unit
 
 COMMENT_MARK = re.compile(r"\s*(#|%|!|//|;|\*)+")
 _TYPICAL_ROWS = 60
-_RULE = re.compile(r"[-=_+:~`*]{3,}|```\w+")
+_EMPTY = re.compile(r"\s*+([-=_+:~`*]{3,}|```\w+)?\s*")
 _ASSIGNED_NAME = re.compile(r"([^\W\d][\w.]*(?: ?[(\[][^=()\[\]]*[)\]])?) ?=")
 _LABELLED_VALUE = re.compile(r"([^\W\d][^:=]{0,40}?) ?(: ?| (?=[-+.\d]))(\S+(?: [^\s\d]+)?)")
 
@@ -27,10 +27,14 @@ class Row(NamedTuple):
     text: str = ""  # the line as it was written, for the first rows of a text file
 
 
+def _is_empty(cell: object) -> bool:
+    return isinstance(cell, str) and _EMPTY.fullmatch(cell) is not None
+
+
 @lru_cache(maxsize=50_000, typed=True)
 def kind(cell: object) -> Kind:
     """What a cell holds. A rule such as `-----` is empty, and a pair of numbers is a number."""
-    if isinstance(cell, str) and (not cell.strip() or _RULE.fullmatch(cell.strip())):
+    if _is_empty(cell):
         return "empty"
     if is_number(cell) or split_pair(cell):
         return "number"
@@ -42,11 +46,11 @@ def is_value(cell: object) -> bool:
 
 
 def is_blank(cells: Sequence[object]) -> bool:
-    return all(kind(cell) == "empty" for cell in cells)
+    return all(map(_is_empty, cells))
 
 
 def filled_cells(cells: Sequence[object]) -> list[str]:
-    return [str(cell).strip() for cell in cells if kind(cell) != "empty"]
+    return [str(cell).strip() for cell in cells if not _is_empty(cell)]
 
 
 def comment_mark(cells: Sequence[object]) -> str:
@@ -107,11 +111,13 @@ class RowPattern:
 
     def heading(self, cells: Sequence[object]) -> dict[str, str]:
         """The names and values in a line such as `Step: R=1k C=10n`, `T: 300 K` or `Run 2`."""
-        if not self.valued or kind(next((c for c in cells if kind(c) != "empty"), "")) != "word":
+        whole = len(cells) == self.width and not comment_mark(cells)
+        if not self.valued or (whole and not self.starts_with_value):
+            return {}  # among labels, any whole row is data
+        first = next((cell for cell in cells if not _is_empty(cell)), "")
+        if not isinstance(first, str) or first[:1] in "+-.0123456789" or kind(first) != "word":
             return {}
-        filled, whole = filled_cells(cells), len(cells) == self.width and not comment_mark(cells)
-        if whole and not self.starts_with_value:
-            return {}  # a row of data, with a label first
+        filled = filled_cells(cells)
         text = " ".join(filled)[:400]
         text = text[mark.end() :].strip() if (mark := COMMENT_MARK.match(text)) else text
         if "=" in text:

@@ -55,8 +55,11 @@ def split(lines: Sequence[str], first_line: int, separator: str) -> list[Row]:
 def find_separator(lines: Sequence[str], first_line: int, options: Options) -> str:
     """The separator that gives the best `_score`, or NO_SEPARATOR for a file of one column."""
     text = "".join(lines)
-    scores, too_wide = {}, None
+    scores: dict[str, float] = {}
+    too_wide = None
     for separator, penalty in _PENALTIES.items():
+        if max(scores.values(), default=0) >= 1 + _HEADER_AGREES - penalty:
+            continue  # it could not do better
         if separator in text or separator == NO_SEPARATOR:
             try:
                 rows = split(lines, first_line, separator)

@@ -72,12 +72,14 @@ def units_in(cells: Sequence[object]) -> list[str]:
 
 def split_pair(cell: object) -> tuple[str, ...] | None:
     """Split `(-3.0dB,45°)`, `0.5,-0.2` or `0.5-0.2i` into number, unit, number and unit."""
-    if not isinstance(cell, str) or is_number(cell):
+    if not isinstance(cell, str):
         return None
     if "." in cell and (match := _COMPLEX.fullmatch(cell.strip())):
         return match[1], "real", match[2], "imag"
     match = _PAIR.fullmatch(cell.strip())
-    return match.groups() if match and ("." in cell or (match[2] and match[4])) else None
+    if match is None or is_number(cell) or not ("." in cell or (match[2] and match[4])):
+        return None
+    return match.groups()
 
 
 def with_si_prefix(text: str) -> float | None:
