@@ -84,3 +84,39 @@ def simulations():
         "noise 1 alone, 5 inputs, 200 points": simulated(lambda X: 0 * X[:, 0], 5, 200, 1),
         "Friedman with noise 1, 200 inputs, 500 points": simulated(friedman, 200, 500, 1),
     }
+
+
+def suite_names(folder):
+    return pd.read_csv(folder / "suite" / "index.csv")["name"].tolist()
+
+
+def suite_table(folder, name):
+    table = pd.read_csv(folder / "suite" / f"{name}.csv", keep_default_na=False, na_values=[""])
+    return table.iloc[:, :-1], table.iloc[:, -1].to_numpy()
+
+
+def suite_folds(folder, name):
+    """Five folds below 500 rows, the first three below 2,000, and the first alone above."""
+    X, y = suite_table(folder, name)
+    fold_of = np.random.default_rng(0).permutation(len(y)) % 5
+    count = 5 if len(y) < 500 else 3 if len(y) < 2000 else 1
+    return [split(X, y, fold_of == fold) for fold in range(count)]
+
+
+def every_set(folder):
+    """The cases of every set, by name."""
+    return {
+        **{name: list(uci_splits(folder, name)) for name in UCI},
+        **{name: nist_folds(folder, name)[1] for name in NIST},
+        **{name: [task(folder, name)] for name in TASKS},
+        **{name: suite_folds(folder, name) for name in suite_names(folder)},
+        **{name: [case] for name, case in simulations().items()},
+    }
+
+
+def row_losses(model, X, y):
+    """Squared errors, or log losses with probabilities floored at 1e-4."""
+    if model.task == "regression":
+        return ((model.predict(X) - y) ** 2).reshape(len(y), -1).mean(axis=1)
+    given = (model.predict_proba(X) * (y[:, None] == np.array(model.classes))).sum(axis=1)
+    return -np.log(np.maximum(given, 1e-4))
