@@ -26,8 +26,8 @@ from glassnet.fitting.training import TrainingPool
 
 WHOLE = "the whole recipe"
 CANDIDATES = (
-    *("tiny_tanh", "shallow_tanh", "deep_tanh", "greedy_sin", "greedy_tanh", "unscreened_tanh"),
-    *("smooth_silu", "detailed_relu", "screened_silu", "steep_silu"),
+    *("tiny_tanh", "shallow_tanh", "deep_tanh", "greedy_sin", "unscreened_tanh"),
+    *("smooth_silu", "detailed_relu"),
 )
 PARTS = {
     **{name: {name: None} for name in CANDIDATES},
@@ -35,18 +35,19 @@ PARTS = {
     "smooth Fourier features": {"smooth_frequencies": ()},
     "detailed Fourier features": {"detailed_frequencies": ()},
     "periodogram": {"weigh_by_periodogram": False},
-    "screening": {"many_inputs": 10**6},
-    "two copies a fold": {"adam_copies": 1},
+    "screening": {"screened_inputs": 10**6},
     "ten folds for a small table": {"small_table_folds": 5},
     "extremes stay in training": {"max_extreme_share": 0},
-    "runners-up survive": {"runner_up_merit": 1e-6},
     "preferring the simple": {"prefer_simple": False},
     "temperature": {"scale_temperature": False},
     "warm start": {"warm_start": False},
     "dropping stuck networks": {"stuck_loss_factor": np.inf},
 }
-# These move only the error bars, so they are judged by exp(−log-likelihood).
-ERROR_BAR_PARTS = {"noise network": {"noise_min_rows": 10**9}}
+# These serve the error bars, so they are judged by exp(−log-likelihood).
+ERROR_BAR_PARTS = {
+    "noise network": {"noise_min_rows": 10**9},
+    "two copies a fold": {"adam_copies": 1},
+}
 
 
 def reusing_networks(trained):

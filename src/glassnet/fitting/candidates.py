@@ -50,7 +50,7 @@ class Candidate:
         inputs = "the most relevant inputs" if self.max_inputs else "the inputs"
         inputs += " and their sines" if self.fourier_count else ""
         detail = "" if inputs == "the inputs" else f" on {inputs}"
-        start = f" from a {self.init} start" if self.init in ("steep", "greedy") else ""
+        start = " from a greedy start" if self.init == "greedy" else ""
         return f"{shape}{detail}, trained by {self.settings.solver}{start}"
 
 
@@ -113,35 +113,43 @@ def baselines(size: ProblemSize, config: RecipeConfig) -> list[Candidate]:
 
 
 def _hidden_layer_candidates(size: ProblemSize, config: RecipeConfig) -> list[Candidate]:
-    def bayes(hidden: Widths | None, activation: str, **traits: Any) -> Candidate | None:
-        return _bayes_candidate(hidden, activation, size, config, **traits) if hidden else None
+    def bayes(
+        hidden: Widths | None, activation: str, work: float = config.work, **traits: Any
+    ) -> Candidate | None:
+        own = replace(config, work=work)
+        return _bayes_candidate(hidden, activation, size, own, **traits) if hidden else None
 
     def adam(hidden: Widths | None, activation: str, **traits: Any) -> Candidate | None:
         return _adam_candidate(hidden, activation, size, config, **traits) if hidden else None
 
-    few, many = size.features <= config.few_inputs, size.features > config.many_inputs
-    screened = config.screened_inputs if many else None
-    offered: list[Candidate | None] = []
-    if config.tiny_tanh and size.rows < config.tiny_tanh_rows and not many:
-        cautious = solver_settings("bayes", size, 0, config, epochs=200, initial_penalty=1)
-        offered += [Candidate(config.tiny_tanh, "tanh", cautious, simple=True)]
-    offered += [
+    # The list is the same for any number of inputs, so that one more never changes it abruptly.
+    screened = config.screened_inputs if size.features > config.screened_inputs else None
+    placed_work = config.work * min(1, config.greedy_inputs / size.features)
+    offered = [
+        _tiny_candidate(size, config),
         bayes(config.shallow_tanh, "tanh", max_inputs=screened),
         bayes(config.deep_tanh, "tanh", max_inputs=screened, deskewed=config.deskew),
-        bayes(config.greedy_sin, "sin", init="greedy") if few else None,
-        bayes(config.greedy_tanh, "tanh", init="greedy") if few else None,
-        bayes(config.unscreened_tanh, "tanh") if many else None,
-        adam(config.smooth_silu, "silu", frequencies=() if many else config.smooth_frequencies),
+        bayes(config.greedy_sin, "sin", init="greedy", work=placed_work),
+        bayes(config.unscreened_tanh, "tanh") if screened else None,
+        adam(config.smooth_silu, "silu", frequencies=config.smooth_frequencies),
         adam(
             config.detailed_relu,
             "relu",
             frequencies=config.detailed_frequencies,
             by_periodogram=config.weigh_by_periodogram,
         ),
-        adam(config.screened_silu, "silu", max_inputs=2 * config.screened_inputs) if many else None,
-        adam(config.steep_silu, "silu", init="steep") if size.is_classification else None,
     ]
     return [candidate for candidate in offered if candidate]
+
+
+def _tiny_candidate(size: ProblemSize, config: RecipeConfig) -> Candidate | None:
+    weights = count_parameters((size.features, *(config.tiny_tanh or ()), size.outputs))
+    if not config.tiny_tanh or size.rows >= config.tiny_tanh_rows:
+        return None
+    settings = solver_settings("bayes", size, weights, config, initial_penalty=1)
+    settings = replace(settings, epochs=min(settings.epochs, config.tiny_tanh_iterations))
+    affordable = weights <= config.max_second_order_weights
+    return Candidate(config.tiny_tanh, "tanh", settings, simple=True) if affordable else None
 
 
 def _bayes_candidate(

@@ -32,16 +32,13 @@ class RecipeConfig:
     shallow_tanh: Widths | None = (20,)
     deep_tanh: Widths | None = (12, 12)
     greedy_sin: Widths | None = (20,)
-    greedy_tanh: Widths | None = (30,)
     unscreened_tanh: Widths | None = (12,)
     smooth_silu: Widths | None = (64, 64, 64)
     detailed_relu: Widths | None = (64, 64, 64)
-    screened_silu: Widths | None = (64, 64, 64)
-    steep_silu: Widths | None = (64, 64)
     tiny_tanh_rows: int = 150  # so few that a very small network may be all that they support
-    few_inputs: int = 3  # so few that units can be placed along them
-    many_inputs: int = 16  # so many that some are likely to be irrelevant
-    screened_inputs: int = 12  # what a second-order solver can afford; Adam takes twice as many
+    tiny_tanh_iterations: int = 200
+    greedy_inputs: int = 3  # with more, placed units seldom win, so their work falls in proportion
+    screened_inputs: int = 12  # the most that a second-order solver can well afford
     deskew: bool = True  # deep networks learn more from skewed inputs once those are spread out
     adam_copies: int = 2  # networks a fold: Adam's differ so much that one misjudges their mean
     interpolator_units: int = 8  # at least, for a table too small to split
@@ -88,15 +85,13 @@ class RecipeConfig:
     screening_paired_inputs: int = 400  # products of two cost the square of this
     initialization_rows: int = 1_000  # enough to place a few dozen units
     output_weight_scale: float = 0.1  # so that a network starts near the targets' mean
-    steep_slopes: tuple[float, float] = (0.5, 10)  # for a standard deviation of the inputs
-    greedy_slopes: tuple[float, float] = (0.5, 50)  # steeper, since bad ones are not picked
+    greedy_slopes: tuple[float, float] = (0.5, 50)  # for a standard deviation of the inputs
     greedy_pool: int = 500  # random units to pick among
 
     # Search
     min_rows_to_eliminate: int = 50  # fewer held-out rows would drop good candidates by chance
     survivors: int = 3  # besides the simple candidates; the first rung keeps one more
-    runner_up_merit: float = 0.3  # added to a blend weight, for a loss as low as the best one
-    min_merit: float = 0.1  # below this a candidate is dropped even if there is room
+    min_surviving_weight: float = 0.1  # in the blend: a lighter candidate is not worth its folds
     huber_medians: float = 2.0  # Huber's 1.345 deviations, in median absolute residuals
     huber_outlier_deltas: float = 10.0  # residuals past this are faults, and count no further
 
@@ -139,12 +134,9 @@ CONFIGS = {
         max_search_rows=20_000,
         shallow_tanh=(10,),
         deep_tanh=None,
-        greedy_tanh=None,
         unscreened_tanh=None,
         smooth_silu=(32, 32),
         detailed_relu=None,
-        screened_silu=(32, 32),
-        steep_silu=None,
         adam_copies=1,
         survivors=1,
         networks=4,

@@ -10,7 +10,7 @@ from glassnet.network.backprop import Layer, forward
 from glassnet.network.network import layers_of
 from glassnet.solvers.run import Examples
 
-DATA_DEPENDENT_INITS = ("auto", "steep", "greedy", "constant")
+DATA_DEPENDENT_INITS = ("auto", "greedy", "constant")
 
 
 def initialize_from_data(
@@ -19,8 +19,8 @@ def initialize_from_data(
     """Change a network that has its usual random weights.
 
     - `auto`: the output starts near the targets' mean.
-    - `steep`: also, the first layer's units have slopes of many sizes, and bend where the rows are.
-    - `greedy`: those units are the best few of many, and the output is their least-squares fit.
+    - `greedy`: the first layer's units are the best few of many, which have slopes of many sizes
+      and bend where the rows are. The output is their least-squares fit.
     - `constant`: the targets' mean and nothing else.
     """
     layers, (inputs, targets, row_weights) = layers_of(network), examples
@@ -33,9 +33,6 @@ def initialize_from_data(
     sample = random.permutation(len(inputs))[: config.initialization_rows]
     inputs, targets = inputs[sample], targets[sample] - means
     first, units = layers[0], len(layers[0].biases)
-    if init == "steep":
-        first.weights[:], first.biases[:] = _draw_units(inputs, units, config.steep_slopes, random)
-        return
     pool = max(config.greedy_pool, units)
     weights, biases = _draw_units(inputs, pool, config.greedy_slopes, random)
     values = activate(first.activation, inputs @ weights + biases)

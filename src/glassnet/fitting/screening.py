@@ -11,10 +11,11 @@ def relevant_inputs(inputs: Floats, targets: Floats, most: int, config: RecipeCo
 
     A term is a Legendre polynomial of one input's rank, the input itself, or a product of two
     inputs. It joins if it explains more of the residual than the best of so many would by chance,
-    which is the risk inflation criterion (Foster and George 1994).
+    which is the risk inflation criterion (Foster and George 1994). A table only a little wider
+    than `most` loses only a few inputs, and from twice that width only significant ones stay.
     """
     inputs, residuals = _standardized(inputs), _standardized(targets)
-    rows = len(inputs)
+    rows, width = inputs.shape
     polynomials = _polynomials(inputs, config.screening_degree)
     basis = np.zeros((min(config.screening_terms, rows // 3 + 1), rows))
     chosen: list[int] = []
@@ -27,7 +28,9 @@ def relevant_inputs(inputs: Floats, targets: Floats, most: int, config: RecipeCo
         fresh = term - term.mean() - (basis @ term) @ basis
         basis[count] = fresh / (np.linalg.norm(fresh) + 1e-12)
         residuals -= np.outer(basis[count], basis[count] @ residuals)
-    return np.sort(chosen)
+    merits = np.abs(polynomials @ residuals).max(axis=(0, 2))
+    runners_up = [column for column in np.argsort(-merits).tolist() if column not in chosen]
+    return np.sort(chosen + runners_up[: max(0, min(most, 2 * most - width) - len(chosen))])
 
 
 def _standardized(values: Floats) -> Floats:

@@ -90,11 +90,12 @@ def _most_promising(
 ) -> list[CandidateResult]:
     """Keep those that the blend leans on most, and the simple ones, which cost little."""
     predictions = np.array([result.predictions.mean(axis=0) for result in results])
-    losses = np.array([scorer.losses(own).mean() for own in predictions])
-    closeness = losses.min() / (losses + 1e-300)
-    merits = scorer.blend_weights(predictions) + scorer.config.runner_up_merit * closeness**4
-    costly = [index for index in np.argsort(-merits) if not results[index].candidate.simple]
-    kept = [index for index in costly[:room] if merits[index] > scorer.config.min_merit]
+    weights = scorer.blend_weights(predictions)
+    costly = [index for index in np.argsort(-weights) if not results[index].candidate.simple]
+    heavy = [
+        index for index in costly[:room] if weights[index] > scorer.config.min_surviving_weight
+    ]
+    kept = heavy or costly[:1]
     return [result for index, result in enumerate(results) if index in kept or index not in costly]
 
 
