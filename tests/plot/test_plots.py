@@ -17,7 +17,7 @@ from glassnet.encoding.schema import Column, Schema
 from glassnet.model.blend import Blend, Member
 from glassnet.model.model import state_of
 from glassnet.model.state import ModelState
-from glassnet.model.uncertainty import even_uncertainty
+from glassnet.model.uncertainty import constant_uncertainty
 
 FORMULA, TAG = r"$\frac$", "_<script>"
 RANDOM = np.random.default_rng(0)
@@ -42,7 +42,9 @@ THIRDS = linear([[4, -4, 0], [0, 0, 4]], output="softmax", classes=[TAG, FORMULA
 
 
 def test_a_curve_and_its_band(ax):
-    model = Model(replace(state_of(LINE), uncertainty=even_uncertainty([0.5]), ranges=((0, 10),)))
+    model = Model(
+        replace(state_of(LINE), uncertainty=constant_uncertainty([0.5]), ranges=((0, 10),))
+    )
     assert plot.curve(model, level=0.95, ax=ax) is ax
     x, fitted = ax.lines[0].get_data()
     np.testing.assert_allclose(fitted, 2 * x + 1)

@@ -129,7 +129,7 @@ def examples_for(
     try:
         names = _model_names(schema, table)
         X, y = _pick(table, names, schema.inputs), _pick(table, names, schema.targets)
-        note(*schema.input_slots(X)[1])
+        schema.input_slots(X)  # to find any bad cell now
         slots = schema.target_slots(y)
     except InputError as error:
         raise InputError(f"in {path}, {error}") from None

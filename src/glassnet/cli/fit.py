@@ -26,13 +26,17 @@ from glassnet.errors import InputError
 _NOT_MODELS = (".c", ".h", ".py", ".js", ".onnx", ".txt", ".csv", ".tsv", ".xlsx", ".xls", ".ods")
 
 
-@Parameter(name="*", group=Group("Columns (all but --weight may be repeated)", sort_key=0))
+@Parameter(
+    name="*", group=Group("Columns (all but --weight and --time may be repeated)", sort_key=0)
+)
 @dataclass(frozen=True, kw_only=True)
 class FitColumnFlags(ColumnFlags):
     group: tuple[str, ...] = ()
     """Keep rows that agree in this column together in every held-out split."""
     weight: str | None = None
     """The column that says how much each row counts."""
+    time: str | None = None
+    """Choose and score by predicting forward along this column, or the rows with --time row."""
 
 
 @Parameter(name="*", group=Group("The model (chosen from the data unless given)", sort_key=1))
@@ -89,7 +93,9 @@ def fit(
     from glassnet.encoding.prepare import prepare
 
     table = read(data, reading, columns.category)
-    X, y, by_row = training_data(table.frame, columns, reading, columns.group, columns.weight)
+    X, y, by_row = training_data(
+        table.frame, columns, reading, columns.group, columns.weight, columns.time
+    )
 
     def read_examples(path: str) -> tuple[Any, Any]:
         """Read it now, to find any fault before the time of training is spent."""

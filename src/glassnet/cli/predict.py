@@ -18,6 +18,7 @@ def predict(
     *,
     out: File = "-",
     interval: float | None = None,
+    flag_unfamiliar: bool = False,
     reading: ReadingFlags = GUESSED,
 ) -> None:
     """Add a model's predictions to a table.
@@ -27,6 +28,7 @@ def predict(
         data: A table with the model's inputs, or - for standard input.
         out: Write this file (.csv, .tsv or .xlsx), not CSV on standard output.
         interval: Add the bounds that hold this share of new observations, such as 0.95.
+        flag_unfamiliar: Add the column unfamiliar: 1 for a row unlike the training rows, else 0.
     """
     suffix = Path(out).suffix.lower()
     if suffix in (".xls", ".xlsm", ".xlsb", ".ods"):
@@ -45,7 +47,9 @@ def predict(
     if interval is not None and fitted.task == "classification":
         raise InputError("--interval is for regression: a classifier gives probabilities instead")
     table = read_for(state_of(fitted).schema, data, reading)
-    blocks = predicted_blocks(fitted, table, interval, for_workbook=suffix == ".xlsx")
+    blocks = predicted_blocks(
+        fitted, table, interval, flag_unfamiliar, for_workbook=suffix == ".xlsx"
+    )
     if out == "-":
         for count, block in enumerate(blocks):
             text = as_text(block, header=count == 0)

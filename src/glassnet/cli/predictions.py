@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from glassnet.arrays import Flags
 from glassnet.cli.data import inputs_for
 from glassnet.cli.terminal import note
-from glassnet.encoding.schema import Schema
-from glassnet.model.model import Model, state_of
-from glassnet.model.summary import counted
-from glassnet.tables.names import distinct_names, listed
+from glassnet.model.model import Model, state_of, without_notes
+from glassnet.model.summary import blank_notes, counted
+from glassnet.tables.names import distinct_names
 from glassnet.tables.number_format import attached_formats
 from glassnet.tables.table import Table
 from glassnet.tables.writing import check_fits_a_sheet, with_decimal_points, with_numbers
@@ -20,45 +20,52 @@ BLOCK_CELLS = 500_000
 
 
 def predicted_blocks(
-    model: Model, table: Table, level: float | None, for_workbook: bool
+    model: Model, table: Table, level: float | None, flag_unfamiliar: bool, for_workbook: bool
 ) -> Iterator[pd.DataFrame]:
     """The user's cells as they were written, but with decimal points, then the predictions."""
-    schema = state_of(model).schema
-    inputs = inputs_for(schema, table)
-    _check_inputs(schema, inputs)
-    names = _free_names([name for name, _ in _predicted_columns(model, inputs[:1], level)], table)
+    inputs = inputs_for(state_of(model).schema, table)
+    unfamiliar = pd.Series(_check_inputs(model, inputs, flag_unfamiliar), inputs.index)
+    model = without_notes(model)
+    wanted = [name for name, _ in _predicted_columns(model, inputs[:1], level)]
+    names = _free_names(wanted + ["unfamiliar"] * flag_unfamiliar, table)
     width = table.frame.shape[1] + len(names)
     if for_workbook:
         check_fits_a_sheet(len(inputs), width)
     if skipped := int(inputs.index[-1] - inputs.index[0]) + 1 - len(inputs):
         note(f"the output lacks the table's {counted(skipped, 'empty or comment row')}")
-    outside, formats = 0, attached_formats(table.frame)
+    formats = attached_formats(table.frame)
     for written, understood in table.blocks(1 + BLOCK_CELLS // width):
-        X = inputs.loc[written.index]
-        outside += int(model.outside(X).sum())
-        added = dict(
-            zip(names, (values for _, values in _predicted_columns(model, X, level)), strict=True)
-        )
+        columns = [
+            values for _, values in _predicted_columns(model, inputs.loc[written.index], level)
+        ]
+        columns += [unfamiliar.loc[written.index].astype(int)] * flag_unfamiliar
+        added = dict(zip(names, columns, strict=True))
         if not for_workbook:
             kept = with_decimal_points(written, formats)
         else:
             kept = with_numbers(written, understood) if "separator" in table.how else written
         yield pd.concat([kept, pd.DataFrame(added, index=written.index)], axis=1)
-    if outside:
+
+
+def _check_inputs(model: Model, inputs: pd.DataFrame, flag_unfamiliar: bool) -> Flags:
+    """Find any bad cell before a row is written. Note and return the unfamiliar rows."""
+    state, count = state_of(model), f"of {len(inputs):,} rows"
+    slots, notes = state.schema.input_slots(inputs)
+    note(*notes, *blank_notes(state, slots))
+    outside = model.outside(inputs)
+    unfamiliar = (model if flag_unfamiliar else without_notes(model)).unfamiliar(inputs)
+    if outside.any():
         note(
-            f"in {outside:,} of {len(inputs):,} rows an input lies outside the range trained on, "
+            f"in {outside.sum():,} {count} an input lies outside the range trained on, "
             "so the prediction is less sure; inspect shows a model's ranges"
         )
-
-
-def _check_inputs(schema: Schema, inputs: pd.DataFrame) -> None:
-    """Find any bad cell before a row is written, and say which inputs have to be filled in."""
-    slots, notes = schema.input_slots(inputs)
-    note(*notes)
-    missing = np.isnan(slots)
-    if missing.any():
-        names = listed(inputs.columns[np.flatnonzero(missing.any(axis=0))], 10)
-        note(f"the model fills in {counted(int(missing.sum()), 'missing value')} in {names}")
+    if state.support and unfamiliar.any():
+        note(
+            f"{unfamiliar.sum():,} {count} {'is' if unfamiliar.sum() == 1 else 'are'} unfamiliar, "
+            "that is, unlike the training rows as a combination of inputs"
+            + ("" if flag_unfamiliar else "; --flag-unfamiliar marks them")
+        )
+    return unfamiliar
 
 
 def _predicted_columns(model: Model, X: pd.DataFrame, level: float | None) -> list[tuple[str, Any]]:

@@ -23,8 +23,9 @@ def training_data(
     reading: ReadingFlags,
     group: Sequence[str] = (),
     weight: str | None = None,
+    time: str | None = None,
 ) -> tuple[Any, Any, dict[str, Any]]:
-    """X, y, and the groups and weights that go with their rows."""
+    """X, y, and the groups, weights and times that go with their rows."""
     frame = frame.astype(dict.fromkeys(named(frame, columns.category), "category"))
     targets, groups = _target_names(frame, columns.target), named(frame, group)
     weights = [] if weight is None else named(frame, [weight])
@@ -34,7 +35,17 @@ def training_data(
         by_row["groups"] = _group_keys(frame, groups)
     if weights:
         by_row["sample_weight"] = _row_weights(frame, weights[0], reading.missing)
+    if time is not None:
+        by_row["time"] = _time_argument(frame, time, inputs)
     return frame[inputs], frame[targets if len(targets) > 1 else targets[0]], by_row
+
+
+def _time_argument(frame: pd.DataFrame, time: str, inputs: Sequence[str]) -> Any:
+    """The word `row` means the rows' order, unless a column has that name."""
+    if folded(time) == "row" and "row" not in map(folded, frame.columns):
+        return True
+    (name,) = named(frame, [time])
+    return name if name in inputs else frame[name]
 
 
 def _target_names(frame: pd.DataFrame, target: Sequence[str]) -> list[str]:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from glassnet import limits
-from glassnet.arrays import Flags, Floats
+from glassnet.arrays import Flags, Floats, Ints
 from glassnet.encoding.alignment import align_rows
 from glassnet.encoding.column_types import ColumnProfile, profile_column, profile_labels
 from glassnet.encoding.raw import RawColumn, RawTable, as_raw_table
@@ -38,6 +38,15 @@ class Prepared:
     targets: Floats
     kept: Flags  # which of the given rows had every target
     notes: list[str]
+    index: Sequence[object] = ()  # what the user calls each of the given rows
+
+    def row_names(self, rows: Ints) -> list[object]:
+        return [self.index[position] for position in np.flatnonzero(self.kept)[rows].tolist()]
+
+    def without_input(self, slot: int) -> "Prepared":
+        columns = self.schema.inputs[:slot] + self.schema.inputs[slot + 1 :]
+        schema, inputs = replace(self.schema, inputs=columns), np.delete(self.inputs, slot, axis=1)
+        return replace(self, schema=schema, inputs=inputs)
 
 
 def prepare(
@@ -71,7 +80,8 @@ def prepare(
     used = _usable(profiles, keep_all)
     schema = replace(schema, inputs=tuple(_column(found) for found in used))
     notes += _notes(profiles, used, kept) + reading_notes(used + target_profiles)
-    return Prepared(schema, schema.input_slots(X, subset)[0], target_slots[kept], kept, notes)
+    inputs, index = schema.input_slots(X, subset)[0], given_x.column(0, names[0]).rows
+    return Prepared(schema, inputs, target_slots[kept], kept, notes, index)
 
 
 def marker_spellings(missing: Sequence[str | float]) -> tuple[str, ...]:

@@ -1,17 +1,28 @@
 """What the caller says about rows: how much each counts, and which belong together."""
 
 from collections.abc import Mapping
-from typing import Any
+from numbers import Integral
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from glassnet.arrays import Floats, Ints, row_weights
+from glassnet.encoding.alignment import align_rows
 from glassnet.encoding.prepare import Prepared
 from glassnet.encoding.raw import as_raw_table
+from glassnet.encoding.times import time_values
 from glassnet.errors import InputError
-from glassnet.tables.names import listed
+from glassnet.tables.names import listed, positions
 from glassnet.vocabulary import real_number
+
+
+class RowRoles(NamedTuple):
+    """Each has an item for every row that has a target."""
+
+    weights: Floats | None = None
+    groups: Ints | None = None
+    times: Floats | None = None
 
 
 def combined_weights(prepared: Prepared, sample_weight: Any, class_weight: Any) -> Floats | None:
@@ -57,3 +68,22 @@ def group_numbers(prepared: Prepared, groups: Any) -> Ints | None:
     unknown = (codes < 0).all(axis=1)
     codes[unknown, 0] = -2 - np.arange(unknown.sum())
     return np.unique(codes[prepared.kept], axis=0, return_inverse=True)[1].ravel()
+
+
+def row_times(prepared: Prepared, X: Any, time: Any) -> tuple[Floats | None, str | None]:
+    """The rows' times, and the name of the column of X that holds them, if one does."""
+    if time is None or isinstance(time, bool | np.bool_):
+        return (np.flatnonzero(prepared.kept).astype(np.float64) if time else None), None
+    name, names = None, prepared.schema.given
+    if isinstance(time, str | Integral):
+        if not isinstance(time, str) and not -len(names) <= int(time) < len(names):
+            raise InputError(f"time is column {time}, but X has {len(names)}, counted from 0")
+        position = positions([time.strip()], names)[0] if isinstance(time, str) else int(time)
+        name = names[position]
+        time = pd.DataFrame(as_raw_table("X", X).data).iloc[:, position].rename(name)
+    times = time_values(align_rows(X, time, "time"))
+    if len(times) != len(prepared.kept):
+        raise InputError(f"time has {len(times):,} rows, but X has {len(prepared.kept):,}")
+    if blank := int(np.isnan(times[prepared.kept]).sum()):
+        raise InputError(f"the time is missing in {blank:,} of the rows: fill it in, or drop them")
+    return times[prepared.kept], name

@@ -128,11 +128,20 @@ def deskewed_features(plain: Features, slots: Floats) -> Features:
     return Features(tuple(numbers), plain.indicators)
 
 
+def unclipped_features(plain: Features) -> Features:
+    """The same features, proportional to their inputs however far those go. Constants stay so."""
+    numbers = (
+        number if number.linear_range == (0, 0) else replace(number, linear_range=None)
+        for number in plain.numeric
+    )
+    return Features(tuple(numbers), plain.indicators)
+
+
 def input_ranges(
-    columns: Sequence[Column], slots: Floats, weights: Floats | None
+    columns: Sequence[Column], slots: Floats, rows: Ints
 ) -> tuple[tuple[float, float] | None, ...]:
-    """Each numeric input's least and greatest value, among the rows that have any weight."""
-    counted = np.True_ if weights is None else (weights > 0)[:, None]
+    """Each numeric input's least and greatest value, among these rows."""
+    counted = np.isin(np.arange(len(slots)), rows)[:, None]
     lows = np.fmin.reduce(slots, axis=0, where=counted, initial=np.inf).tolist()
     highs = np.fmax.reduce(slots, axis=0, where=counted, initial=-np.inf).tolist()
     return tuple(

@@ -19,7 +19,7 @@ from glassnet.estimators.scaling import ScaledNetwork
 from glassnet.model import Model
 from glassnet.model.blend import Blend, Member
 from glassnet.model.state import ModelState, Summary
-from glassnet.model.uncertainty import even_uncertainty
+from glassnet.model.uncertainty import constant_uncertainty
 from glassnet.network import Network
 from glassnet.network.network import layers_of
 from glassnet.solvers.run import Checkpoint, Examples, Run
@@ -138,7 +138,7 @@ class FittedNetwork:
     def as_model(self, scaled: ScaledNetwork, schema: Schema) -> Model:
         """`scaled` is the network that was trained, or what has been put in its place by hand."""
         ranges = tuple(map(tuple, self._ranges.tolist()))
-        noise = None if self._noise is None else even_uncertainty(np.sqrt(self._noise).tolist())
+        noise = None if self._noise is None else constant_uncertainty(np.sqrt(self._noise).tolist())
         return Model(ModelState(schema, blend_of(scaled), ranges, noise, Summary(self._rows)))
 
 

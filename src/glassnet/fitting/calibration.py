@@ -1,4 +1,4 @@
-"""Calibrate a regression's error bars on its out-of-fold residuals."""
+"""Calibrate a regression's error bars: noise, disagreement, distance, blanks and widths."""
 
 from typing import NamedTuple
 
@@ -6,199 +6,192 @@ import numpy as np
 from msgspec.structs import replace
 
 from glassnet.arrays import Floats, Ints
+from glassnet.encoding.features import select_features
+from glassnet.encoding.program import FeatureProgram
 from glassnet.fitting.config import RecipeConfig
 from glassnet.fitting.dataset import Dataset
+from glassnet.fitting.extrapolation import cover_rows, distances_to_training, fit_slopes
+from glassnet.fitting.holdouts import Holdout
+from glassnet.fitting.noise import fit_noise, student_widths
 from glassnet.fitting.search import SearchResult
 from glassnet.fitting.selection import Selection
-from glassnet.fitting.splits import SplitPlan, held_out_rows
+from glassnet.fitting.splits import held_out_rows
 from glassnet.model.blend import Blend
-from glassnet.model.uncertainty import LEVELS, Territory, Uncertainty, distances, even_uncertainty
-from glassnet.network import Network
-from glassnet.network.network import layers_of
-from glassnet.solvers.run import Run
-from glassnet.solvers.settings import Settings
-
-_PROBE_ROWS = 32
+from glassnet.model.uncertainty import Uncertainty, constant_uncertainty, normal_width
 
 
-class _VarianceModel(NamedTuple):
-    """The variance is `scale` × (exp(`shrinkage` × log noise) + `disagreement` × the members')."""
+class _HeldOutRows(NamedTuple):
+    rows: Ints
+    slots: Floats
+    predictions: Floats
+    spreads: Floats  # the variance among the networks behind each prediction
+    residuals: Floats
+    weights: Floats
 
-    shrinkage: float
-    disagreement: float
-    scale: float
-    widths: tuple[float, ...]
+    def mean(self, values: Floats) -> Floats:
+        return np.asarray(np.average(values, axis=0, weights=self.weights))
+
+    def variances(self, uncertainty: Uncertainty) -> Floats:
+        return uncertainty.variances(self.slots, self.slots, self.predictions, self.spreads)[0]
 
 
 def calibrate(
-    data: Dataset,
-    blend: Blend,
-    plan: SplitPlan,
-    search: SearchResult,
-    selection: Selection,
-    config: RecipeConfig,
+    blend: Blend, search: SearchResult, selection: Selection, clusters: Holdout | None
 ) -> Uncertainty | None:
+    scorer, data, config = search.scorer, search.scorer.data, search.scorer.config
     if data.is_classification:
         return None
-    sample = _sample(data, plan.rows, config)
-    influence = _influences(blend, sample)
-    inputs, direct = (
-        _most_influential(influence, config.noise_inputs),
-        blend.features.direct(),
-    )
-    values = data.values(direct, held_out_rows(search.folds))[:, inputs]
-    all_residuals = search.scorer.residuals(selection.predictions)
+    residuals, rows = scorer.residuals(selection.predictions), held_out_rows(search.folds)
+    some = np.random.default_rng(0).permutation(len(rows))[: config.calibration_rows]
+    by_row = selection.predictions, selection.variances, residuals, scorer.weights
+    held = _HeldOutRows(rows[some], data.slots[rows[some]], *(one[some] for one in by_row))
+    base, effects = _from_the_inputs(data, blend, config)
 
-    rows = np.random.default_rng(0).permutation(len(values))[: config.calibration_rows]
-    weights = search.scorer.weights[rows]
-    variances = np.average(all_residuals[rows] ** 2, axis=0, weights=weights) + 1e-30
-    residuals = all_residuals[rows] / np.sqrt(variances)
-    covariates = np.hstack([values, selection.predictions])[rows]
-    noise = Network((covariates.shape[1], data.outputs), init="zeros")
-    logs: Floats = np.zeros_like(residuals)
-    if len(rows) >= config.noise_min_rows and data.outputs <= config.noise_max_targets:
-        noise, logs = _noise_network(covariates, np.abs(residuals), weights, config)
-    spreads = selection.variances[rows] / variances
-    found = [
-        _fit_variance(*own, weights) for own in zip(residuals.T, logs.T, spreads.T, strict=True)
-    ]
-
+    # Under `time` the rows say less than their number, and errors grow with the horizon.
+    effective_rows = min(len(some), *map(scorer.effective_rows, residuals.T))
+    correlations = np.array([scorer.serial_correlation(column) for column in residuals.T])
     # The model has more networks than those that left these residuals.
-    scales = [one.scale for one in found] * np.clip(1 - selection.surplus / variances, 0.7, 1.5)
-    noise.weights[-1][:] *= [one.shrinkage for one in found]
-    noise.biases[-1][:] *= [one.shrinkage for one in found]
-    noise.biases[-1][:] += np.log(scales * variances)
-    disagreement = tuple((scales * [one.disagreement for one in found]).tolist())
-    error = float(np.sqrt(np.mean(all_residuals**2)))
-    support = _support(replace(blend, features=direct), sample, influence, error, config)
-    return Uncertainty(noise, inputs, disagreement, tuple(one.widths for one in found), support)
+    factors = np.clip(1 - selection.surplus / (held.mean(held.residuals**2) + 1e-30), 0.7, 1.5)
+    factors *= 1 + config.horizon_growth * correlations
+
+    inputs = np.sort(np.argsort(-effects, kind="stable")[: config.noise_inputs])
+    covariates = np.hstack([base.features.values(held.slots)[:, inputs], held.predictions])
+    noise = fit_noise(
+        covariates, held.residuals, held.spreads, held.weights, effective_rows, config
+    )
+    uncertainty = _scaled(replace(base, noise_inputs=tuple(inputs.tolist()), **noise), factors)
+    uncertainty = _with_extrapolation(uncertainty, data, held, clusters, config)
+    return replace(
+        uncertainty,
+        curve_shares=_curve_shares(data, blend, held, search.folds[0].train, config),
+        blank_variances=_blank_variances(uncertainty, held, config),
+    )
 
 
-def rough_uncertainty(
-    data: Dataset, blend: Blend, linear_fit: Floats, config: RecipeConfig
-) -> Uncertainty | None:
+def rough_uncertainty(data: Dataset, blend: Blend, config: RecipeConfig) -> Uncertainty | None:
     """With no held-out rows: a linear fit's residuals or, if it has none, the targets' spread."""
     if data.is_classification:
         return None
-    sample, freedom = _sample(data, data.rows, config), len(data.rows) - data.standardized.count - 1
-    support = _support(blend, sample, _influences(blend, sample), 1.0, config)
-    if freedom < 1:
-        return replace(even_uncertainty([1.0] * data.outputs), territory=support)
-    squares = ((linear_fit - data.targets.values[data.rows]) ** 2).sum(axis=0)
-    widths = (tuple(_student_widths(freedom).tolist()),) * data.outputs
-    even = even_uncertainty(np.sqrt(squares / freedom).tolist())
-    return replace(even, widths=widths, territory=support)
+    design = np.column_stack([data.values(data.standardized, data.rows), np.ones(len(data.rows))])
+    targets, freedom = data.targets.values[data.rows], len(design) - design.shape[1]
+    squares = ((design @ np.linalg.lstsq(design, targets)[0] - targets) ** 2).sum(axis=0)
+    uncertainty = _from_the_inputs(data, blend, config)[0]
+    if freedom > 0:
+        widths = (tuple(student_widths(freedom).tolist()),) * data.outputs
+        uncertainty = replace(_scaled(uncertainty, squares / freedom + 1e-32), widths=widths)
+    return replace(uncertainty, curve_shares=(1.0,) * data.outputs)
 
 
-def _noise_network(
-    covariates: Floats, sizes: Floats, weights: Floats, config: RecipeConfig
-) -> tuple[Network, Floats]:
-    """Return a network for the log variance, and its out-of-fold predictions.
+def _from_the_inputs(
+    data: Dataset, blend: Blend, config: RecipeConfig
+) -> tuple[Uncertainty, Floats]:
+    """What needs no residuals, with a noise of 1; and the effect of each of its features."""
+    sample = data.slots[np.random.default_rng(0).permutation(data.rows)[: config.support_rows]]
+    blanks = _variances_of_blanking(blend, sample[: config.blanking_rows], config)
+    effects = np.sqrt(blanks.mean(axis=1))[data.standardized.slots]
+    kept = np.sort(np.argsort(-effects, kind="stable")[: config.distance_features])
+    program: FeatureProgram = select_features(data.standardized, kept.tolist()).lower()
+    uncertainty = replace(
+        constant_uncertainty([1.0] * data.outputs),
+        features=program,
+        blank_variances=tuple(map(tuple, blanks.tolist())),
+        extrapolation=cover_rows(program.values(sample), effects[kept], data.outputs, config),
+    )
+    return uncertainty, effects[kept]
 
-    This is gamma regression of the residuals' sizes by Fisher scoring. Their squares would be
-    ruled by a few rows.
+
+def _variances_of_blanking(blend: Blend, slots: Floats, config: RecipeConfig) -> Floats:
+    """Return (inputs, targets): how far the blend moves when it is not told an input.
+
+    Of many inputs, only those with the steepest slopes are tried, and the rest are linearised.
     """
-    center, scale = covariates.mean(axis=0), covariates.std(axis=0) + 1e-3
-    covariates, sizes = (covariates - center) / scale, sizes / (sizes.mean(axis=0) + 1e-30)
-    fold_of, logs = np.arange(len(sizes)) % config.noise_folds, np.empty_like(sizes)
-    networks = []
-    for fold in range(config.noise_folds):
-        train, checkpoint = fold_of != fold, None
-        network = Network((covariates.shape[1], config.noise_units, sizes.shape[1]), seed=fold)
-        network.weights[-1][:] *= config.output_weight_scale
-        settings = Settings("bayes", epochs=6, initial_penalty=5)
-        for _ in range(config.noise_rounds):
-            now = network.predict(covariates[train])
-            working = now + np.minimum(sizes[train] / np.exp(now), 5) - 1
-            examples = covariates[train], working, weights[train]
-            checkpoint = Run(network, examples, settings, None, checkpoint).complete()
-        logs[~train] = 2 * network.predict(covariates[~train])
-        networks.append(network)
-
-    # One network that takes unscaled covariates, and gives twice the mean of them all.
-    firsts, lasts = zip(*map(layers_of, networks), strict=True)
-    merged = Network(
-        (len(center), config.noise_units * len(networks), sizes.shape[1]), init="zeros"
-    )
-    first, last = layers_of(merged)
-    first.weights[:] = np.hstack([layer.weights for layer in firsts]) / scale[:, None]
-    first.biases[:] = np.hstack([layer.biases for layer in firsts]) - center @ first.weights
-    last.weights[:] = 2 * np.vstack([layer.weights for layer in lasts]) / len(networks)
-    last.biases[:] = 2 * np.mean([layer.biases for layer in lasts], axis=0)
-    return merged, logs
+    known = ~np.isnan(slots)
+    variances, tried = np.zeros((slots.shape[1], blend.outputs)), np.unique(blend.features.slots)
+    if len(tried) > config.blanked_inputs:
+        few = slots[: config.blanking_rows // 8]
+        spreads = np.ma.masked_invalid(slots).var(axis=0).filled(0)
+        variances = (blend.slopes(few) ** 2).mean(axis=0).T * spreads[:, None]
+        has_no_slope = variances[tried].sum(axis=1) == 0  # a category
+        tried = tried[np.lexsort((-variances[tried].sum(axis=1), ~has_no_slope))]
+        tried = tried[: config.blanked_inputs + has_no_slope.sum()]
+    before = blend.mean(slots)
+    for slot in tried[known[:, tried].any(axis=0)]:
+        blanked = slots[known[:, slot]]
+        blanked[:, slot] = np.nan
+        moves = np.abs(blend.mean(blanked) - before[known[:, slot]])
+        tail = np.quantile(moves, 0.95, axis=0) / normal_width(0.95)
+        variances[slot] = np.maximum((moves**2).mean(axis=0), tail**2)
+    return variances
 
 
-def _fit_variance(
-    residuals: Floats, logs: Floats, spreads: Floats, weights: Floats
-) -> _VarianceModel:
-    """The likeliest of a small grid, under a mild prior for even noise and some disagreement."""
-    shrinkages, disagreements = (
-        grid.reshape(-1, 1) for grid in np.meshgrid(np.linspace(0, 1.2, 7), [0.1, 0.3, 1, 2, 4])
-    )
-    variances = np.exp(shrinkages * logs) + disagreements * spreads
-    scales = (residuals**2 / variances) @ weights / weights.sum() + 1e-6
-    deviance = np.log(variances) @ weights + weights.sum() * np.log(scales)
-    best = int((deviance + (3 * shrinkages + np.log(disagreements) ** 2).ravel()).argmin())
-
-    sizes = np.abs(residuals) / np.sqrt(scales[best] * variances[best])
-    measured = np.quantile(sizes, LEVELS, weights=weights, method="inverted_cdf")
-    beyond = len(sizes) * (1 - np.array(LEVELS))  # the rows that each quantile rests on
-    widths = (beyond * measured + 10 * _student_widths(len(sizes))) / (beyond + 10)
-    shrinkage, disagreement = float(shrinkages[best, 0]), float(disagreements[best, 0])
-    widths = tuple(np.maximum.accumulate(widths).tolist())
-    return _VarianceModel(shrinkage, disagreement, float(scales[best]), widths)
+def _scaled(uncertainty: Uncertainty, factors: Floats) -> Uncertainty:
+    """With each target's noise and disagreement multiplied by a factor."""
+    noise = uncertainty.noise.copy()
+    noise.biases[-1][:] += np.log(factors)
+    ranges = tuple(map(tuple, (uncertainty.noise_ranges + np.log(factors)[:, None]).tolist()))
+    disagreement = tuple((factors * uncertainty.disagreement).tolist())
+    return replace(uncertainty, noise=noise, noise_ranges=ranges, disagreement=disagreement)
 
 
-def _student_widths(freedom: int) -> Floats:
-    from scipy.special import stdtrit
-
-    return np.asarray(stdtrit(freedom, (1 + np.array(LEVELS)) / 2))
-
-
-def _sample(data: Dataset, rows: Ints, config: RecipeConfig) -> Floats:
-    return data.slots.take(np.random.default_rng(0).permutation(rows)[: config.support_rows], 0)
-
-
-def _influences(blend: Blend, slots: Floats) -> Floats:
-    """For each number and flag, how far the blend moves when it is swapped between rows."""
-    pairs = min(_PROBE_ROWS, len(slots))
-    varied = np.unique(blend.features.slots)
-    probes = np.tile(slots[:pairs], (len(varied) + 1, 1, 1))
-    for place, slot in enumerate(varied):
-        probes[place, :, slot] = np.roll(slots[:, slot], 1 + len(slots) // 3)[:pairs]
-    means = blend.mean(probes.reshape(-1, slots.shape[1])).reshape(len(probes), -1)
-    moves = np.zeros(slots.shape[1])
-    moves[varied] = np.sqrt(((means[:-1] - means[-1]) ** 2).mean(axis=1) / 2)
-    direct = blend.features.direct().count
-    owners = blend.features.slots[:direct]
-    # A slot can have two numbers, standardized and deskewed, and one of them is enough.
-    repeated = np.ones(direct, bool)
-    repeated[np.unique(owners, return_index=True)[1]] = False
-    repeated[blend.features.count_of("numeric") :] = False
-    return np.where(repeated, -1, moves[owners])
-
-
-def _most_influential(influence: Floats, count: int) -> tuple[int, ...]:
-    order = np.argsort(-influence, kind="stable")[:count]
-    return tuple(sorted(order[influence[order] >= 0].tolist()))
-
-
-def _support(
-    blend: Blend, slots: Floats, influence: Floats, error: float, config: RecipeConfig
-) -> Territory:
-    """Choose each anchor as the row farthest from those before it (Gonzalez 1985)."""
-    inputs = _most_influential(influence, config.support_inputs)
-    values = blend.features.values(slots)[:, inputs]
-    stretches = np.hypot(influence[list(inputs)], 0.3 * error) / np.maximum(values.std(axis=0), 0.3)
-    points = values * stretches
-    nearest, anchors = np.full(len(points), np.inf), [0]
-    while len(anchors) < config.support_anchors:
-        nearest = np.minimum(nearest, np.linalg.norm(points - points[anchors[-1]], axis=1))
-        if nearest.max() == 0:
+def _with_extrapolation(
+    uncertainty: Uncertainty,
+    data: Dataset,
+    held: _HeldOutRows,
+    clusters: Holdout | None,
+    config: RecipeConfig,
+) -> Uncertainty:
+    """Begin the widening as near the rows as the shuffled folds allow: with the smallest balls."""
+    cover, program = uncertainty.extrapolation, uncertainty.features
+    assert cover
+    near = replace(uncertainty, extrapolation=None, blank_variances=())
+    before = held.variances(near)
+    if clusters:
+        rows = held_out_rows(clusters.splits)
+        pairs = ((data.values(program, own) for own in split) for split in clusters.splits)
+        distances = np.vstack([distances_to_training(cover, *pair) for pair in pairs])
+        errors = clusters.predictions - data.targets.values[rows]
+        noise = near.noise_variances(data.values(program, rows), clusters.predictions)
+        noise += held.mean(held.spreads) * near.disagreement
+    for factor in config.radius_factors:
+        widening = replace(cover, radii=tuple(factor * radius for radius in cover.radii))
+        if clusters:
+            widening = fit_slopes(widening, distances, errors, noise, config)
+        after = held.variances(replace(near, extrapolation=widening))
+        if held.mean(np.log(after / before)).max() <= config.max_inner_widening:
             break
-        anchors.append(int(nearest.argmax()))
-    # A new row from the same source is about as far from the anchors as they are from each other.
-    apart = distances(points[anchors], points[anchors]) + np.diag([np.inf] * len(anchors))
-    reach = float(np.quantile(apart.min(axis=1), 0.75)) if len(anchors) > 1 else 0.0
-    rows = tuple(map(tuple, points[anchors].tolist()))
-    return Territory(inputs, tuple(stretches.tolist()), rows, max(reach, 1e-12))
+    # What the distance now explains among the rows is no longer noise.
+    factors = held.mean(held.residuals**2 / after) / (held.mean(held.residuals**2 / before) + 1e-30)
+    return _scaled(replace(uncertainty, extrapolation=widening), factors.clip(0.5, 1))
+
+
+def _curve_shares(
+    data: Dataset, blend: Blend, held: _HeldOutRows, train: Ints, config: RecipeConfig
+) -> tuple[float, ...]:
+    """For each target, the share of the held-out variance that is the curve's own error.
+
+    For a linear smoother, a row's residual when held out times that when trained on has the
+    noise's variance as its mean. The rest of the held-out variance is the curve's.
+    """
+    total = held.mean(held.residuals**2) + 1e-30
+    if data.validation is None:
+        noise = held.mean(
+            held.residuals * (blend.mean(held.slots) - data.targets.values[held.rows])
+        )
+    else:  # the held-out rows were never trained on
+        train = train[:: 1 + len(train) // config.calibration_rows]
+        fitted = ((blend.mean(data.slots[train]) - data.targets.values[train]) ** 2).mean(axis=0)
+        noise = np.sqrt(total * fitted)
+    shares = np.maximum(1 - noise / total, config.min_curve_parameters / len(data.rows))
+    return tuple(np.minimum(shares * config.curve_margin**2, 1).tolist())
+
+
+def _blank_variances(
+    uncertainty: Uncertainty, held: _HeldOutRows, config: RecipeConfig
+) -> tuple[tuple[float, ...], ...]:
+    """Where held-out rows had blanks, add only what their residuals show to be lacking."""
+    blanks = np.isnan(held.slots)
+    excess = held.residuals**2 - held.variances(replace(uncertainty, blank_variances=()))
+    totals = blanks.T @ (excess / np.maximum(blanks.sum(axis=1, keepdims=True), 1))
+    prior = config.blank_prior_rows * np.array(uncertainty.blank_variances)
+    variances = (totals.clip(0) + prior) / (blanks.sum(axis=0)[:, None] + config.blank_prior_rows)
+    return tuple(map(tuple, variances.tolist()))

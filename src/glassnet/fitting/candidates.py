@@ -37,6 +37,10 @@ class Candidate:
     stops_early: bool = False  # by the held-out rows' loss
     fixed_epochs: bool = False  # the caller's, which a final network may not exceed
 
+    @property
+    def is_linear(self) -> bool:
+        return not self.hidden and self.init != "constant"
+
     def weight_count(self, features: int, outputs: int) -> int:
         """The most weights that one of its networks can have."""
         inputs = min(features, self.max_inputs or features) + self.fourier_count

@@ -26,6 +26,9 @@ class RecipeConfig:
     enough_test_rows: int = 2_000  # further folds would cost more than they tell
     max_search_rows: int = 50_000  # a sample of this size ranks the candidates as all rows would
     max_extreme_share: float = 0.05  # of the rows, never held out because they end an input's range
+    forward_folds: int = 4  # under `time`: more would make each look only a short way ahead
+    first_training_share: float = 1 / 3  # of the rows: on fewer, the fit is not like the final one
+    cross_fitting_parts: int = 5
 
     # Candidates: each one's hidden layers, or None to leave it out. candidates.py describes them.
     tiny_tanh: Widths | None = (3,)
@@ -100,6 +103,7 @@ class RecipeConfig:
     weights: int = 200_000  # likewise, to keep the file near 2 MB
     min_blend_weight: float = 0.04  # a smaller one is not worth storing a network for
     prefer_simple: bool = True  # shrink the blend towards a simple candidate that does as well
+    trend_standard_errors: float = 2.0  # more to prove, against a line that foretold a far row
     scale_temperature: bool = True  # networks are overconfident of their classes
     interpolator_networks: int = 5
     close_fit: tuple[float, float] = (0.01, 0.1)  # a share of the variance, or a log loss
@@ -107,6 +111,18 @@ class RecipeConfig:
     refit_descent_share: float = 0.4  # so Adam needs only this share of its epochs,
     refit_tol_factor: float = 30  # and the other solvers can stop sooner
     stuck_loss_factor: float = 2.0  # a network whose loss is this far behind is left out
+
+    # Holdouts of whole clusters, specimens and later rows
+    holdout_candidates: int = 2  # the weightiest of the blend stand in for it,
+    holdout_work: float = 0.2  # with this share of their epochs, to keep the cost near a tenth
+    holdout_min_epochs: int = 40  # bayes needs 30 before its penalties adapt
+    clusters: int = 8  # each is one trial of extrapolation, and they differ widely
+    cluster_folds: int = 4
+    max_cluster_rows: int = 5_000
+    specimen_folds: int = 4
+    drift_origins: tuple[float, ...] = (0.5, 0.75)  # the shares of the file from which to predict
+    drift_correlation: float = 0.15  # of neighbours' residuals: less does no harm,
+    drift_standard_errors: float = 4.0  # and shuffled rows never come this far from 0
 
     # Calibration
     calibration_rows: int = 4_000
@@ -116,12 +132,42 @@ class RecipeConfig:
     noise_folds: int = 4
     noise_units: int = 4
     noise_rounds: int = 8  # of Fisher scoring
-    support_rows: int = 3_000
-    support_anchors: int = 100
-    support_inputs: int = 20
+    noise_ceiling: float = 3.0  # in the target's deviations, as are the next two
+    distance_ceiling: float = 1.3  # far from the rows, a prediction is about as good as the mean
+    disagreement_ceiling: float = 2.0  # or worse, if the networks swing wildly there
+    width_prior_rows: float = 10  # a quantile that rests on fewer rows leans on Student's
+    horizon_growth: float = 2.0  # a random walk's variance triples over as long as the rows last
+    curve_margin: float = 1.3  # the curve's error is uneven, and only its mean is known
+    min_curve_parameters: float = 1.5  # even a mean is uncertain
+    blanking_rows: int = 200  # enough for the 95% quantile of what a blank changes
+    blanked_inputs: int = 32  # each costs a pass of the blend
+    blank_prior_rows: float = 3.0  # held-out rows with the blank soon outweigh that estimate
+
+    # Widening away from the rows. Distances are in deviations of the inputs together.
+    support_rows: int = 2_000  # enough to place the balls, and the Gaussians of `unfamiliar`
+    distance_features: int = 20  # the most influential: in more, all rows are equally far apart
+    min_stretch: float = 0.15  # of the typical input's: one that seems idle may matter elsewhere
+    min_spread: float = 0.3  # of a feature, or a rare category would be very far from the rest
+    balls: int = 48
+    rows_a_ball: int = 5
+    min_rows_a_ball: int = 3  # so that no centre gives a row away
+    radius_factors: tuple[float, ...] = (0.5, 0.75, 1, 1.25, 1.5, 2, 2.5, 3)
+    max_inner_widening: float = 0.15  # of the variance among the rows: more costs likelihood
+    onset: float = 0.1
+    far_disagreement: float = 1.5  # networks that share their rows also share some of their error
+    slope_range: tuple[float, float] = (0.02, 10)
+    prior_slope: float = 1.8  # × the root of the held-out RMSE: typical of real tables
+    min_prior_variance: float = 1e-4  # an exact fit among the rows promises little beyond them
+    prior_weight: float = 0.6
 
     # Diagnostics
     min_real_gain: float = 0.02  # of the loss: less is not worth claiming
+    notable_error_ratio: float = 1.25  # the holdouts' brief networks alone can explain less
+    dominant_share: float = 0.02  # so few rows should not hold half of the error
+    named_rows: int = 5
+    suspect_deviations: float = 5.0  # normal noise gets this far once in two million rows
+    min_suspect_error: float = 0.05  # of the target's deviation: less harms nobody
+    suspect_probability: float = 0.001  # of a row's own class
 
 
 _NORMAL = RecipeConfig()

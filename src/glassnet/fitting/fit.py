@@ -1,6 +1,7 @@
 """`fit`: check what the caller gave, run the recipe, and wrap the result as a `Model`."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,9 +9,9 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from glassnet.encoding.alignment import align_rows
 from glassnet.encoding.prepare import Prepared, prepare
-from glassnet.encoding.row_roles import combined_weights, group_numbers
+from glassnet.encoding.row_roles import RowRoles, combined_weights, group_numbers, row_times
 from glassnet.encoding.scaling import input_ranges
-from glassnet.fitting.config import CONFIGS, checked_options
+from glassnet.fitting.config import CONFIGS, FitOptions, RecipeConfig, checked_options
 from glassnet.fitting.dataset import Dataset, make_dataset
 from glassnet.fitting.diagnostics import diagnose, held_out_error
 from glassnet.fitting.recipe import RecipeResult, run_recipe
@@ -18,8 +19,12 @@ from glassnet.fitting.splits import held_out_rows
 from glassnet.fitting.training import ProgressCallback, TrainingPool
 from glassnet.model import Model
 from glassnet.model.state import FitTrace, ModelState, Summary
+from glassnet.model.support import Support, fit_support
 from glassnet.parallel import one_blas_thread
 from glassnet.solvers.training import Callback
+
+# Naming a loss keeps every row, so that two fits are scored on the same ones.
+_ANY_LOSS = {"regression": "squared_error", "classification": "log_loss"}
 
 
 def fit(
@@ -31,6 +36,7 @@ def fit(
     networks: int | None = None,
     max_weights: int | None = None,
     groups: Any = None,
+    time: Any = None,
     scale: bool | None = None,
     sample_weight: ArrayLike | None = None,
     class_weight: str | Mapping[Any, float] | None = None,
@@ -78,6 +84,10 @@ def fit(
         The most weights in the whole model, for a microcontroller or a spreadsheet.
     groups : array or data frame, optional
         A label for each row. Rows with one label stay on one side of every split.
+    time : column, array or True, optional
+        When each row was measured: a column of X, an array of numbers or dates, or True for the
+        rows' order. The model is then chosen, scored and calibrated by predicting forward. The
+        column stays an input only if that helps on later rows.
     scale : bool, default True
         False gives the networks the numbers as they are.
     sample_weight : array, optional
@@ -97,7 +107,8 @@ def fit(
     activation, output, init : str, optional
         The networks' design, as for `Network`.
     loss : {"squared_error", "huber", "log_loss"}, optional
-        Huber's loss discounts outliers, with its delta set from the residuals.
+        Huber's loss discounts outliers, with its delta set from the residuals. Unless a loss is
+        named, a lone target very far from all the rest is left out, and the summary says so.
     solver : {"sgd", "adam", "rprop", "lbfgs", "lm", "bayes"}, optional
         How every network is trained.
     epochs, learning_rate, schedule, momentum, batch_size, shuffle : optional
@@ -124,27 +135,79 @@ def fit(
     prepared = prepare(X, y, task=task, missing=missing)
     sample_weight = align_rows(X, sample_weight, "sample_weight", prepared.notes.append)
     groups = align_rows(X, groups, "groups", prepared.notes.append)
+    times, time_column = row_times(prepared, X, time)
     weights = combined_weights(prepared, sample_weight, class_weight)
+    roles = RowRoles(weights, group_numbers(prepared, groups), times)
     pool = TrainingPool(options, config, callback, progress)
     with one_blas_thread():
-        data = make_dataset(prepared, options, weights, group_numbers(prepared, groups), validation)
+        prepared = _without_useless_time(prepared, time_column, roles, options)
+        data = make_dataset(prepared, options, roles, validation)
         result = run_recipe(data, options, config, pool)
-        remarks = tuple(map(str, diagnose(data, result, pool.stopped, config)))
+        state = _model_state(prepared, data, result, config, pool.stopped)
     if progress:
         progress(1.0, "done")
-
-    ensembles = sorted(result.ensembles, key=lambda ensemble: -ensemble.weight)
-    chosen = tuple(f"{one.weight:4.0%}  {len(one.networks)} × {one.candidate}" for one in ensembles)
-    held_out = held_out_error(data, result)
-    summary = Summary(len(result.plan.rows), chosen, held_out, remarks, tuple(prepared.notes))
-    ranges = input_ranges(prepared.schema.inputs, prepared.inputs, weights)
-    state = ModelState(prepared.schema, result.blend, ranges, result.uncertainty, summary)
     return Model(state, _trace(prepared, data, result))
+
+
+def _without_useless_time(
+    prepared: Prepared, name: str | None, roles: RowRoles, options: FitOptions
+) -> Prepared:
+    """Keep the time as an input only if a quick fit predicts later rows clearly better with it."""
+    names = [column.name for column in prepared.schema.inputs]
+    if name not in names or len(names) == 1:
+        return prepared
+    without, quick, losses = prepared.without_input(names.index(name)), CONFIGS["low"], []
+    options = checked_options(
+        loss=options.loss or _ANY_LOSS[prepared.schema.task],
+        seed=options.seed,
+        n_jobs=options.n_jobs,
+    )
+    for table in (without, prepared):
+        data = make_dataset(table, options, roles)
+        if tested := run_recipe(
+            data, options, quick, TrainingPool(options, quick)
+        ).cross_validation:
+            losses.append(tested.search.scorer.losses(tested.selection.predictions))
+    if tested and (gains := losses[0] - losses[1]).mean() > tested.search.scorer.standard_error(
+        gains
+    ):
+        return prepared
+    note = f"left out {name!r}, which orders the rows: as an input it did not help on later ones"
+    return replace(without, notes=[*prepared.notes, note])
+
+
+def _model_state(
+    prepared: Prepared, data: Dataset, result: RecipeResult, config: RecipeConfig, stopped: bool
+) -> ModelState:
+    rows, notes = result.plan.rows, prepared.notes[:]
+    if all(ensemble.candidate.is_linear for ensemble in result.ensembles):
+        rows = np.append(rows, data.far_rows.on_trend)
+    if copies := int(data.copies.sum()) - len(data.rows):
+        notes.append(
+            f"{copies:,} of the rows are exact copies of others, and were held out with them"
+        )
+    ensembles = sorted(result.ensembles, key=lambda ensemble: -ensemble.weight)
+    summary = Summary(
+        int(np.maximum(data.copies[rows], 1).sum()),
+        tuple(f"{one.weight:4.0%}  {len(one.networks)} × {one.candidate}" for one in ensembles),
+        held_out_error(data, result.cross_validation) if result.cross_validation else None,
+        tuple(map(str, diagnose(prepared, data, result, stopped))),
+        tuple(notes),
+    )
+    ranges = input_ranges(prepared.schema.inputs, prepared.inputs, np.append(rows, data.rows))
+    support = _support(data, config)
+    return ModelState(prepared.schema, result.blend, ranges, result.uncertainty, summary, support)
+
+
+def _support(data: Dataset, config: RecipeConfig) -> Support:
+    sample = data.slots[np.random.default_rng(0).permutation(data.rows)[: config.support_rows]]
+    complete = np.flatnonzero(~np.isnan(data.slots).any(axis=0))
+    return fit_support(data.standardized.lower(), sample, tuple(complete.tolist()))
 
 
 def _trace(prepared: Prepared, data: Dataset, result: RecipeResult) -> FitTrace:
     losses = {str(one.candidate): one.networks[0].checkpoint.log[:, 0] for one in result.ensembles}
-    if not (result.search and result.selection) or isinstance(data.validation, np.ndarray):
+    if not (tested := result.cross_validation) or isinstance(data.validation, np.ndarray):
         return FitTrace(np.empty(0, np.intp), np.empty((0, data.outputs)), losses)
-    rows = np.flatnonzero(prepared.kept)[held_out_rows(result.search.folds)]
-    return FitTrace(rows, data.targets.in_units(result.selection.predictions), losses)
+    rows = np.flatnonzero(prepared.kept)[held_out_rows(tested.search.folds)]
+    return FitTrace(rows, data.targets.in_units(tested.selection.predictions), losses)

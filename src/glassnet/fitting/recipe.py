@@ -1,13 +1,13 @@
 """The whole recipe: split, search, select, refit, calibrate."""
 
 from dataclasses import dataclass, replace
-
-import numpy as np
+from typing import NamedTuple
 
 from glassnet.fitting.calibration import calibrate, rough_uncertainty
 from glassnet.fitting.candidates import ProblemSize, baselines, list_candidates
 from glassnet.fitting.config import FitOptions, RecipeConfig
 from glassnet.fitting.dataset import Dataset
+from glassnet.fitting.holdouts import Holdouts, predict_holdouts
 from glassnet.fitting.refit import Ensemble, assemble_blend, refit, simplest_close_fit
 from glassnet.fitting.search import SearchResult, estimate_huber_delta, successive_halving
 from glassnet.fitting.selection import Selection, WeightBudget, select_blend
@@ -17,15 +17,21 @@ from glassnet.model.blend import Blend
 from glassnet.model.uncertainty import Uncertainty
 
 
+class CrossValidation(NamedTuple):
+    """All that was learnt from rows held out."""
+
+    search: SearchResult
+    selection: Selection
+    holdouts: Holdouts
+
+
 @dataclass(frozen=True)
 class RecipeResult:
     plan: SplitPlan
-    candidates_had_hidden_units: bool
     ensembles: list[Ensemble]
     blend: Blend
     uncertainty: Uncertainty | None
-    search: SearchResult | None = None  # these two are None if no row could be held out
-    selection: Selection | None = None
+    cross_validation: CrossValidation | None  # None if no row could be held out
 
 
 def run_recipe(
@@ -36,37 +42,15 @@ def run_recipe(
     size = ProblemSize.of(data, plan)
     candidates = list_candidates(size, plan, options, config)
     budget = WeightBudget.of(candidates, size, options, config)
-    hidden = any(candidate.hidden for candidate in candidates)
     if not plan.folds:
-        linear = baselines(size, config)[0]
-        line = simplest_close_fit(
-            data,
-            [linear],
-            replace(
-                budget,
-                costs={
-                    linear: min(budget.weights, linear.weight_count(size.features, size.outputs))
-                },
-            ),
-            config,
-            pool,
-        )
         ensembles = [simplest_close_fit(data, candidates, budget, config, pool)]
         blend = assemble_blend(data, ensembles)
-        return RecipeResult(
-            plan,
-            hidden,
-            ensembles,
-            blend,
-            rough_uncertainty(
-                data, blend, np.mean([one.test_sums for one in line.networks], axis=0), config
-            ),
-        )
+        return RecipeResult(plan, ensembles, blend, rough_uncertainty(data, blend, config), None)
     if data.loss == "huber":
         delta = estimate_huber_delta(data, candidates, plan.folds[0], config, pool)
         data = replace(data, huber_delta=delta)
 
-    # Search: train them on the folds, dropping the hopeless, to get out-of-fold predictions.
+    # Search: train them fold by fold, dropping the hopeless, for out-of-fold predictions.
     search = successive_halving(data, candidates, baselines(size, config), plan.folds, config, pool)
 
     # Select the weights with which those predictions blend best.
@@ -76,6 +60,8 @@ def run_recipe(
     ensembles = refit(data, selection, plan, budget, config, pool)
     blend = assemble_blend(data, ensembles)
 
-    # Calibrate the error bars on the out-of-fold residuals.
-    uncertainty = calibrate(data, blend, plan, search, selection, config)
-    return RecipeResult(plan, hidden, ensembles, blend, uncertainty, search, selection)
+    # Calibrate the error bars, on the folds' residuals and on clusters held out whole.
+    holdouts = predict_holdouts(search, selection, config, pool)
+    uncertainty = calibrate(blend, search, selection, holdouts.clusters)
+    validation = CrossValidation(search, selection, holdouts)
+    return RecipeResult(plan, ensembles, blend, uncertainty, validation)

@@ -58,7 +58,7 @@ def refit(
     finals: list[TrainedNetwork | None] = [None] * len(starts)
     if not plan.validating:
         tasks = [_refit_task(chosen.result, start, plan.rows, config) for chosen, start in starts]
-        finals = pool.train(data, tasks, "training on every row", 0.95)
+        finals = pool.train(data, tasks, "training on every row", 0.9)
         if not any(finals) and not pool.stopped:
             raise pool.divergence
 
@@ -105,7 +105,7 @@ def simplest_close_fit(
     pool: TrainingPool,
 ) -> Ensemble:
     """For rows too few to hold any out: the first candidate that fits them, or else the closest."""
-    scorer, ensembles = OutOfFoldScorer.of(data, data.rows, config), []
+    scorer, ensembles = OutOfFoldScorer.of(data, [Split(data.rows, data.rows)], config), []
     for candidate in candidates:
         count = budget.networks if budget.exact else config.interpolator_networks
         count = min(count, budget.weights // budget.costs[candidate])

@@ -1,12 +1,16 @@
 """Score out-of-fold predictions, and fit a temperature or blend weights to them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from glassnet.arrays import Floats, Ints
+from glassnet.encoding.row_order import lag_correlation
 from glassnet.fitting.config import RecipeConfig
 from glassnet.fitting.dataset import Dataset
+from glassnet.fitting.splits import Split, held_out_rows
 from glassnet.network.activations import activate
 from glassnet.network.losses import residual_losses, residual_weights, row_losses
 
@@ -20,16 +24,44 @@ class OutOfFoldScorer:
     data: Dataset
     truth: Floats
     weights: Floats
+    parts: Ints  # for cross-fitting, each row's part
     config: RecipeConfig
 
     @classmethod
-    def of(cls, data: Dataset, rows: Ints, config: RecipeConfig) -> "OutOfFoldScorer":
-        weights = data.weights_at(rows)
-        truth = data.targets.values[rows].astype(np.float64)
-        return cls(data, truth, np.ones(len(rows)) if weights is None else weights, config)
+    def of(cls, data: Dataset, folds: list[Split], config: RecipeConfig) -> "OutOfFoldScorer":
+        rows = held_out_rows(folds)
+        truth, weights = data.targets.values[rows].astype(np.float64), data.weights_at(rows)
+        # Rows that are alike, by their group or their time, must be in the same part.
+        parts = np.arange(len(rows))
+        if data.groups is not None:
+            parts = pd.factorize(data.groups[rows])[0]
+        if data.times is not None and len(folds) > 1:
+            parts = np.repeat(np.arange(len(folds)), [len(fold.test) for fold in folds])
+        weights = np.ones(len(rows)) if weights is None else weights
+        return cls(data, truth, weights, parts % config.cross_fitting_parts, config)
 
     def subset(self, positions: Ints) -> "OutOfFoldScorer":
-        return replace(self, truth=self.truth[positions], weights=self.weights[positions])
+        truth, weights = self.truth[positions], self.weights[positions]
+        return replace(self, truth=truth, weights=weights, parts=self.parts[positions])
+
+    def cross_fitting(self) -> Iterator[tuple[Ints, Ints]]:
+        """Yield the positions of each part's rows, and of the others or, if none, the same."""
+        for part in np.unique(self.parts).tolist():
+            inside, others = np.flatnonzero(self.parts == part), np.flatnonzero(self.parts != part)
+            yield inside, others if len(others) else inside
+
+    def serial_correlation(self, values: Floats) -> float:
+        """Between one held-out row's value and the next's, if the rows have an order in time."""
+        return 0.0 if self.data.times is None else max(0.0, lag_correlation(values))
+
+    def effective_rows(self, values: Floats) -> float:
+        """How many independent rows would say as much, if the values are a first-order process."""
+        correlation = self.serial_correlation(values)
+        effective = len(values) * (1 - correlation) / (1 + correlation)
+        return max(effective, min(len(values), self.config.forward_folds))
+
+    def standard_error(self, values: Floats) -> float:
+        return float(values.std() / np.sqrt(self.effective_rows(values)))
 
     @property
     def _residual_loss(self) -> str:
@@ -60,7 +92,7 @@ class OutOfFoldScorer:
         The labels are softened by one row's worth, as Platt (1999) did, or classes that were told
         apart without error would call for certainty.
         """
-        if not (self.data.is_classification and self.config.scale_temperature):
+        if not self.config.scale_temperature:
             return 1.0
         from scipy.optimize import minimize_scalar
 

@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from glassnet.arrays import Floats
+from glassnet.arrays import Flags, Floats, Ints
 from glassnet.fitting.candidates import Candidate
 from glassnet.fitting.config import RecipeConfig
 from glassnet.fitting.dataset import Dataset
 from glassnet.fitting.scoring import OutOfFoldScorer
-from glassnet.fitting.splits import Split, held_out_rows
+from glassnet.fitting.splits import Split
 from glassnet.fitting.training import TrainedNetwork, TrainingPool, TrainingTask
 
 
@@ -18,15 +18,20 @@ class CandidateResult:
     candidate: Candidate
     networks: list[list[TrainedNetwork]]  # by fold, then by copy
     inverse_temperature: float
-    predictions: Floats  # out of fold: (copies, held-out rows, outputs)
+    predictions: Floats  # out of fold, at a cross-fitted temperature: (copies, rows, outputs)
 
     @classmethod
     def of(
         cls, candidate: Candidate, networks: list[list[TrainedNetwork]], scorer: OutOfFoldScorer
     ) -> "CandidateResult":
         sums = np.hstack([[trained.test_sums for trained in copies] for copies in networks])
-        factor = scorer.inverse_temperature(sums) if candidate.settings.epochs else 1.0
-        return cls(candidate, networks, factor, scorer.predictions(sums, factor))
+        predictions = scorer.predictions(sums)
+        if not (scorer.data.is_classification and candidate.settings.epochs):
+            return cls(candidate, networks, 1.0, predictions)
+        for inside, others in scorer.cross_fitting():
+            factor = scorer.subset(others).inverse_temperature(sums[:, others])
+            predictions[:, inside] = scorer.predictions(sums[:, inside], factor)
+        return cls(candidate, networks, scorer.inverse_temperature(sums), predictions)
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,9 @@ class SearchResult:
     baselines: list[CandidateResult]
     folds: list[Split]  # that all of those have run
     scorer: OutOfFoldScorer  # for the folds' test rows, in order
+    # (survivors, rows): false where a survivor would have been dropped without that row's part
+    eligible: Flags
+    tried_hidden_units: bool
 
 
 def successive_halving(
@@ -49,6 +57,7 @@ def successive_halving(
     tested = np.cumsum([len(fold.test) for fold in folds])
     first = min(int(np.searchsorted(tested, config.min_rows_to_eliminate)) + 1, len(folds))
     trained: dict[Candidate, list[list[TrainedNetwork]]] = {}
+    eligible = {candidate: np.ones(tested[-1], bool) for candidate in candidates}
     done = 0
     for rung in sorted({first, min(2 * first, len(folds)), len(folds)}):
         required = [] if done else [*baselines, candidates[0]]
@@ -69,7 +78,7 @@ def successive_halving(
                 if all(copies):
                     trained.setdefault(candidate, []).append(list(filter(None, copies)))
 
-        done, scorer = rung, OutOfFoldScorer.of(data, held_out_rows(folds[:rung]), config)
+        done, scorer = rung, OutOfFoldScorer.of(data, folds[:rung], config)
         complete = {
             candidate: CandidateResult.of(candidate, networks[:], scorer)
             for candidate, networks in trained.items()
@@ -80,18 +89,33 @@ def successive_halving(
             raise pool.divergence
         if rung < len(folds):
             room = config.survivors + (rung == first < len(folds) - 1)
-            survivors = _most_promising(survivors, scorer, room)
+            for inside, others in scorer.cross_fitting():
+                for result in {*survivors} - {*_most_promising(survivors, scorer, others, room)}:
+                    eligible[result.candidate][inside] = False
+            survivors = _most_promising(survivors, scorer, np.arange(len(scorer.truth)), room)
         candidates = [result.candidate for result in survivors]
-    return SearchResult(survivors, [complete[one] for one in baselines], folds[:done], scorer)
+    return SearchResult(
+        survivors,
+        [complete[baseline] for baseline in baselines],
+        folds[:done],
+        scorer,
+        np.array([eligible[candidate][: tested[done - 1]] for candidate in candidates]),
+        tried_hidden_units=any(candidate.hidden for candidate in eligible),
+    )
 
 
 def _most_promising(
-    results: list[CandidateResult], scorer: OutOfFoldScorer, room: int
+    results: list[CandidateResult], scorer: OutOfFoldScorer, positions: Ints, room: int
 ) -> list[CandidateResult]:
     """Keep those that the blend leans on most, and the simple ones, which cost little."""
-    predictions = np.array([result.predictions.mean(axis=0) for result in results])
-    weights = scorer.blend_weights(predictions)
-    costly = [index for index in np.argsort(-weights) if not results[index].candidate.simple]
+    scorer = scorer.subset(positions)
+    predictions = np.array([result.predictions[:, positions].mean(axis=0) for result in results])
+    weights, losses = (
+        scorer.blend_weights(predictions),
+        [scorer.losses(one).sum() for one in predictions],
+    )
+    ranked = np.lexsort((losses, -weights)).tolist()
+    costly = [index for index in ranked if not results[index].candidate.simple]
     heavy = [
         index for index in costly[:room] if weights[index] > scorer.config.min_surviving_weight
     ]
@@ -108,7 +132,7 @@ def estimate_huber_delta(
 ) -> float:
     """From the median residual of a pilot network, itself trained with the estimate before."""
     pilot = next((candidate for candidate in candidates if candidate.hidden), candidates[-1])
-    scorer = OutOfFoldScorer.of(data, fold.test, config)
+    scorer = OutOfFoldScorer.of(data, [fold], config)
 
     def delta_of(predictions: Floats) -> float:
         median = float(np.median(np.abs(scorer.truth - predictions)))
@@ -121,5 +145,4 @@ def estimate_huber_delta(
             replace(data, huber_delta=delta), tasks, "measuring the noise", 0.05
         )
         delta = delta_of(scorer.predictions(trained.test_sums[None])[0]) if trained else delta
-    pool.random.integers(2**31)
     return delta

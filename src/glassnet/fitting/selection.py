@@ -1,6 +1,11 @@
-"""Choose the blend: each surviving candidate's weight and number of networks."""
+"""Choose the blend: each surviving candidate's weight and number of networks.
+
+The whole choice is cross-fitted: it is made again without each part of the held-out rows, and that
+part is scored by it. A choice made on the very rows that score it would flatter.
+"""
 
 from dataclasses import dataclass
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +15,6 @@ from glassnet.fitting.candidates import Candidate, ProblemSize
 from glassnet.fitting.config import FitOptions, RecipeConfig
 from glassnet.fitting.scoring import OutOfFoldScorer
 from glassnet.fitting.search import CandidateResult, SearchResult
-from glassnet.fitting.splits import Split
 
 
 @dataclass(frozen=True)
@@ -47,81 +51,102 @@ class SelectedCandidate(NamedTuple):
 @dataclass(frozen=True)
 class Selection:
     chosen: list[SelectedCandidate]
-    predictions: Floats  # for the held-out rows, each blended by weights that did not see it
+    predictions: Floats  # for the held-out rows, cross-fitted
     loss: float  # of those predictions
     variances: Floats  # among the networks behind each prediction
     surplus: Floats  # for each output, the mean square error that a larger ensemble will not have
 
 
 def select_blend(search: SearchResult, budget: WeightBudget) -> Selection:
-    """Stack the survivors. The error estimate is cross-fitted, or it would flatter."""
-    scorer = search.scorer
-    results = _within_budget(search.survivors, scorer, budget)
-    by_copy = [result.predictions for result in results]
-    means = np.array([own.mean(axis=0) for own in by_copy])
+    results, scorer = search.survivors, search.scorer
+    means = np.array([result.predictions.mean(axis=0) for result in results])
+    by_row = np.zeros(means.shape[:2])
+    stacks = []
+    for part, others in scorer.cross_fitting():
+        patterns, pattern_of = np.unique(search.eligible[:, part], axis=1, return_inverse=True)
+        for index, pattern in enumerate(patterns.T):
+            inside, eligible = part[pattern_of.ravel() == index], list(compress(results, pattern))
+            weights, admitted = _stack(results, eligible or results, others, scorer, budget)
+            by_row[:, inside] = weights[:, None]
+            stacks.append((inside, others, weights, admitted))
+    stacked = _blended(by_row, means)
+    for inside, others, weights, admitted in stacks:
+        by_row[:, inside] = _prefer_simple(weights, admitted, stacked, others, search)[:, None]
 
-    weights = scorer.blend_weights(means)
-    by_row = _cross_fitted_weights(means, scorer, _fold_numbers(search.folds))
-    for index in reversed(range(len(results))):
-        if results[index].candidate.simple and scorer.config.prefer_simple:
-            kept = _confidence_in_gain(_blended(by_row, means), means[index], scorer)
-            weights, by_row = weights * kept, by_row * kept
-            weights[index] += 1 - kept
-            by_row[index] += 1 - kept
-    weights[weights < min(scorer.config.min_blend_weight, weights.max())] = 0
-    weights /= weights.sum()
-
+    every = np.arange(len(stacked))
+    weights = _prefer_simple(
+        *_stack(results, results, every, scorer, budget), stacked, every, search
+    )
     counts = apportion_networks([result.candidate for result in results], weights, budget)
-    predictions = _blended(by_row, means)
-    chosen = map(SelectedCandidate, results, weights.tolist(), counts)
-    scatters = np.array([own.var(axis=0, ddof=len(own) > 1) for own in by_copy])
-    thinning = [
-        1 / len(own) - 1 / max(count, 1) for own, count in zip(by_copy, counts, strict=True)
+    chosen = [
+        one for one in map(SelectedCandidate, results, weights.tolist(), counts) if one.networks
     ]
+
+    # No more copies of a candidate are scored than the model will have.
+    scored = [one.predictions[: count or None] for one, count in zip(results, counts, strict=True)]
+    means = np.array([copies.mean(axis=0) for copies in scored])
+    scatters = np.array([copies.var(axis=0, ddof=len(copies) > 1) for copies in scored])
+    predictions = _blended(by_row, means)
+    thinning = 1 / np.array([len(copies) for copies in scored]) - 1 / np.maximum(counts, 1)
     surplus = weights**2 * thinning @ np.average(scatters, axis=1, weights=scorer.weights)
     variances = _blended(by_row, (means - predictions) ** 2 + scatters)
-    loss = float(scorer.losses(predictions).mean())
-    return Selection([one for one in chosen if one.networks], predictions, loss, variances, surplus)
+    return Selection(
+        chosen, predictions, float(scorer.losses(predictions).mean()), variances, surplus
+    )
 
 
 def _blended(by_row: Floats, values: Floats) -> Floats:
     return np.asarray((by_row[:, :, None] * values).sum(axis=0))
 
 
-def _fold_numbers(folds: list[Split]) -> Ints:
-    """Which fold each held-out row is in or, if there is only one, which half of it."""
-    if len(folds) == 1:
-        return np.arange(len(folds[0].test)) % 2
-    return np.repeat(np.arange(len(folds)), [len(fold.test) for fold in folds])
+def _stack(
+    results: list[CandidateResult],
+    eligible: list[CandidateResult],
+    positions: Ints,
+    scorer: OutOfFoldScorer,
+    budget: WeightBudget,
+) -> tuple[Floats, list[CandidateResult]]:
+    """Return a weight for each result, and the eligible ones that the budget admits.
 
-
-def _cross_fitted_weights(means: Floats, scorer: OutOfFoldScorer, fold_of: Ints) -> Floats:
-    """Return (candidates, rows): each row's blend weights, from the other folds' rows."""
-    weights = np.ones((len(means), len(fold_of))) / len(means)
-    for fold in np.unique(fold_of) if len(fold_of) > 1 else ():
-        others = np.flatnonzero(fold_of != fold)
-        weights[:, fold_of == fold] = scorer.subset(others).blend_weights(means[:, others])[:, None]
-    return weights
-
-
-def _within_budget(
-    results: list[CandidateResult], scorer: OutOfFoldScorer, budget: WeightBudget
-) -> list[CandidateResult]:
-    """All of them or, if there is not room for a network of each, the best by forward selection."""
+    If there is not room for a network of each, they are admitted by forward selection.
+    """
+    scorer = scorer.subset(positions)
 
     def affordable(some: list[CandidateResult]) -> bool:
         weights = sum(budget.costs[result.candidate] for result in some)
         return weights <= budget.weights and len(some) <= budget.networks
 
     def loss_with(extra: CandidateResult) -> float:
-        predictions = np.array([result.predictions[0] for result in (*chosen, extra)])
+        predictions = np.array([result.predictions[0, positions] for result in (*admitted, extra)])
         blended = np.tensordot(scorer.blend_weights(predictions), predictions, 1)
         return float(scorer.losses(blended).mean())
 
-    chosen = results[:] if affordable(results) else []
-    while options := [one for one in results if one not in chosen and affordable([*chosen, one])]:
-        chosen.append(min(options, key=loss_with))
-    return [result for result in results if result in chosen]
+    admitted = eligible[:] if affordable(eligible) else []
+    while more := [one for one in eligible if one not in admitted and affordable([*admitted, one])]:
+        admitted.append(min(more, key=loss_with))
+    means = np.array([result.predictions[:, positions].mean(axis=0) for result in admitted])
+    weights = np.zeros(len(results))
+    weights[list(map(results.index, admitted))] = scorer.blend_weights(means)
+    return weights, admitted
+
+
+def _prefer_simple(
+    weights: Floats,
+    admitted: list[CandidateResult],
+    stacked: Floats,
+    positions: Ints,
+    search: SearchResult,
+) -> Floats:
+    """Move the weights towards each simple candidate, as far as the stack's gain may be luck."""
+    scorer, blended = search.scorer.subset(positions), stacked[positions]
+    for index, result in reversed(list(enumerate(search.survivors))):
+        if result in admitted and result.candidate.simple and scorer.config.prefer_simple:
+            simple = result.predictions[:, positions].mean(axis=0)
+            kept = _confidence_in_gain(blended, simple, scorer)
+            weights, blended = weights * kept, kept * blended + (1 - kept) * simple
+            weights[index] += 1 - kept
+    weights = np.where(weights < min(scorer.config.min_blend_weight, weights.max()), 0, weights)
+    return np.asarray(weights / weights.sum())
 
 
 def _confidence_in_gain(blended: Floats, simple: Floats, scorer: OutOfFoldScorer) -> float:
@@ -134,7 +159,9 @@ def _confidence_in_gain(blended: Floats, simple: Floats, scorer: OutOfFoldScorer
     gains = rival - own
     if gains.mean() <= 1e-26:
         return 0.0
-    standard_errors = gains.mean() / (gains.std() / np.sqrt(len(gains)) + 1e-300)
+    standard_errors = gains.mean() / (scorer.standard_error(gains) + 1e-300)
+    if len(scorer.data.far_rows.on_trend):
+        standard_errors -= scorer.config.trend_standard_errors
     return float(np.clip(max(standard_errors - 1, 2 - 3 * own.mean() / rival.mean()), 0, 1))
 
 

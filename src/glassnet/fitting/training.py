@@ -117,6 +117,8 @@ def train_network(
         features, gains = earlier.features, earlier.gains
     else:
         features, gains = _choose_features(data, candidate, train, config, seed)
+    if candidate.is_linear:
+        train = np.append(train, data.far_rows.on_trend)
     examples = _examples(data, features, gains, train, settings.dtype)
     held = _examples(data, features, gains, test, settings.dtype)
     network = (
@@ -160,6 +162,7 @@ def _choose_features(
 ) -> tuple[Features, Floats]:
     """Features and gains, from the training rows alone, so that the held-out error stays honest."""
     features = data.deskewed if candidate.deskewed else data.standardized
+    features = data.linear_features if candidate.is_linear else features
     random = np.random.default_rng(seed)
     sample = random.permutation(rows)[: config.pilot_rows]
     if candidate.init == "constant":

@@ -1,5 +1,6 @@
 """`Model`: predictions in the user's own units and labels."""
 
+import logging
 import os
 from collections.abc import Sequence
 from typing import Any
@@ -14,15 +15,17 @@ from glassnet.encoding.targets import class_outputs
 from glassnet.errors import InputError
 from glassnet.model import file
 from glassnet.model.blend import class_probabilities, class_slopes
+from glassnet.model.importance import permutation_importance
 from glassnet.model.scores import figures_of, with_means
 from glassnet.model.single_network import state_from_network
 from glassnet.model.state import FitTrace, ModelState
-from glassnet.model.summary import summary_text, weight_count
-from glassnet.model.uncertainty import Uncertainty
+from glassnet.model.summary import blank_notes, summary_text, weight_count
+from glassnet.model.uncertainty import Uncertainty, Version1Uncertainty, half_widths, normal_width
 from glassnet.network import Network
-from glassnet.vocabulary import real_number, whole_number
+from glassnet.vocabulary import flag, real_number, whole_number
 
 _IMPORTANCE_ROWS = 5_000
+_LOGGER = logging.getLogger("glassnet")
 
 
 class Model:
@@ -33,7 +36,7 @@ class Model:
     """
 
     def __init__(self, _state: ModelState, _trace: FitTrace | None = None) -> None:
-        self._state, self._trace = _state, _trace
+        self._state, self._trace, self._logs_notes = _state, _trace, True
 
     @classmethod
     def from_network(
@@ -95,15 +98,23 @@ class Model:
         probabilities = self._probabilities(self._outputs(self._slots(X)))
         return probabilities[0] if len(probabilities) == 1 else probabilities
 
-    def std(self, X: Any) -> Floats:
-        """The standard deviation of a new observation about the prediction, noise included."""
-        return self._like_y(self._predictions_and_deviations(X)[1])
+    def std(self, X: Any, *, noise: bool = True) -> Floats:
+        """The standard deviation of a new observation about the prediction.
 
-    def interval(self, X: Any, level: float = 0.95) -> tuple[Floats, Floats]:
-        """Return the low and high bounds that hold this share of new observations."""
+        With `noise=False` it is that of the curve itself: of the prediction about the true mean.
+        """
+        _, observation, curve = self._predictions_and_deviations(X, noise)
+        return self._like_y(observation if noise else curve)
+
+    def interval(self, X: Any, level: float = 0.95, *, noise: bool = True) -> tuple[Floats, Floats]:
+        """Return the low and high bounds that hold this share of new observations.
+
+        With `noise=False` they hold the true mean that often.
+        """
         level = real_number("level", level, positive=True, below=1)
-        predicted, deviations = self._predictions_and_deviations(X)
-        half = deviations * self._uncertainty().half_widths(level)
+        predicted, observation, curve = self._predictions_and_deviations(X, noise)
+        half = observation * half_widths(self._uncertainty().widths, level)
+        half = half if noise else np.minimum(half, curve * normal_width(level))
         return self._like_y(predicted - half), self._like_y(predicted + half)
 
     def jacobian(self, X: Any) -> Floats:
@@ -120,23 +131,25 @@ class Model:
         return np.hstack([class_slopes(means[:, place], slopes[:, place]) for place in places])
 
     def importance(self, X: Any, y: Any, *, seed: int = 0) -> Floats:
-        """For each of `inputs`, how much R² falls, or the log loss rises, when it is shuffled."""
+        """For each of `inputs`, how much R² falls, or the log loss rises, when it is shuffled.
+
+        Inputs that are nearly the same are shuffled together, and share the result.
+        """
         slots, actual = self._examples(X, y)
         random = np.random.default_rng(whole_number("seed", seed, 0))
         picked = random.permutation(len(slots))[:_IMPORTANCE_ROWS]
         picked = np.tile(picked, -(-_IMPORTANCE_ROWS // 5 // len(picked)))  # few rows: reshuffle
         slots, actual = slots[picked], actual[picked]
+        # On a shuffled row that could never occur, an answer beyond any real one means nothing.
+        usual = self._outputs(slots)
+        bounds = (usual.min(axis=0), usual.max(axis=0)) if self.task == "regression" else (0, 1)
 
-        def badness() -> float:
-            found = self._scores(slots, actual)
+        def loss(shuffled: Floats) -> float:
+            outputs = self._outputs(shuffled).clip(*bounds)
+            found = with_means(figures_of(self._state.schema.targets, actual, outputs))
             return float(found["log_loss"] if "log_loss" in found else -(found["r2"] or 0))
 
-        before, rises = badness(), np.empty(slots.shape[1])
-        for slot, column in enumerate(slots.T.copy()):
-            slots[:, slot] = random.permutation(column)
-            rises[slot] = badness() - before
-            slots[:, slot] = column
-        return rises
+        return permutation_importance(slots, loss, random)
 
     def score(self, X: Any, y: Any) -> dict[str, Any]:
         """Return `rows`, with `rmse` and `r2` or `accuracy` and `log_loss`, and `targets`."""
@@ -145,9 +158,20 @@ class Model:
 
     def outside(self, X: Any) -> NDArray[np.bool_]:
         """For each row, whether any input lies outside the range that was trained on."""
-        slots = self._slots(X)
-        low, high = np.array([known or (-np.inf, np.inf) for known in self._state.ranges]).T
-        return np.asarray(((slots < low) | (slots > high)).any(axis=1))
+        return self._outside(self._state.schema.input_slots(X)[0])
+
+    def unfamiliar(self, X: Any) -> NDArray[np.bool_]:
+        """For each row, whether it is unlike the training rows, even if each input is in range.
+
+        It is true wherever `outside` is, and where an input is blank that never was in training.
+        """
+        slots, support = self._state.schema.input_slots(X)[0], self._state.support
+        if support is None and self._logs_notes:
+            _LOGGER.warning(
+                "this model knows only each input's range, so unfamiliar combinations go "
+                "unnoticed: fit it again with fit to find them"
+            )
+        return self._outside(slots) | (support.excludes(slots) if support else False)
 
     def describe(self) -> dict[str, Any]:
         """The facts of `print(model)`, as plain data."""
@@ -168,6 +192,11 @@ class Model:
                 **with_means(held_out.model),
                 "linear": with_means(held_out.linear),
                 "constant": with_means(held_out.constant),
+                **{
+                    name: {"rows": other.rows, "method": other.method, **with_means(other.model)}
+                    for name, other in [("grouped", held_out.grouped), ("later", held_out.later)]
+                    if other
+                },
             },
             "remarks": list(summary.remarks),
             "notes": self.notes,
@@ -184,7 +213,14 @@ class Model:
         return f"<Model: {summary_text(self._state).splitlines()[0]}>"
 
     def _slots(self, X: Any) -> Floats:
-        return self._state.schema.input_slots(X)[0]
+        slots, notes = self._state.schema.input_slots(X)
+        for note in [*notes, *blank_notes(self._state, slots)] if self._logs_notes else ():
+            _LOGGER.warning(note)
+        return slots
+
+    def _outside(self, slots: Floats) -> NDArray[np.bool_]:
+        low, high = np.array([known or (-np.inf, np.inf) for known in self._state.ranges]).T
+        return np.asarray(((slots < low) | (slots > high)).any(axis=1))
 
     def _examples(self, X: Any, y: Any) -> tuple[Floats, Floats]:
         """The slots of the rows that have a target."""
@@ -208,20 +244,27 @@ class Model:
     def _scores(self, slots: Floats, actual: Floats) -> dict[str, Any]:
         return with_means(figures_of(self._state.schema.targets, actual, self._outputs(slots)))
 
-    def _uncertainty(self) -> Uncertainty:
+    def _uncertainty(self) -> Uncertainty | Version1Uncertainty:
         if self.task == "classification":
             raise InputError("a classifier has no error bars: use predict_proba")
         if self._state.uncertainty is None:
             raise InputError("this model wraps a bare network, so has no error bars: use fit")
         return self._state.uncertainty
 
-    def _predictions_and_deviations(self, X: Any) -> tuple[Floats, Floats]:
+    def _predictions_and_deviations(self, X: Any, noise: bool) -> tuple[Floats, Floats, Floats]:
+        """The predictions, an observation's deviations and, unless `noise`, the curve's."""
         blend, uncertainty, slots = self._state.blend, self._uncertainty(), self._slots(X)
-        means, deviations = np.empty((2, len(slots), blend.outputs))
+        if not flag("noise", noise) and not getattr(uncertainty, "curve_shares", ()):
+            raise InputError(
+                "this model cannot tell its own error from the noise: fit it again with fit"
+            )
+        means, observation, curve = np.empty((3, len(slots), blend.outputs))
         for rows, features in blend.blocks(slots):
-            means[rows], variance = blend.mean_and_variance(features)
-            deviations[rows] = uncertainty.deviations(features, means[rows], variance)
-        return means * blend.scales + blend.centers, deviations * blend.scales
+            means[rows], spread = blend.mean_and_variance(features)
+            found = uncertainty.variances(slots[rows], features, means[rows], spread)
+            observation[rows], curve[rows] = found.observation, 0 if noise else found.curve
+        predicted = means * blend.scales + blend.centers
+        return predicted, np.sqrt(observation) * blend.scales, np.sqrt(curve) * blend.scales
 
     def _like_y(self, columns: NDArray[Any]) -> NDArray[Any]:
         return columns[:, 0] if self._state.schema.flat_target else columns
@@ -238,6 +281,13 @@ def state_of(model: Model) -> ModelState:
         hint = ": wrap it with Model.from_network" if isinstance(model, Network) else ""
         raise InputError(f"a Model is needed here, not {type(model).__name__}{hint}")
     return model._state
+
+
+def without_notes(model: Model) -> Model:
+    """The same model, silent about blanks: for code that has said so once, and predicts often."""
+    quiet = Model(state_of(model), model._trace)
+    quiet._logs_notes = False
+    return quiet
 
 
 def trace_of(model: Model) -> FitTrace | None:

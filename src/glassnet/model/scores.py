@@ -17,9 +17,17 @@ _LEAST_PROBABILITY = 1e-15
 
 
 def figures_of(
-    targets: Sequence[Column], actual: Floats, outputs: Floats, weights: Floats | None = None
+    targets: Sequence[Column],
+    actual: Floats,
+    outputs: Floats,
+    weights: Floats | None = None,
+    *,
+    extremes: bool = False,
 ) -> Figures:
-    """Compare target slots with predictions or, for a classifier, with the blend's mean."""
+    """Compare target slots with predictions or, for a classifier, with the blend's mean.
+
+    `extremes` adds a regression's worst error and, for a positive target, its median relative one.
+    """
     is_classification = targets[0].categories is not None
     places = class_outputs(targets, outputs.shape[1]) if is_classification else []
     figures = {}
@@ -33,6 +41,10 @@ def figures_of(
             figures[target.name] = _class_figures(truth, probabilities, shares)
         else:
             figures[target.name] = _number_figures(truth, outputs[known, index], shares)
+        if extremes and not is_classification:
+            errors = np.abs(outputs[known, index] - truth)
+            relative = float(np.median(errors / truth)) if truth.min() > 0 else None
+            figures[target.name] |= {"worst_error": float(errors.max()), "relative_error": relative}
     return figures
 
 
@@ -64,6 +76,11 @@ def _class_figures(
         "accuracy": float(np.average(probabilities.argmax(axis=1) == classes, weights=weights)),
         "log_loss": float(np.average(surprise, weights=weights)),
     }
+
+
+def interval_score(low: Floats, high: Floats, truth: Floats, level: float) -> Floats:
+    """The width, plus a penalty for each miss (Gneiting and Raftery 2007). Lower is better."""
+    return np.asarray(high - low + 2 / (1 - level) * np.abs(truth - np.clip(truth, low, high)))
 
 
 def root_mean_square(values: Floats, weights: Floats | None = None) -> float:

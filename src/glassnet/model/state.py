@@ -8,7 +8,16 @@ from glassnet.arrays import Floats, Ints
 from glassnet.encoding.schema import Schema
 from glassnet.model.blend import Blend
 from glassnet.model.scores import Figures
-from glassnet.model.uncertainty import Uncertainty
+from glassnet.model.support import Support
+from glassnet.model.uncertainty import Uncertainty, Version1Uncertainty
+
+
+class HoldoutError(Struct, frozen=True):
+    """The model's error under another way of holding rows out."""
+
+    rows: int
+    method: str  # in words
+    model: Figures
 
 
 class HeldOut(Struct, frozen=True):
@@ -19,6 +28,8 @@ class HeldOut(Struct, frozen=True):
     model: Figures
     linear: Figures
     constant: Figures
+    grouped: HoldoutError | None = None  # on unseen specimens, where rows repeat one
+    later: HoldoutError | None = None  # on later rows, under `time` or where the rows drift
 
 
 class Summary(Struct, frozen=True):
@@ -36,8 +47,9 @@ class ModelState(Struct, frozen=True):
     blend: Blend
     # For each input, the least and the greatest value trained on; None if unknown or a category.
     ranges: tuple[tuple[float, float] | None, ...]
-    uncertainty: Uncertainty | None = None
+    uncertainty: Uncertainty | Version1Uncertainty | None = None
     summary: Summary = Summary()
+    support: Support | None = None
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,8 @@
 """A model in plain words."""
 
+import numpy as np
+
+from glassnet.arrays import Floats
 from glassnet.model.scores import Figures
 from glassnet.model.state import HeldOut, ModelState
 from glassnet.tables.names import listed
@@ -11,6 +14,19 @@ def counted(count: int, noun: str) -> str:
 
 def weight_count(state: ModelState) -> int:
     return sum(member.network.parameters.size for member in state.blend.members)
+
+
+def blank_notes(state: ModelState, slots: Floats) -> list[str]:
+    """What a caller should know about missing inputs in rows to be predicted."""
+    if not (blanks := np.isnan(slots)).any():
+        return []
+    names = [state.schema.inputs[slot].name for slot in np.flatnonzero(blanks.any(axis=0))]
+    widened = getattr(state.uncertainty, "blank_variances", ())
+    return [
+        f"{counted(int(blanks.any(axis=1).sum()), 'row')} of {len(slots):,} had no usable value "
+        f"for {listed(names, 5)}, so a typical one was assumed"
+        + (", and the error bars are wider there" if widened else "")
+    ]
 
 
 def summary_text(state: ModelState) -> str:
@@ -37,6 +53,9 @@ def _error_table(held_out: HeldOut, task: str) -> list[str]:
         "a linear model": held_out.linear,
         f"always {guess}": held_out.constant,
     }
+    for name, other in [("unseen specimens", held_out.grouped), ("later rows", held_out.later)]:
+        if other and other.method != held_out.method:
+            rivals[f"this model, on {name}"] = other.model
     width = max(map(len, rivals))
     lines = [f"Estimated error on rows not trained on ({held_out.method}):"]
     for target in held_out.model:
@@ -50,4 +69,7 @@ def _in_words(figures: dict[str, float | None]) -> str:
     if "rmse" not in figures:
         return f"accuracy {figures['accuracy']:6.1%}   log loss {figures['log_loss']:.3g}"
     explained = "" if figures["r2"] is None else f" R² {figures['r2']:z.4f}"
-    return f"RMSE {figures['rmse']:<10.4g}{explained}".rstrip()
+    worst, relative = figures.get("worst_error"), figures.get("relative_error")
+    extremes = "" if worst is None else f"   worst {worst:<9.3g}"
+    extremes += "" if relative is None else f" median relative {100 * relative:.3g}%"
+    return f"RMSE {figures['rmse']:<10.4g}{explained:11}{extremes}".rstrip()

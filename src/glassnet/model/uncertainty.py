@@ -1,16 +1,22 @@
-"""How far a new observation may lie from a regression's prediction, in scaled units."""
+"""A regression's error bars, in scaled units. docs/model-file.md has the formulas."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from statistics import NormalDist
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
 
 from glassnet.arrays import Floats
+from glassnet.encoding.clustering import squared_distances
+from glassnet.encoding.program import FeatureProgram
 from glassnet.network import Network
 
 # The shares of observations at which the interval's width is calibrated.
 LEVELS = (0.5, 0.8, 0.9, 0.95, 0.99)
+
+Matrix = tuple[tuple[float, ...], ...]
 
 
 def normal_width(level: float) -> float:
@@ -18,51 +24,129 @@ def normal_width(level: float) -> float:
     return -NormalDist().inv_cdf((1 - level) / 2)
 
 
-class Territory(Struct, frozen=True):
+def half_widths(widths: Matrix, level: float) -> Floats:
+    """For each target, the deviations on either side that hold this share of observations."""
+    known, wanted = np.array([normal_width(known) for known in LEVELS]), normal_width(level)
+    return np.array([wanted * np.interp(wanted, known, found / known) for found in widths])
+
+
+def saturated(variance: Floats, ceiling: Floats | float) -> Floats:
+    """The variance while it is small, and the ceiling once it is large."""
+    return np.asarray(variance / (1 + variance / ceiling))
+
+
+class Extrapolation(Struct, frozen=True, dict=True):
+    """Where the training rows lie, as balls around k-means centres, and the variance beyond them.
+
+    Like a Gaussian process's, the variance levels off. Only outside the box of the training rows
+    do its ceilings rise.
+    """
+
+    stretches: tuple[float, ...]  # each feature is multiplied by how much the targets depend on it
+    centers: Matrix  # of stretched features, as are the next three
+    radii: tuple[float, ...]
+    low: tuple[float, ...]
+    high: tuple[float, ...]
+    slopes: tuple[float, ...]  # for each target, how the deviation first grows with distance
+    ceiling: float  # of the variance from distance
+    disagreement: float  # the least that the members' variance counts for, away from the rows,
+    disagreement_ceiling: float  # and the most that it adds
+    onset: float  # the distance at which a row is half way to being away
+
+    def distances(self, features: Floats) -> tuple[Floats, Floats]:
+        """Return two columns: the distance beyond the nearest ball, and that outside the box."""
+        points = features * self.stretches
+        beyond = np.sqrt(squared_distances(points, self._centers)) - self.radii
+        outside = np.linalg.norm(points - points.clip(self.low, self.high), axis=1, keepdims=True)
+        return np.maximum(beyond.min(axis=1, keepdims=True), 0), outside
+
+    def variances(self, features: Floats, spread: Floats, near: Floats) -> tuple[Floats, Floats]:
+        """The variance from distance and from the members' `spread`, and how far away each row is.
+
+        `near` is what the spread counts for among the rows. The second result runs from 0 to 1.
+        """
+        beyond, outside = self.distances(features)
+        away, growth = beyond**2 / (beyond**2 + self.onset**2), 1 + outside**2
+        weight = near + np.maximum(self.disagreement - near, 0) * away
+        from_distance = saturated((beyond * self.slopes) ** 2, self.ceiling * growth)
+        return from_distance + saturated(weight * spread, self.disagreement_ceiling * growth), away
+
+    @cached_property
+    def _centers(self) -> Floats:
+        return np.array(self.centers)
+
+
+class Variances(NamedTuple):
+    observation: Floats  # of a new measurement about the prediction
+    curve: Floats | None  # of the prediction about the true mean, if that is known
+
+
+class Uncertainty(Struct, frozen=True, tag_field="kind", tag="calibrated"):
+    """An observation's variance is noise + disagreement + distance + what blanks could change."""
+
+    features: FeatureProgram  # of the inputs that matter most
+    noise: Network  # from some of those, and then the blend's mean, to each target's log variance
+    noise_inputs: tuple[int, ...]
+    noise_ranges: tuple[tuple[float, float], ...]  # its outputs are held to those of the training
+    disagreement: tuple[float, ...]  # for each target, what the members' variance is multiplied by
+    widths: Matrix  # for each target, `normal_width` as measured at LEVELS
+    curve_shares: tuple[float, ...] = ()  # of the variance among the rows, what is not noise
+    blank_variances: Matrix = ()  # (inputs, targets): what a missing input adds
+    extrapolation: Extrapolation | None = None
+
+    def noise_variances(self, features: Floats, mean: Floats) -> Floats:
+        logs = self.noise.predict(np.hstack([features[:, self.noise_inputs], mean]))
+        return np.asarray(np.exp(logs.clip(*np.transpose(self.noise_ranges))))
+
+    def variances(self, slots: Floats, _: Floats, mean: Floats, spread: Floats) -> Variances:
+        """From the rows' inputs, and the members' mean and variance."""
+        features, near = self.features.values(slots), np.array(self.disagreement)
+        noise = self.noise_variances(features, mean)
+        model: Floats = near * spread
+        away: Floats | float = 0.0
+        if self.extrapolation:
+            model, away = self.extrapolation.variances(features, spread, near)
+        blanks = np.isnan(slots)
+        unknown = blanks @ self.blank_variances if self.blank_variances and blanks.any() else 0.0
+        if not self.curve_shares:
+            return Variances(noise + model + unknown, None)
+        share = np.array(self.curve_shares)
+        curve = share * (noise + model) + (1 - share) * away**2 * model
+        return Variances(noise + model + unknown, curve + unknown)
+
+
+def constant_uncertainty(deviations: Sequence[float]) -> Uncertainty:
+    """Normal noise of the same size everywhere, given for each target."""
+    count, logs = len(deviations), (2 * np.log(np.maximum(deviations, 1e-16))).tolist()
+    noise, widths = Network([count, count], init="zeros"), (tuple(map(normal_width, LEVELS)),)
+    ranges = tuple(zip(logs, logs, strict=True))
+    return Uncertainty(FeatureProgram(()), noise, (), ranges, (0.0,) * count, widths * count)
+
+
+class Version1Support(Struct, frozen=True):
     """Where the training rows were: within `reach` of an anchor."""
 
-    inputs: tuple[int, ...]  # which features span the space
-    stretches: tuple[float, ...]  # each is multiplied by how fast the targets change along it
-    anchors: tuple[tuple[float, ...], ...]  # stretched
+    inputs: tuple[int, ...]  # which of the blend's features span the space
+    stretches: tuple[float, ...]
+    anchors: Matrix  # stretched
     reach: float
 
-    def doubt(self, features: Floats) -> Floats:
-        """A deviation that is 0 inside the territory, and grows with the distance from it."""
-        points = features[:, self.inputs] * self.stretches
-        nearest = distances(points, np.array(self.anchors)).min(axis=1)
-        beyond = np.maximum(nearest - self.reach, 0)
-        return np.asarray(beyond * (beyond / (beyond + self.reach)))
 
+class Version1Uncertainty(Struct, frozen=True, tag_field="kind", tag="version 1"):
+    """The error bars of a version 1 file, which stay as they were saved. They have no ceiling."""
 
-def distances(points: Floats, anchors: Floats) -> Floats:
-    """Return (points, anchors)."""
-    squares = (points**2).sum(axis=1)[:, None] - 2 * points @ anchors.T + (anchors**2).sum(axis=1)
-    return np.asarray(np.sqrt(np.maximum(squares, 0)))
-
-
-class Uncertainty(Struct, frozen=True):
-    """The variance is the noise, plus the members' disagreement, plus the territory's doubt²."""
-
-    noise: Network  # from its features, then the blend's mean, to each target's log variance
+    noise: Network  # from the blend's features at `inputs`, then its mean, to log variances
     inputs: tuple[int, ...]
-    disagreement: tuple[float, ...]  # for each target, what the members' variance is multiplied by
-    widths: tuple[tuple[float, ...], ...]  # for each target, `normal_width` as measured at LEVELS
-    territory: Territory | None = None
+    disagreement: tuple[float, ...]
+    widths: Matrix
+    territory: Version1Support | None = None
 
-    def deviations(self, features: Floats, mean: Floats, variance: Floats) -> Floats:
+    def variances(self, _: Floats, features: Floats, mean: Floats, spread: Floats) -> Variances:
         noise = np.exp(self.noise.predict(np.hstack([features[:, self.inputs], mean])))
-        doubt = 0.0 if self.territory is None else self.territory.doubt(features)[:, None]
-        return np.asarray(np.hypot(np.sqrt(noise + variance * self.disagreement), doubt))
-
-    def half_widths(self, level: float) -> Floats:
-        """For each target, the deviations on either side that hold this share of observations."""
-        known, wanted = np.array([normal_width(known) for known in LEVELS]), normal_width(level)
-        return np.array([wanted * np.interp(wanted, known, found / known) for found in self.widths])
-
-
-def even_uncertainty(deviations: Sequence[float]) -> Uncertainty:
-    """Normal noise of the same size everywhere, given for each target in scaled units."""
-    count = len(deviations)
-    noise = Network([count, count], init="zeros")
-    noise.biases[0][:] = 2 * np.log(np.maximum(deviations, 1e-16))
-    return Uncertainty(noise, (), (0.0,) * count, (tuple(map(normal_width, LEVELS)),) * count)
+        variance = noise + spread * self.disagreement
+        if support := self.territory:
+            points = features[:, support.inputs] * support.stretches
+            nearest = np.sqrt(squared_distances(points, np.array(support.anchors)).min(axis=1))
+            beyond = np.maximum(nearest - support.reach, 0)[:, None]
+            variance += (beyond * (beyond / (beyond + support.reach))) ** 2
+        return Variances(variance, None)

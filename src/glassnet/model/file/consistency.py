@@ -22,7 +22,8 @@ from glassnet.encoding.schema import Schema
 from glassnet.encoding.targets import class_outputs
 from glassnet.model.blend import Blend
 from glassnet.model.state import HeldOut, ModelState
-from glassnet.model.uncertainty import LEVELS, Uncertainty
+from glassnet.model.support import Support
+from glassnet.model.uncertainty import LEVELS, Matrix, Uncertainty, Version1Uncertainty
 
 
 def check_state(state: ModelState) -> None:
@@ -33,7 +34,9 @@ def check_state(state: ModelState) -> None:
     _check_features(blend.features, schema)
     _check_blend(blend, schema)
     if state.uncertainty is not None:
-        _check_uncertainty(state.uncertainty, blend)
+        _check_uncertainty(state.uncertainty, blend, schema)
+    if state.support is not None:
+        _check_support(state.support, schema)
     if state.summary.held_out is not None:
         _check_held_out(state.summary.held_out, schema)
 
@@ -119,26 +122,61 @@ def _check_blend(blend: Blend, schema: Schema) -> None:
         _require(class_outputs(schema.targets, blend.outputs)[-1].stop == blend.outputs, "classes")
 
 
-def _check_uncertainty(uncertainty: Uncertainty, blend: Blend) -> None:
+def _has_shape(matrix: Matrix, rows: int, columns: int) -> bool:
+    return len(matrix) == rows > 0 and all(len(row) == columns for row in matrix)
+
+
+def _check_uncertainty(
+    uncertainty: Uncertainty | Version1Uncertainty, blend: Blend, schema: Schema
+) -> None:
     targets, sizes = len(blend.scales), uncertainty.noise.sizes
-    _require((sizes[0], sizes[-1]) == (len(uncertainty.inputs) + targets, targets), "error bars")
-    _require(_distinct_within(uncertainty.inputs, blend.features.count), "error bars")
-    _require(len(uncertainty.disagreement) == len(uncertainty.widths) == targets, "error bars")
-    _require(min(uncertainty.disagreement) >= 0, "error bars")
-    _require(
-        all(len(row) == len(LEVELS) and min(row) > 0 for row in uncertainty.widths), "error bars"
-    )
-    if territory := uncertainty.territory:
-        lengths = {len(territory.stretches), *map(len, territory.anchors)}
-        _require(territory.anchors and lengths == {len(territory.inputs)}, "anchors")
-        _require(_distinct_within(territory.inputs, blend.features.count), "anchors")
-        _require(territory.reach > 0, "anchors")
+    if isinstance(uncertainty, Uncertainty):
+        inputs, count = uncertainty.noise_inputs, uncertainty.features.count
+        _check_calibration(uncertainty, schema)
+    else:
+        inputs, count = uncertainty.inputs, blend.features.count
+        if old := uncertainty.territory:
+            anchors = (old.stretches, *old.anchors)
+            _require(old.anchors and _has_shape(anchors, len(anchors), len(old.inputs)), "anchors")
+            _require(_distinct_within(old.inputs, count), "anchors")
+    _require((sizes[0], sizes[-1]) == (len(inputs) + targets, targets), "error bars")
+    _require(_distinct_within(inputs, count), "error bars")
+    _require(len(uncertainty.disagreement) == targets, "error bars")
+    _require(_has_shape(uncertainty.widths, targets, len(LEVELS)), "error bars")
+
+
+def _check_calibration(uncertainty: Uncertainty, schema: Schema) -> None:
+    inputs, targets, blanks = len(schema.inputs), len(schema.targets), uncertainty.blank_variances
+    if uncertainty.features.stages:
+        _check_features(uncertainty.features, schema)
+    _require(len(uncertainty.noise_ranges) == targets, "error bars")
+    _require(len(uncertainty.curve_shares) in (0, targets), "error bars")
+    _require(not blanks or _has_shape(blanks, inputs, targets), "error bars")
+    if far := uncertainty.extrapolation:
+        points = (far.stretches, far.low, far.high, *far.centers)
+        _require(_has_shape(points, len(far.radii) + 3, uncertainty.features.count), "error bars")
+        _require(far.radii and len(far.slopes) == targets, "error bars")
+
+
+def _check_support(support: Support, schema: Schema) -> None:
+    _check_features(support.features, schema)
+    count, components, part = support.features.count, support.components, "familiar regions"
+    width = len(components[0]) if components else count
+    _require(len(support.mean) == count and support.gaussians, part)
+    _require(not components or _has_shape(components, count, width), part)
+    for gaussian in support.gaussians:
+        _require(_has_shape((gaussian.center, *gaussian.whitening), width + 1, width), part)
+    _require(_distinct_within(support.complete, len(schema.inputs)), part)
 
 
 def _check_held_out(held_out: HeldOut, schema: Schema) -> None:
-    measures = {"rmse", "r2"} if schema.task == "regression" else {"accuracy", "log_loss"}
-    for figures in (held_out.model, held_out.linear, held_out.constant):
+    is_regression = schema.task == "regression"
+    needed = {"rmse", "r2"} if is_regression else {"accuracy", "log_loss"}
+    allowed = needed | ({"worst_error", "relative_error"} if is_regression else set())
+    others = [other.model for other in (held_out.grouped, held_out.later) if other]
+    for figures in (held_out.model, held_out.linear, held_out.constant, *others):
         _require(set(figures) == {target.name for target in schema.targets}, "scores")
+        _require(len({frozenset(found) for found in figures.values()}) == 1, "scores")
         for found in figures.values():
-            _require(set(found) == measures, "scores")
-            _require(all(found[measure] is not None for measure in measures - {"r2"}), "scores")
+            _require(needed <= set(found) <= allowed, "scores")
+            _require(all(found[measure] is not None for measure in needed - {"r2"}), "scores")

@@ -51,12 +51,16 @@ class _Version1Model(Struct):
     """Only the parts that version 2 stores differently."""
 
     blend: _Version1Blend
+    uncertainty: dict[str, Any] | None
 
 
 def _from_version_1(model: dict[str, Any]) -> dict[str, Any]:
-    """Version 1 has a record for each feature, where version 2 has stages of operations."""
-    features = msgspec.convert(model, _Version1Model).blend.features
-    return model | {"blend": model["blend"] | {"features": {"stages": _lower(features)}}}
+    """Features become stages of operations, and the error bars are marked as of the old kind."""
+    old = msgspec.convert(model, _Version1Model)
+    return model | {
+        "blend": model["blend"] | {"features": {"stages": _lower(old.blend.features)}},
+        "uncertainty": old.uncertainty and {"kind": "version 1"} | old.uncertainty,
+    }
 
 
 def _lower(features: _Version1Features) -> list[dict[str, Any]]:

@@ -14,6 +14,9 @@ _Identifier = Annotated[str, Meta(pattern=r"\A[a-z][a-z0-9_]{0,39}\Z")]
 _Sentence = Annotated[str, Meta(pattern=r"\A[A-Za-z0-9 ,.:;()'-]{1,94}\Z")]
 
 _Index = Annotated[int, Meta(ge=-1, lt=2**31)]
+_Positive = Annotated[float, Meta(gt=0)]
+_NotNegative = Annotated[float, Meta(ge=0)]
+_Matrix = list[list[float]]
 _Figures = dict[str, dict[str, float | None]]  # by target, then by measure
 
 
@@ -76,19 +79,65 @@ class BlendRecord(_Record):
     scales: list[float] = []
 
 
-class TerritoryRecord(_Record):
+class ExtrapolationRecord(_Record):
+    stretches: list[float]
+    centers: _Matrix
+    radii: list[float]
+    low: list[float]
+    high: list[float]
+    slopes: list[float]
+    ceiling: _Positive
+    disagreement: _NotNegative
+    disagreement_ceiling: _Positive
+    onset: _Positive
+
+
+class UncertaintyRecord(_Record, tag_field="kind", tag="calibrated"):
+    features: FeatureProgramRecord
+    noise: NetworkRecord
+    noise_inputs: list[int]
+    noise_ranges: list[tuple[float, float]]
+    disagreement: list[_NotNegative]
+    widths: list[list[_Positive]]
+    curve_shares: list[Annotated[float, Meta(ge=0, le=1)]]
+    blank_variances: list[list[_NotNegative]]
+    extrapolation: ExtrapolationRecord | None
+
+
+class Version1SupportRecord(_Record):
     inputs: list[int]
     stretches: list[float]
-    anchors: list[list[float]]
-    reach: float
+    anchors: _Matrix
+    reach: _Positive
 
 
-class UncertaintyRecord(_Record):
+class Version1UncertaintyRecord(_Record, tag_field="kind", tag="version 1"):
     noise: NetworkRecord
     inputs: list[int]
-    disagreement: list[float]
-    widths: list[list[float]]
-    territory: TerritoryRecord | None = None
+    disagreement: list[_NotNegative]
+    widths: list[list[_Positive]]
+    territory: Version1SupportRecord | None = None
+
+
+class GaussianRecord(_Record):
+    center: list[float]
+    whitening: _Matrix
+
+
+class SupportRecord(_Record):
+    features: FeatureProgramRecord
+    mean: list[float]
+    components: _Matrix
+    residual_variance: _Positive
+    gaussians: list[GaussianRecord]
+    threshold: float
+    complete: list[int]
+
+
+class HoldoutErrorRecord(_Record):
+    rows: int
+    method: str
+    model: _Figures
 
 
 class HeldOutRecord(_Record):
@@ -97,6 +146,8 @@ class HeldOutRecord(_Record):
     model: _Figures
     linear: _Figures
     constant: _Figures
+    grouped: HoldoutErrorRecord | None = None
+    later: HoldoutErrorRecord | None = None
 
 
 class SummaryRecord(_Record):
@@ -111,5 +162,6 @@ class ModelRecord(_Record):
     schema: SchemaRecord
     blend: BlendRecord
     ranges: list[tuple[float, float] | None]
-    uncertainty: UncertaintyRecord | None
+    uncertainty: UncertaintyRecord | Version1UncertaintyRecord | None
     summary: SummaryRecord
+    support: SupportRecord | None = None
