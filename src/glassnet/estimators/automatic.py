@@ -59,7 +59,7 @@ class FittedEnsemble:
         features = blend.features.values(state.schema.input_slots(X)[0])
         targets = y[:, self.learnt][:, -blend.outputs :]
         if blend.scales:
-            targets = (targets - blend.centers) / blend.scales
+            targets = blend.decoder.encode(targets)
         total_weight = len(y) if weights is None else float(weights.sum())
         one_epoch = replace(params, max_iter=1)
         for index, member in enumerate(blend.members):

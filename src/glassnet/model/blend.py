@@ -6,6 +6,7 @@ import numpy as np
 from msgspec import Struct
 
 from glassnet.arrays import Floats
+from glassnet.encoding.decoder import TargetDecoder, TargetTransform
 from glassnet.encoding.program import FeatureProgram
 from glassnet.network import Network
 from glassnet.network.backprop import input_slopes
@@ -23,15 +24,20 @@ class Member(Struct, frozen=True):
 
 
 class Blend(Struct, frozen=True):
-    """The mean is Σ share × network(its features). A target is center + scale × its mean.
+    """The mean is Σ share × network(its features). `decoder` turns it into the targets.
 
-    A classifier has no centers or scales: `class_probabilities` reads its mean.
+    A classifier has no centers, scales or transforms: `class_probabilities` reads its mean.
     """
 
     features: FeatureProgram
     members: tuple[Member, ...]
     centers: tuple[float, ...] = ()
     scales: tuple[float, ...] = ()
+    transforms: tuple[TargetTransform, ...] = ()
+
+    @property
+    def decoder(self) -> TargetDecoder:
+        return TargetDecoder(self.centers, self.scales, self.transforms)
 
     @property
     def outputs(self) -> int:

@@ -103,8 +103,9 @@ class Model:
 
         With `noise=False` it is that of the curve itself: of the prediction about the true mean.
         """
-        _, observation, curve = self._predictions_and_deviations(X, noise)
-        return self._like_y(observation if noise else curve)
+        means, observation, curve = self._means_and_deviations(X, noise)
+        decoder = self._state.blend.decoder
+        return self._like_y(decoder.deviations(means, observation if noise else curve))
 
     def interval(self, X: Any, level: float = 0.95, *, noise: bool = True) -> tuple[Floats, Floats]:
         """Return the low and high bounds that hold this share of new observations.
@@ -112,10 +113,11 @@ class Model:
         With `noise=False` they hold the true mean that often.
         """
         level = real_number("level", level, positive=True, below=1)
-        predicted, observation, curve = self._predictions_and_deviations(X, noise)
+        means, observation, curve = self._means_and_deviations(X, noise)
         half = observation * half_widths(self._uncertainty().widths, level)
         half = half if noise else np.minimum(half, curve * normal_width(level))
-        return self._like_y(predicted - half), self._like_y(predicted + half)
+        low, high = self._state.blend.decoder.bounds(means, half)
+        return self._like_y(low), self._like_y(high)
 
     def jacobian(self, X: Any) -> Floats:
         """∂output/∂input, as (rows, outputs, numeric inputs), exact and in the user's units.
@@ -124,10 +126,10 @@ class Model:
         """
         schema, blend, slots = self._state.schema, self._state.blend, self._slots(X)
         numeric = [column.categories is None for column in schema.inputs]
-        slopes = blend.slopes(slots)[:, :, numeric]
+        means, slopes = blend.mean(slots), blend.slopes(slots)[:, :, numeric]
         if self.task == "regression":
-            return np.asarray(slopes * np.array(blend.scales)[:, None])
-        means, places = blend.mean(slots), class_outputs(schema.targets, blend.outputs)
+            return blend.decoder.slopes(means, slopes)
+        places = class_outputs(schema.targets, blend.outputs)
         return np.hstack([class_slopes(means[:, place], slopes[:, place]) for place in places])
 
     def importance(self, X: Any, y: Any, *, seed: int = 0) -> Floats:
@@ -145,7 +147,9 @@ class Model:
         bounds = (usual.min(axis=0), usual.max(axis=0)) if self.task == "regression" else (0, 1)
 
         def loss(shuffled: Floats) -> float:
-            outputs = self._outputs(shuffled).clip(*bounds)
+            outputs = self._state.blend.decoder.nearest(
+                self._outputs(shuffled).clip(*bounds), actual
+            )
             found = with_means(figures_of(self._state.schema.targets, actual, outputs))
             return float(found["log_loss"] if "log_loss" in found else -(found["r2"] or 0))
 
@@ -234,15 +238,15 @@ class Model:
 
     def _outputs(self, slots: Floats) -> Floats:
         blend = self._state.blend
-        means = blend.mean(slots)
-        return means * blend.scales + blend.centers if blend.scales else means
+        return blend.decoder.values(blend.mean(slots))
 
     def _probabilities(self, outputs: Floats) -> list[Floats]:
         places = class_outputs(self._state.schema.targets, outputs.shape[1])
         return [class_probabilities(outputs[:, place]) for place in places]
 
     def _scores(self, slots: Floats, actual: Floats) -> dict[str, Any]:
-        return with_means(figures_of(self._state.schema.targets, actual, self._outputs(slots)))
+        outputs = self._state.blend.decoder.nearest(self._outputs(slots), actual)
+        return with_means(figures_of(self._state.schema.targets, actual, outputs))
 
     def _uncertainty(self) -> Uncertainty | Version1Uncertainty:
         if self.task == "classification":
@@ -251,8 +255,8 @@ class Model:
             raise InputError("this model wraps a bare network, so has no error bars: use fit")
         return self._state.uncertainty
 
-    def _predictions_and_deviations(self, X: Any, noise: bool) -> tuple[Floats, Floats, Floats]:
-        """The predictions, an observation's deviations and, unless `noise`, the curve's."""
+    def _means_and_deviations(self, X: Any, noise: bool) -> tuple[Floats, Floats, Floats]:
+        """Scaled: the means, an observation's deviations and, unless `noise`, the curve's."""
         blend, uncertainty, slots = self._state.blend, self._uncertainty(), self._slots(X)
         if not flag("noise", noise) and not getattr(uncertainty, "curve_shares", ()):
             raise InputError(
@@ -263,8 +267,7 @@ class Model:
             means[rows], spread = blend.mean_and_variance(features)
             found = uncertainty.variances(slots[rows], features, means[rows], spread)
             observation[rows], curve[rows] = found.observation, 0 if noise else found.curve
-        predicted = means * blend.scales + blend.centers
-        return predicted, np.sqrt(observation) * blend.scales, np.sqrt(curve) * blend.scales
+        return means, np.sqrt(observation), np.sqrt(curve)
 
     def _like_y(self, columns: NDArray[Any]) -> NDArray[Any]:
         return columns[:, 0] if self._state.schema.flat_target else columns

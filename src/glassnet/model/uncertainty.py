@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from glassnet.arrays import Floats
 from glassnet.encoding.clustering import squared_distances
+from glassnet.encoding.decoder import LARGEST_LOG
 from glassnet.encoding.program import FeatureProgram
 from glassnet.network import Network
 
@@ -52,13 +53,15 @@ class Extrapolation(Struct, frozen=True, dict=True):
     disagreement: float  # the least that the members' variance counts for, away from the rows,
     disagreement_ceiling: float  # and the most that it adds
     onset: float  # the distance at which a row is half way to being away
+    # Under a logarithm, a modest variance of a large prediction is a huge one in the user's units.
+    # So with these (a, b, c) for each target, it is at most max(exp(a − b × mean), c) in the box.
+    log_ceilings: Matrix = ()
 
     def distances(self, features: Floats) -> tuple[Floats, Floats]:
         """Return two columns: the distance beyond the nearest ball, and that outside the box."""
         points = features * self.stretches
         beyond = np.sqrt(squared_distances(points, self._centers)) - self.radii
-        outside = np.linalg.norm(points - points.clip(self.low, self.high), axis=1, keepdims=True)
-        return np.maximum(beyond.min(axis=1, keepdims=True), 0), outside
+        return np.maximum(beyond.min(axis=1, keepdims=True), 0), self._outside(points)
 
     def variances(self, features: Floats, spread: Floats, near: Floats) -> tuple[Floats, Floats]:
         """The variance from distance and from the members' `spread`, and how far away each row is.
@@ -70,6 +73,17 @@ class Extrapolation(Struct, frozen=True, dict=True):
         weight = near + np.maximum(self.disagreement - near, 0) * away
         from_distance = saturated((beyond * self.slopes) ** 2, self.ceiling * growth)
         return from_distance + saturated(weight * spread, self.disagreement_ceiling * growth), away
+
+    def most_variance(self, features: Floats, mean: Floats) -> Floats | float:
+        if not self.log_ceilings:
+            return np.inf
+        offsets, rates, floors = np.transpose(self.log_ceilings)
+        in_box = np.maximum(np.exp(np.minimum(offsets - rates * mean, LARGEST_LOG)), floors)
+        return np.asarray(in_box + self._outside(features * self.stretches) ** 2)
+
+    def _outside(self, points: Floats) -> Floats:
+        excess = points - points.clip(self.low, self.high)
+        return np.asarray(np.linalg.norm(excess, axis=1, keepdims=True))
 
     @cached_property
     def _centers(self) -> Floats:
@@ -104,15 +118,18 @@ class Uncertainty(Struct, frozen=True, tag_field="kind", tag="calibrated"):
         noise = self.noise_variances(features, mean)
         model: Floats = near * spread
         away: Floats | float = 0.0
+        most: Floats | float = np.inf
         if self.extrapolation:
             model, away = self.extrapolation.variances(features, spread, near)
+            most = self.extrapolation.most_variance(features, mean)
         blanks = np.isnan(slots)
         unknown = blanks @ self.blank_variances if self.blank_variances and blanks.any() else 0.0
+        observation = np.minimum(noise + model, most) + unknown
         if not self.curve_shares:
-            return Variances(noise + model + unknown, None)
+            return Variances(observation, None)
         share = np.array(self.curve_shares)
         curve = share * (noise + model) + (1 - share) * away**2 * model
-        return Variances(noise + model + unknown, curve + unknown)
+        return Variances(observation, np.minimum(curve, most) + unknown)
 
 
 def constant_uncertainty(deviations: Sequence[float]) -> Uncertainty:

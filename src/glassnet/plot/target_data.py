@@ -42,7 +42,7 @@ class TargetData:
         """Return (rows, 1) predictions or (rows, classes) probabilities."""
         blend = self.state.blend
         means = blend.mean(slots)
-        return self.select_target(means if self.classes else means * blend.scales + blend.centers)
+        return self.select_target(blend.decoder.values(means))
 
     def select_target(self, outputs: Floats) -> Floats:
         """This target's part of all the targets' outputs."""

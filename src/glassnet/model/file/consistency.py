@@ -116,9 +116,14 @@ def _check_blend(blend: Blend, schema: Schema) -> None:
         _require(member.share >= 0, "shares")
     _require(abs(sum(member.share for member in blend.members) - 1) < 1e-9, "shares")
     if schema.task == "regression":
-        _require(len(schema.targets) == len(blend.centers) == len(blend.scales), "scales")
-        _require(len(schema.targets) == blend.outputs and min(blend.scales) > 0, "scales")
+        _require(blend.outputs == len(blend.centers) == len(blend.scales), "scales")
+        _require(min(blend.scales) > 0, "scales")
+        layout = blend.decoder.layout
+        _require(
+            (len(layout), layout[-1][1].stop) == (len(schema.targets), blend.outputs), "scales"
+        )
     else:
+        _require(not (blend.scales or blend.transforms), "classes")
         _require(class_outputs(schema.targets, blend.outputs)[-1].stop == blend.outputs, "classes")
 
 
@@ -132,7 +137,7 @@ def _check_uncertainty(
     targets, sizes = len(blend.scales), uncertainty.noise.sizes
     if isinstance(uncertainty, Uncertainty):
         inputs, count = uncertainty.noise_inputs, uncertainty.features.count
-        _check_calibration(uncertainty, schema)
+        _check_calibration(uncertainty, targets, schema)
     else:
         inputs, count = uncertainty.inputs, blend.features.count
         if old := uncertainty.territory:
@@ -145,8 +150,8 @@ def _check_uncertainty(
     _require(_has_shape(uncertainty.widths, targets, len(LEVELS)), "error bars")
 
 
-def _check_calibration(uncertainty: Uncertainty, schema: Schema) -> None:
-    inputs, targets, blanks = len(schema.inputs), len(schema.targets), uncertainty.blank_variances
+def _check_calibration(uncertainty: Uncertainty, targets: int, schema: Schema) -> None:
+    inputs, blanks = len(schema.inputs), uncertainty.blank_variances
     if uncertainty.features.stages:
         _check_features(uncertainty.features, schema)
     _require(len(uncertainty.noise_ranges) == targets, "error bars")
@@ -156,6 +161,7 @@ def _check_calibration(uncertainty: Uncertainty, schema: Schema) -> None:
         points = (far.stretches, far.low, far.high, *far.centers)
         _require(_has_shape(points, len(far.radii) + 3, uncertainty.features.count), "error bars")
         _require(far.radii and len(far.slopes) == targets, "error bars")
+        _require(len(far.log_ceilings) in (0, targets), "error bars")
 
 
 def _check_support(support: Support, schema: Schema) -> None:

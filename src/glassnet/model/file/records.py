@@ -72,11 +72,20 @@ class FeatureProgramRecord(_Record):
     stages: list[StageRecord]
 
 
+class TargetTransformRecord(_Record):
+    log: bool
+    period: _Positive | None
+    start: float
+    low: float | None
+    high: float | None
+
+
 class BlendRecord(_Record):
     features: FeatureProgramRecord
     members: list[MemberRecord]
     centers: list[float] = []
     scales: list[float] = []
+    transforms: list[TargetTransformRecord] = []
 
 
 class ExtrapolationRecord(_Record):
@@ -90,6 +99,7 @@ class ExtrapolationRecord(_Record):
     disagreement: _NotNegative
     disagreement_ceiling: _Positive
     onset: _Positive
+    log_ceilings: list[tuple[float, float, _Positive]]
 
 
 class UncertaintyRecord(_Record, tag_field="kind", tag="calibrated"):
