@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.linear_model import Lasso
 
-from glassnet import InputError, Network
+from glassnet import InputError, Network, train
 from glassnet.network.network import penalties
 from glassnet.solvers.run import Run
 from glassnet.solvers.settings import settings_for
@@ -36,7 +36,8 @@ def test_sgd_is_the_proximal_gradient_method(batch_size):
 )
 def test_a_linear_network_ends_at_the_lasso_solution(solver, given):
     network = Network([5, 1])
-    trained(network, solver, l1=0.2, learning_rate=0.02, batch_size=64, epochs=2000, **given)
+    settings = {"l1": 0.2, "learning_rate": 0.02, "batch_size": 64, "epochs": 2000}
+    train(network, X, Y, solver=solver, **settings, **given)
     lasso = Lasso(alpha=0.1, tol=1e-12).fit(X, Y[:, 0])  # its squared error has a factor ½
     assert_allclose(network.parameters, [*lasso.coef_, lasso.intercept_], atol=1e-6)
     assert_array_equal(network.parameters[2:5], 0)
@@ -58,4 +59,4 @@ def test_the_penalty_counts_for_stopping_but_is_not_in_the_loss():
 @pytest.mark.parametrize("solver", ["rprop", "lbfgs", "lm", "bayes"])
 def test_the_other_solvers_refuse_it(solver):
     with pytest.raises(InputError, match="cannot use l1"):
-        settings_for(solver, {"l1": 0.1})
+        train(Network([5, 1]), X, Y, solver=solver, l1=0.1)

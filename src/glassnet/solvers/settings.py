@@ -65,10 +65,10 @@ class Settings:
     tol: float = 0.0
     dtype: str = "float64"
     seed: int = 0
+    l1: float = 0.0  # adds l1 × Σ |weights| to the objective; only `train` offers it
 
-    # The rest are not public: the recipe, the estimators and the playground set them.
+    # The rest are not public: the recipe and the estimators set them.
     huber_delta: float = 1.0  # where Huber's loss turns from a parabola into a line
-    l1: float = 0.0  # adds l1 × Σ |weights| to the objective, for sgd and adam
     nesterov: bool = True
     beta2: float = 0.999  # Adam's β₂
     epsilon: float = 1e-8

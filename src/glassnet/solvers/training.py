@@ -39,6 +39,7 @@ def train(
     batch_size: int | None = None,
     shuffle: bool | None = None,
     alpha: float | None = None,
+    l1: float | None = None,
     validation: Validation | None = None,
     patience: int | None = None,
     tol: float | None = None,
@@ -51,8 +52,8 @@ def train(
 ) -> History:
     """Train `network` in place, on X and y exactly as they are given.
 
-    What is minimised is the weighted mean over rows of the loss, plus `alpha` × Σ weights².
-    A setting that the solver cannot use is an error.
+    What is minimised is the weighted mean over rows of the loss, plus `alpha` × Σ weights² and
+    `l1` × Σ |weights|. A setting that the solver cannot use is an error.
 
     Parameters
     ----------
@@ -83,6 +84,8 @@ def train(
         Whether sgd and adam take the rows in a new order each epoch.
     alpha : float, default 0
         The L2 penalty on the weights, but not the biases. bayes sets its own.
+    l1 : float, default 0
+        The L1 penalty on the weights, for sgd and adam. It sets those that do little to exactly 0.
     validation : tuple of (X, y), or float, optional
         Rows for early stopping, or the fraction of the rows to hold out at random. The network
         ends with the weights whose validation loss was lowest.
@@ -136,6 +139,7 @@ def train(
             "batch_size": batch_size,
             "shuffle": shuffle,
             "alpha": alpha,
+            "l1": l1,
             "patience": patience,
             "tol": tol,
             "dtype": dtype,
