@@ -121,6 +121,8 @@ def export_spec(model: Model, precision: str) -> ExportSpec:
     schema, held_out, constants = state.schema, state.summary.held_out, UniqueIdentifiers()
     if not all(np.isfinite(network.parameters).all() for network in model.networks):
         raise InputError("the model has weights that are not finite: train it again")
+    if state.blend.transforms:
+        raise InputError("a target with a logarithm, limits or a period cannot be exported")
     inputs = tuple(
         _input(slot, column, trained, constants)
         for slot, (column, trained) in enumerate(zip(schema.inputs, state.ranges, strict=True))
