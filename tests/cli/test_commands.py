@@ -96,7 +96,7 @@ def test_predict_classes_to_a_workbook(cli):
 def test_predict_counts_rows_outside_the_range_once(cli, monkeypatch):
     monkeypatch.setattr(predictions, "BLOCK_CELLS", 1)
     notes = cli("predict y.json -", stdin="load,site\n500,DE\n5,DE\n900,FR\n").err
-    assert notes.count("2 of 3 rows") == 1
+    assert notes.count("2 of 3 rows an input lies outside") == 1
 
 
 def test_predict_says_when_its_rows_no_longer_line_up(cli):
@@ -265,7 +265,7 @@ def test_an_array_is_fitted_inspected_and_predicted(cli):
 
 def test_predict_says_what_it_fills_in(cli):
     result = cli("predict y.json -", stdin="load,site\n#DIV/0!,DE\n2,FR\n")
-    assert "fills in 1 missing value in 'load'" in result.err
+    assert "1 row of 2 had no usable value for 'load'" in result.err
 
 
 def test_a_unit_in_new_cells_may_be_the_one_in_the_columns_name(cli):

@@ -17,15 +17,21 @@ from glassnet.vocabulary import ACTIVATIONS
 
 SAMPLES = Path(__file__).parent / "samples"
 MODELS = sorted(SAMPLES.glob("*.model.json"))
-# Damaging every field takes seconds a file, and these have every kind of field.
-DAMAGED = [SAMPLES / f"{name}.model.json" for name in ("1-classifier", "2-regression")]
+# Damaging every field takes seconds a file, and these parts have every kind of field.
+DAMAGED = {
+    "1-classifier": ["schema", "blend"],
+    "1-regression": ["uncertainty"],
+    "2-regression": ["uncertainty", "support", "summary"],
+    "2-transforms": ["schema", "blend", "ranges"],
+}
 WRONG_VALUES = [None, "text", -1, 0, 10**6, 0.5, True, [], [[]], {}]
 
 
 def answers(model, X):
+    found = {"predict": model.predict(X), "unfamiliar": model.unfamiliar(X)}
     if model.task == "classification":
-        return {"predict": model.predict(X), "predict_proba": model.predict_proba(X)}
-    return {"predict": model.predict(X), "std": model.std(X), "interval": model.interval(X, 0.9)}
+        return found | {"predict_proba": model.predict_proba(X)}
+    return found | {"std": model.std(X), "interval": model.interval(X, 0.9)}
 
 
 def sample_rows():
@@ -91,10 +97,11 @@ def places(value, path=()):
         yield from places(value[key], (*path, key))
 
 
-def damaged_copies(path):
+def damaged_copies(path, parts=None):
     """Yield the document with each field in turn made wrong, and then removed."""
     document = json.loads(path.read_text())
-    for place, (*way, last) in enumerate(list(places(document))):
+    wanted = [path for path in places(document) if not parts or set(path[1:2]) & set(parts)]
+    for place, (*way, last) in enumerate(wanted):
         owner = document
         for key in way:
             owner = owner[key]
@@ -111,10 +118,10 @@ def damaged_copies(path):
             owner[last] = original
 
 
-@pytest.mark.parametrize("path", DAMAGED, ids=lambda path: path.name)
-def test_any_one_damaged_field_is_refused(path, tmp_path):
+@pytest.mark.parametrize("name", ["1-products", "2-products"])
+def test_any_one_damaged_field_is_refused(name, tmp_path):
     count = 0
-    for document in damaged_copies(path):
+    for document in damaged_copies(SAMPLES / f"{name}.model.json"):
         (tmp_path / "damaged.json").write_text(json.dumps(document))
         with pytest.raises(InputError, match=r"damaged|newer|not a glassnet model"):
             glassnet.load(tmp_path / "damaged.json")
@@ -123,18 +130,18 @@ def test_any_one_damaged_field_is_refused(path, tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
-@pytest.mark.parametrize("path", DAMAGED, ids=lambda path: path.name)
-def test_damage_under_a_true_checksum_is_refused_or_harmless(path, tmp_path):
+@pytest.mark.parametrize("name", DAMAGED)
+def test_damage_under_a_true_checksum_is_refused_or_harmless(name, tmp_path):
     X, refused = sample_rows().head(3), 0
-    for document in damaged_copies(path):
+    for document in damaged_copies(SAMPLES / f"{name}.model.json", DAMAGED[name]):
         resealed = document | {"checksum": checksum(document.get("model"))}
         (tmp_path / "damaged.json").write_text(json.dumps(resealed))
         try:
             model = glassnet.load(tmp_path / "damaged.json")
-            answers(model, X), model.outside(X), str(model), model.describe()
+            answers(model, X), str(model), model.describe()
         except InputError:
             refused += 1
-    assert refused > 300
+    assert refused > 100
 
 
 def test_respacing_a_file_is_no_damage(tmp_path):
