@@ -13,6 +13,24 @@ Widths = tuple[int, ...]
 
 
 @dataclass(frozen=True)
+class ProcessConfig:
+    """The Gaussian process. Spreads are the standard deviations of logarithms, in its prior."""
+
+    kernel_rows: int = 300  # that choose the kernel: each evaluation costs their cube
+    evaluations: int = 20  # of the marginal likelihood: more change the error by under 1%
+    narrowing: float = 25.0  # so the narrow Gaussian's lengths are a fifth of the broad one's
+    length_spread: float = 0.5  # free lengths overfit a small table
+    variance_spread: float = 3.0
+    usual_log_variances: tuple[float, float, float] = (0.0, -2.0, -2.0)  # broad, narrow, noise
+    min_noise_variance: float = 1e-7  # any less, and the equations lose all their digits
+    max_units: int = 512
+    units_a_row: float = 1.5
+    broad_share: float = 0.3  # of the units: a smooth surface needs few
+    center_concentration: float = 5.0  # how near a centre lies to its own row, of three
+    unexplained_share: float = 0.1  # of the variance that the centres miss, counted as noise
+
+
+@dataclass(frozen=True)
 class RecipeConfig:
     """The defaults are those of normal effort. Work is counted, never timed, so results repeat."""
 
