@@ -12,6 +12,7 @@ import sys
 from playwright.sync_api import sync_playwright
 
 SECONDS = 5
+OFFLINE = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 CASES = {
     "adam, quickening": "speed=auto",
     "adam, flat out": "speed=1000000000",
@@ -46,7 +47,9 @@ if __name__ == "__main__":
         try:
             address = next(word for word in server.stdout.readline().split() if "://" in word)
             with sync_playwright() as playwright:
-                browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+                browser = playwright.chromium.launch(
+                    executable_path=shutil.which("chromium"), args=[OFFLINE]
+                )
                 print("| Training | Frames a second | Of an idle page's |\n|---|---|---|")
                 for name, settings in CASES.items():
                     print(f"| {name} | {measure(browser, address, settings)} |")

@@ -17,4 +17,8 @@ def browser():
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("Chromium is not on PATH")
     with sync_api.sync_playwright() as playwright:
         offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-        yield playwright.chromium.launch(executable_path=chromium, args=[offline])
+        yield playwright.chromium.launch(
+            executable_path=chromium,
+            args=[offline, "--disable-background-networking", "--disable-quic"],
+            ignore_default_args=["--disable-back-forward-cache"],  # users' browsers have it
+        )

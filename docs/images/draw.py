@@ -76,6 +76,7 @@ def screenshots_of_the_playground(browser):
             page.click("#open-walk")
         for _ in range(stages):
             page.click("#next")
+        page.locator("#result[aria-busy=false]").wait_for()
         page.screenshot(path=HERE / name)
 
 

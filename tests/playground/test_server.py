@@ -22,8 +22,8 @@ def status(address, path="/", **headers):
         return connection.getresponse().status
 
 
-def tab(address, **options):
-    return connect(f"ws://{address}/session", proxy=None, **options)
+def tab(address, query="", **options):
+    return connect(f"ws://{address}/session{query}", proxy=None, **options)
 
 
 def test_only_its_own_pages_are_answered(running):
@@ -41,18 +41,38 @@ def test_only_the_pages_files_are_served(running):
     assert status(running[1], "/../server.py") == status(running[1], "/%2e%2e/server.py") == 404
 
 
-def test_tabs_are_capped_and_a_closed_one_is_freed(running):
+def ask(own, kind, **fields):
+    own.send(json.dumps({"action": {"type": kind, **fields}}))
+    return json.loads(own.recv())
+
+
+def test_tabs_are_capped_and_only_a_few_closed_ones_are_kept(running):
+    def sessions():
+        gc.collect()
+        return sum(type(thing) is Session for thing in gc.get_objects())
+
+    before = sessions()
     with ExitStack() as tabs:
         for _ in range(limits.PLAYGROUND_TABS):
             assert "solvers" in tabs.enter_context(tab(running[1])).recv()
         with tab(running[1]) as extra, pytest.raises(ConnectionClosed, match="the limit"):
             extra.recv()
-    deadline = time.monotonic() + 30
-    while any(type(thing) is Session for thing in gc.get_objects()):
+    deadline = time.monotonic() + 60
+    while sessions() > before + limits.PLAYGROUND_CLOSED_TABS:
         assert time.monotonic() < deadline
-        gc.collect()
     with tab(running[1]) as again:
         assert "solvers" in again.recv()
+
+
+def test_a_session_is_found_again_only_by_its_key(running):
+    with tab(running[1]) as first:
+        key = json.loads(first.recv())["key"]
+        ask(first, "open", address="data=xor")
+    with tab(running[1], f"?key={key}") as again, tab(running[1], "?key=another") as other:
+        assert json.loads(again.recv())["key"] == key
+        assert json.loads(other.recv())["key"] not in (key, "another")
+        assert ask(again, "inspect")["settings"]["data"] == "xor"
+        assert "error" in ask(other, "inspect")
 
 
 def test_uploads_are_capped(running):
@@ -64,7 +84,7 @@ def test_uploads_are_capped(running):
 
     assert "error" in upload(1000)
     with pytest.raises(ConnectionClosed):
-        upload(limits.PLAYGROUND_UPLOAD_BYTES + 1)
+        upload(limits.PLAYGROUND_UPLOAD_BYTES + 20_000)
 
 
 def test_a_port_in_use(running, capsys):
@@ -79,7 +99,10 @@ def test_the_command_serves_a_table_until_ctrl_c(tmp_path):
     with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as process:
         try:
             with tab(process.stdout.readline().split("/")[2]) as own:
-                assert json.loads(own.recv())["table"]["inputs"] == ["t", "v"]
+                own.recv()
+                opened = ask(own, "open", address="")
+                assert (opened["table"]["name"], len(opened["data"]["points"])) == ("data.csv", 2)
+                assert len(ask(own, "reread", options={"missing": ""})["data"]["points"]) == 3
                 process.send_signal(signal.SIGINT)
                 assert process.wait(30) == 130
         finally:

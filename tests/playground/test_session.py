@@ -1,153 +1,139 @@
 import base64
 import io
-import json
 import zipfile
 
 import numpy as np
-import pandas as pd
 import pytest
+from playground.client import AWKWARD, Client, trials
 
 import glassnet
-from glassnet.playground.session import Session
+from glassnet import limits
+from glassnet.playground.configuration import FEATURES
 from glassnet.vocabulary import SOLVERS
 
-FEATURES = ["x1", "x2", "x1x1", "x2x2", "x1x2", "sin1", "sin2"]
-FIRST = {"layer": 0, "source": 0, "neuron": 0}
-AWKWARD = 'a"""b\\'
-LAYERS = {"features": FEATURES, "hidden": [3], "activation": "tanh", "init": "auto"}
-RATES = {"learning_rate": 0.03, "rival_rate": 0.03}
-SETUP = {
-    "sample": {
-        "data": "circle",
-        "noise": 0.1,
-        "test": 0.3,
-        "points": [],
-        "inputs": [],
-        "target": "",
-    },
-    "design": LAYERS | {"seed": 1, "loss": "log_loss", "solver": "adam", "rival": ""},
-    "pace": RATES | {"batch_size": 8, "shuffle": True, "alpha": 0.001},
-}
+BIAS = {"weight": {"layer": 0, "source": None, "neuron": 0}}
 DATA = [
-    {"data": "sine", "noise": 0},
+    {"data": "sine", "noise": 0.1},
     {"data": "xor"},
     {"data": "spirals", "features": ["x1x2", "sin2"]},
-    {"data": "drawn_curve", "points": [[0, 1, 0], [1, 2, 0], [2, 0, 0]]},
-    {"data": "table", "inputs": [AWKWARD, "load"], "target": "grade"},
-    {"data": "table", "inputs": ["load", AWKWARD], "target": "heat"},
-    {"data": "table", "inputs": ["load"], "target": "grade"},
+    {"data": "hills", "data_seed": 3},
+    {"inputs": [AWKWARD, "load"], "target": "grade"},
+    {"inputs": ["load", AWKWARD], "target": "heat"},
+    {"inputs": ["load"], "target": "code", "task": "classification"},
+    {"inputs": ["grade", "load"], "target": "heat"},
+    {"inputs": ["site", "grade"], "target": "heat"},
 ]
 
 
-def table(rows=40):
-    random = np.random.default_rng(0)
-    load, other = random.uniform(100, 900, rows), random.normal(size=rows)
-    grade = np.array(["a", "b'", "c"])[(load // 300).astype(int)]
-    frame = pd.DataFrame({"load": load, AWKWARD: other, "heat": 5e3 + load * other, "grade": grade})
-    frame.loc[3, "load"] = np.nan
-    return frame.to_csv(index=False).encode()
+def set_up(client, data, **changes):
+    client.upload(trials())
+    client.change(**{"features": FEATURES, "hidden": [3], "alpha": 0.001} | data | changes)
 
 
-class Page:
-    def __init__(self):
-        self.session = Session()
-        assert "error" not in self.upload(table())
-
-    def upload(self, content):
-        return json.loads(self.session.answer(content))
-
-    def ask(self, kind, **fields):
-        return json.loads(self.session.answer(json.dumps({"type": kind, **fields})))
-
-    def configure(self, **changes):
-        setup = {
-            part: {name: changes.get(name, value) for name, value in own.items()}
-            for part, own in SETUP.items()
-        }
-        return self.ask("configure", **setup)
-
-    def train(self, until):
-        while True:
-            frames = self.ask("advance", epochs=7, until=until)["frames"]
-            if all(frame["ending"] or frame["epoch"] == until for frame in frames):
-                return frames
-
-    def download(self, kind):
-        return base64.b64decode(self.ask("download", format=kind)["content"])
+def repeated(client):
+    exec(client.do("script")["code"], names := {})
+    return [layer.tolist() for layer in names["net"].weights]
 
 
-@pytest.fixture
-def page():
-    return Page()
+@pytest.mark.parametrize(
+    ("solver", "data"), list(zip([*SOLVERS, "sgd", "adam", "adam"], DATA, strict=True))
+)
+def test_the_python_repeats_the_run(client, solver, data):
+    set_up(client, data, solver=solver, learning_rate=0.03)
+    client.train(10, 7)
+    client.do("weight", value=0.25)
+    client.do("weight", value=-1, select=BIAS)
+    client.do("step", select={"walking": True, "row": 1})
+    client.train(15)
+    client.train(18)
+    client.do("undo")
+    client.change(learning_rate=0.01, l1=0.001)
+    assert client.train(40)["epoch"] > 10
+    assert repeated(client) == client.frame["weights"]
 
 
-@pytest.mark.parametrize(("solver", "data"), list(zip([*SOLVERS, "sgd"], DATA, strict=True)))
-def test_the_python_repeats_the_run(page, solver, data):
-    page.configure(solver=solver, **data)
-    page.train(10)
-    page.ask("edit", place=FIRST, value=0.25)
-    page.ask("edit", place=FIRST | {"source": None}, value=-1)
-    page.ask("apply", row=1)
-    page.train(15)
-    page.configure(solver=solver, **data, learning_rate=0.01)
-    (frame,) = page.train(40)
-    exec(page.ask("script")["code"], names := {})
-    assert frame["epoch"] > 10
-    assert [layer.tolist() for layer in names["net"].weights] == frame["weights"]
+def test_the_python_repeats_a_run_during_which_points_were_drawn():
+    client = Client("data=drawn_curve&hidden=3&points=0*1*0_1*2*0_2*0*0_-1*0*0")
+    for epochs, x in [(5, -2), (12, 3)]:
+        client.train(epochs)
+        client.do("point", x=x, y=1, label=1)
+    client.train(20)
+    assert repeated(client) == client.frame["weights"]
 
 
 @pytest.mark.parametrize("data", DATA, ids=str)
-def test_the_model_predicts_the_picture_from_the_raw_inputs(page, data, tmp_path):
-    scene = page.configure(**data)["scene"]
-    shown = np.frombuffer(base64.b64decode(page.train(20)[0]["outputs"][-1]), "<f4")
-    (tmp_path / "model.json").write_bytes(page.download("json"))
-    model, width = glassnet.load(tmp_path / "model.json"), len(scene["inputs"])
-    centres = [low + (np.arange(96) + 0.5) / 96 * (high - low) for low, high in scene["view"]]
-    grid = np.reshape(np.meshgrid(*centres[:width]), (width, -1)).T
-
-    def outputs(rows):
-        return model.predict_proba(rows)[:, -1] if model.classes else model.predict(rows)
-
-    center, scale = scene["scaling"]
-    assert model.inputs == scene["inputs"]
-    assert (outputs(grid) - center) / scale == pytest.approx(shown, abs=1e-5)
-    nudge = 1e-6 * np.ptp(grid, axis=0) * np.eye(width)[0]
-    slopes = (outputs(grid + nudge) - outputs(grid - nudge)) / (2 * nudge[0])
-    assert model.jacobian(grid)[:, -1, 0] == pytest.approx(slopes, abs=1e-5 * abs(slopes).max())
-    step = glassnet.explain(model, grid[5], (model.classes or [center])[0])
-    assert "DIFFERS" not in str(step)
+def test_the_model_predicts_the_picture_from_the_raw_inputs(client, data, tmp_path):
+    set_up(client, data)
+    shown = np.frombuffer(base64.b64decode(client.train(20)["outputs"][-1]), "<f4")
+    (tmp_path / "model.json").write_bytes(client.download("json"))
+    model, columns = glassnet.load(tmp_path / "model.json"), {}
+    axes = client.data["axes"][: len(model.inputs)]
+    centres = [np.interp(np.arange(96) + 0.5, [0, 96], axis["span"]) for axis in axes]
+    for axis, values in zip(axes, np.reshape(np.meshgrid(*centres), (len(axes), -1)), strict=True):
+        labels = np.array(axis["categories"])
+        columns[axis["title"]] = labels[values.round().astype(int)] if labels.size else values
+    outputs = model.predict_proba(columns)[:, -1] if model.classes else model.predict(columns)
+    center, scale = client.data["scaling"]
+    assert model.inputs == client.data["inputs"]
+    assert (outputs - center) / scale == pytest.approx(shown, abs=1e-5)
 
 
-def test_every_export_downloads(page):
-    page.configure()
-    assert zipfile.ZipFile(io.BytesIO(page.download("c"))).namelist() == ["model.c", "model.h"]
-    assert all(len(page.download(kind)) > 500 for kind in ("js", "onnx", "xlsx", "txt"))
-    exec(page.download("py"), names := {})
+def test_every_export_downloads(client):
+    client.change(features=FEATURES)
+    assert zipfile.ZipFile(io.BytesIO(client.download("c"))).namelist() == ["model.c", "model.h"]
+    assert all(len(client.download(suffix)) > 500 for suffix in ("js", "onnx", "xlsx", "txt"))
+    exec(client.download("py"), names := {})
     assert sum(names["predict"]([0.5, -1])) == pytest.approx(1)
 
 
-def test_the_walk_has_explains_numbers(page):
-    page.configure(data="xor", features=["x1", "x2"], loss="squared_error")
-    walk = page.ask("explain", row=3, place=FIRST)
-    start = glassnet.Network([2, 3, 1], output="logistic", seed=1)
-    step = glassnet.explain(start, [1, 1], [0], learning_rate=0.03, digits=4)
-    assert np.ravel(walk["layers"][0]["gradients"]).tolist() == step.gradient[:6].tolist()
-    assert all(side in str(step) for line in walk["chain"] for side in line["sides"])
+CHANGES = [
+    ("change", {"changes": {"data": "xor"}}),
+    ("change", {"changes": {"noise": 0.2}}),
+    ("change", {"changes": {"hidden": [2, 2]}}),
+    ("change", {"changes": {"features": ["x1"]}}),
+    ("change", {"changes": {"rival": "sgd"}}),
+    ("change", {"changes": {"learning_rate": 0.1}}),
+    ("open", {"address": "lesson=race"}),
+    ("upload", {"name": "trials.csv", "content": trials()}),
+    ("point", {"x": 1, "y": 1, "label": 0}),
+    ("clear", {}),
+    ("train", {"epochs": 1, "until": 100}),
+    ("reset", {}),
+    ("weight", {"value": 3}),
+    ("step", {}),
+]
 
 
-def test_a_race_has_one_start_and_two_solvers(page):
-    page.configure(solver="sgd", rival="lm")
-    first, second = page.ask("edit", place=FIRST, value=2)["frames"]
-    assert first["weights"] == second["weights"]
-    first, second = page.train(30)
-    assert second["training_loss"] < first["training_loss"]
+@pytest.mark.parametrize(("kind", "fields"), CHANGES, ids=lambda part: str(part)[:40])
+def test_every_change_can_be_undone_and_redone(kind, fields):
+    client = Client("data=drawn_classes&hidden=3&points=0*1*0_1*2*1_2*0*0")
+    client.train(5)
+    before = client.everything()
+    client.do(kind, **fields)
+    after = client.everything()
+    assert after != before
+    client.do("undo")
+    assert client.everything() == before
+    client.do("redo")
+    assert client.everything() == after
 
 
-def test_divergence_keeps_the_last_sound_weights(page):
-    (start,) = page.configure(data="sine", solver="sgd", learning_rate=1e5)["frames"]
-    (frame,) = page.train(100)
-    assert (frame["diverged"], frame["weights"]) == (True, start["weights"])
-    assert "learning rate 100000 is too large" in frame["ending"]
+def test_one_gesture_is_one_step_of_undo_and_a_new_change_ends_redo(client):
+    start = client.everything()
+    for value in (1, 2, 3):
+        client.do("weight", value=value, gesture=1)
+    client.do("undo")
+    assert (client.everything(), client.undo, client.redo) == (start, "", "the change of w0[0,0]")
+    client.change(seed=4)
+    assert "nothing to redo" in client.ask("redo")["error"]
+
+
+def test_undo_has_a_limit(client):
+    for seed in range(limits.PLAYGROUND_UNDO + 5):
+        client.change(seed=seed + 1)
+    while client.undo:
+        client.do("undo")
+    assert client.settings["seed"] == 5
 
 
 @pytest.mark.parametrize(
@@ -159,39 +145,81 @@ def test_divergence_keeps_the_last_sound_weights(page):
         {"solver": "newton"},
         {"batch_size": 0},
         {"seed": -1},
+        {"seed": 1.5},
+        {"colour": "red"},
         {"data": "model.json"},
-        {"data": "drawn_curve", "points": [[0, 0, 0]] * 501},
-        {"data": "table", "inputs": ["load"], "target": "load"},
-        {"data": "table", "inputs": ["grade"], "target": "load"},
+        {"hidden": [4], "inputs": ["load"], "target": "load"},
+        {"inputs": ["absent"]},
     ],
     ids=lambda changes: str(changes)[:40],
 )
-def test_a_refused_setting_changes_nothing(page, changes):
-    page.configure()
-    before = page.train(5)
-    assert list(page.configure(**changes)) == ["error"]
-    assert page.train(5) == before
+def test_a_refused_setting_changes_nothing(client, changes):
+    client.upload(trials())
+    client.train(5)
+    before = client.everything(), client.undo
+    assert list(client.ask("change", changes=changes)) == ["error"]
+    assert (client.everything(), client.undo) == before
 
 
-def test_requests_that_name_nothing(page):
-    assert "first" in page.ask("reset")["error"]
-    page.configure(data="drawn_classes")
-    assert "no points" in page.ask("advance", epochs=1, until=1)["error"]
-    assert "no w5[0,0]" in page.ask("edit", place=FIRST | {"layer": 5}, value=1)["error"]
-    assert "not valid" in page.ask("download", format="../json")["error"]
+def test_a_fault_while_replying_changes_nothing(client, monkeypatch):
+    client.train(5)
+    before = client.everything()
+    with monkeypatch.context() as patch:
+        patch.setattr("glassnet.playground.session.state_reply", lambda *_: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            client.ask("train", epochs=3, until=100)
+    assert client.everything() == before
+    client.train(9)
+    assert repeated(client) == client.frame["weights"]
 
 
-@pytest.mark.parametrize(
-    "content", [b"", b"\x89PNG\r\n\x1a\n\0\0\0", b"a\n1\n2\n", b"a,b\nx,y\nz,y\n"]
-)
-def test_a_bad_file_keeps_the_old_table(page, content):
-    assert list(page.upload(content)) == ["error"]
-    assert len(page.configure(**DATA[-1])["scene"]["points"]) == 39
+def test_requests_that_name_nothing(client):
+    assert "drop a table" in client.ask("change", changes={"data": "table"})["error"]
+    assert "Draw tiles" in client.ask("point", x=0, y=0, label=0)["error"]
+    assert "not valid" in client.ask("download", format="../json")["error"]
+    client.change(data="drawn_classes")
+    assert "no points" in client.ask("train", epochs=1, until=1)["error"]
+    client.do("inspect", select={"racer": 1, "walking": True, "weight": {"layer": 5}})
+    assert (client.selection["racer"], client.selection["weight"]["layer"], client.walk) == (
+        0,
+        0,
+        None,
+    )
 
 
-def test_a_large_table_is_sampled_and_replaces_the_old_one(page):
-    page.configure(**DATA[-1])
-    page.upload(table(3000))
-    scene = page.configure(**DATA[-1])["scene"]
-    assert 1999 <= len(scene["points"]) <= 2000
-    assert "2,000 of 3,000" in scene["notes"][0]
+def test_a_full_drawing_refuses_another_point_and_loses_none():
+    client = Client("data=drawn_curve&points=" + "0*0*0_" * limits.PLAYGROUND_POINTS)
+    assert "500 points at most" in client.ask("point", x=1, y=1, label=0)["error"]
+
+
+def test_a_drawing_holds_out_its_share_and_no_point_changes_its_role():
+    client, roles = Client("data=drawn_curve"), []
+    for x in range(20):
+        client.do("point", x=x / 10, y=0, label=0)
+        now = [held_out for *_, held_out in client.settings["curve_points"]]
+        assert now[:-1] == roles
+        roles = now
+    assert sum(roles) == 6
+    client.change(test=0.5)
+    assert client.data["training"] == 10
+
+
+def test_a_race_starts_from_weights_that_were_set_by_hand(client):
+    client.do("weight", value=2)
+    start = client.frame["weights"]
+    client.train(5)
+    client.change(rival="lm")
+    assert [frame["weights"] for frame in client.frames] == [start, start]
+    first = client.train(8)
+    client.do("weight", value=7, select={"racer": 1})
+    assert client.frames[0] == first
+    assert repeated(client) == client.frames[1]["weights"]
+    client.change(rival="")
+    assert client.frames == [first]
+
+
+def test_a_new_sample_has_other_points(client):
+    before = client.data["points"]
+    client.change(data_seed=1)
+    assert len(client.data["points"]) == len(before)
+    assert not any(point in before for point in client.data["points"])

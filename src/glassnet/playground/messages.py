@@ -1,6 +1,6 @@
-"""What the page may ask. msgspec checks every field against these limits as it decodes."""
+"""What the page may send. msgspec checks every field against these limits as it decodes."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
@@ -8,92 +8,117 @@ from glassnet import limits
 
 Index = Annotated[int, Meta(ge=0, le=limits.PLAYGROUND_ROWS)]
 Epochs = Annotated[int, Meta(ge=0, le=limits.PLAYGROUND_EPOCHS)]
-Rate = Annotated[float, Meta(gt=0, le=1e6)]
 Coordinate = Annotated[float, Meta(ge=-1e3, le=1e3)]
-Width = Annotated[int, Meta(ge=1, le=limits.PLAYGROUND_WIDTH)]
-Feature = Literal["x1", "x2", "x1x1", "x2x2", "x1x2", "sin1", "sin2"]
 
 
-class Sample(Struct, frozen=True):
-    """Which rows."""
-
-    data: str
-    noise: Annotated[float, Meta(ge=0, le=1)]
-    test: Annotated[float, Meta(ge=0, le=0.9)]
-    points: Annotated[
-        tuple[tuple[Coordinate, Coordinate, Literal[0, 1]], ...],
-        Meta(max_length=limits.PLAYGROUND_POINTS),
-    ]
-    inputs: Annotated[tuple[str, ...], Meta(max_length=2)]
-    target: str
+class OpenAddress(Struct, tag="open"):
+    address: str
 
 
-class Design(Struct, frozen=True):
-    """What decides the start of a run."""
-
-    features: Annotated[tuple[Feature, ...], Meta(max_length=7)]
-    hidden: Annotated[tuple[Width, ...], Meta(max_length=limits.PLAYGROUND_LAYERS)]
-    activation: str
-    init: str
-    loss: Literal["squared_error", "log_loss"]
-    seed: int
-    solver: str
-    rival: str  # empty unless there is a race
+class ChangeSettings(Struct, tag="change"):
+    changes: dict[str, Any]
+    restart: bool = False  # from the starting weights, even if the changes do not need it
 
 
-class Pace(Struct, frozen=True):
-    """What can change in the middle of a run."""
+class UploadFile(Struct, tag="upload"):
+    """The file's bytes follow the request, after a line break."""
 
-    learning_rate: Rate
-    rival_rate: Rate
-    batch_size: int
-    shuffle: bool
-    alpha: float
+    name: str
 
 
-class Where(Struct, frozen=True):
-    layer: Index
-    source: Index | None  # None for a bias
-    neuron: Index
+class RereadFile(Struct, tag="reread"):
+    """Read the table's file again with other options or, if `refused`, the file that failed."""
+
+    options: dict[str, str]
+    refused: bool = False
 
 
-class Configure(Struct, tag=str.lower):
-    sample: Sample
-    design: Design
-    pace: Pace
+class AddPoint(Struct, tag="point"):
+    x: Coordinate
+    y: Coordinate
+    label: Literal[0, 1]
 
 
-class Reset(Struct, tag=str.lower):
+class ClearDrawing(Struct, tag="clear"):
     pass
 
 
-class Advance(Struct, tag=str.lower):
+class TrainEpochs(Struct, tag="train"):
     epochs: Epochs
     until: Epochs
 
 
-class Edit(Struct, tag=str.lower):
-    place: Where
-    value: Annotated[float, Meta(ge=-1e6, le=1e6)]
-
-
-class Explain(Struct, tag=str.lower):
-    row: Index
-    place: Where
-
-
-class Apply(Struct, tag=str.lower):
-    """Take the step that `Explain` shows."""
-
-    row: Index
-
-
-class Download(Struct, tag=str.lower):
-    format: Literal["json", "c", "py", "js", "onnx", "xlsx", "txt"]
-
-
-class Script(Struct, tag=str.lower):
+class ResetWeights(Struct, tag="reset"):
     pass
 
 
-Request = Configure | Reset | Advance | Edit | Explain | Apply | Download | Script
+class SetWeight(Struct, tag="weight"):
+    """Of the selected weight."""
+
+    value: float
+
+
+class TakeStep(Struct, tag="step"):
+    """Take the step that the walk shows."""
+
+
+class Undo(Struct, tag="undo"):
+    pass
+
+
+class Redo(Struct, tag="redo"):
+    pass
+
+
+class Inspect(Struct, tag="inspect"):
+    """Change nothing but the selection."""
+
+
+class DownloadModel(Struct, tag="download"):
+    format: Literal["json", "c", "py", "js", "onnx", "xlsx", "txt"]
+
+
+class WriteScript(Struct, tag="script"):
+    pass
+
+
+Action = (
+    OpenAddress
+    | ChangeSettings
+    | UploadFile
+    | RereadFile
+    | AddPoint
+    | ClearDrawing
+    | TrainEpochs
+    | ResetWeights
+    | SetWeight
+    | TakeStep
+    | Undo
+    | Redo
+    | Inspect
+    | DownloadModel
+    | WriteScript
+)
+
+
+class WeightIndex(Struct, frozen=True):
+    layer: Index = 0
+    source: Index | None = 0  # None for a bias
+    neuron: Index = 0
+
+
+class PageSelection(Struct, frozen=True):
+    """What the page is looking at. The reply gives it back, fitted to the new state."""
+
+    racer: Index = 0
+    weight: WeightIndex = WeightIndex()
+    walking: bool = False
+    row: Index | None = None  # the walk's training point; None to have one chosen
+    stage: Index = 0
+
+
+class PageRequest(Struct):
+    action: Action
+    selection: PageSelection = PageSelection()
+    # The page numbers each click, drag or spell of training. One gesture is one step of undo.
+    gesture: int | None = None

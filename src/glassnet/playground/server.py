@@ -1,8 +1,10 @@
 """The page's files, and one WebSocket a tab. The routes are internal."""
 
 import mimetypes
+import secrets
 import socket
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 import uvicorn
 from starlette.applications import Starlette
@@ -19,11 +21,13 @@ from starlette.websockets import WebSocket, WebSocketClose, WebSocketDisconnect
 from glassnet import limits
 from glassnet.errors import InputError
 from glassnet.parallel import one_blas_thread
+from glassnet.playground.replies import greeting
 from glassnet.playground.session import Session
-from glassnet.playground.table import OwnTable
+from glassnet.playground.table import UserTable
 
 HOST = "127.0.0.1"
 _TRY_AGAIN_LATER = 1013
+_REQUEST_BYTES = 10_000  # the most that goes before a file
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
@@ -31,7 +35,7 @@ _HEADERS = {
 }
 
 
-class _OwnPagesOnly:
+class _SameOriginOnly:
     """Any site can make a browser open a WebSocket to this machine, but it has to name itself."""
 
     def __init__(self, app: ASGIApp) -> None:
@@ -52,35 +56,61 @@ class _OwnPagesOnly:
             await PlainTextResponse("Foreign origin", 403)(scope, receive, send)
 
 
-def application(table: OwnTable | None) -> Starlette:
-    tabs: set[Session] = set()
+class _SessionCache:
+    """The latest sessions by their secret keys, so that Back and Reload find their work again."""
+
+    def __init__(self, table: UserTable | None) -> None:
+        self._table = table
+        self._sessions: dict[str, Session] = {}
+        self.connected: list[str] = []  # the key of each open connection
+
+    @contextmanager
+    def using(self, key: str) -> Iterator[tuple[str, Session]]:
+        """The session with this key or, if there is none, a new one with a new key."""
+        if key not in self._sessions:
+            self._sessions[key := secrets.token_urlsafe()] = Session(self._table)
+        self.connected.append(key)
+        try:
+            yield key, self._sessions[key]
+        finally:
+            self.connected.remove(key)
+            self._sessions[key] = self._sessions.pop(key)  # now the newest
+            closed = [other for other in self._sessions if other not in self.connected]
+            for other in closed[: -limits.PLAYGROUND_CLOSED_TABS]:
+                del self._sessions[other]
+
+
+def application(table: UserTable | None) -> Starlette:
+    """The web application. Each tab starts with `table`, if there is one."""
+    sessions, offered = _SessionCache(table), greeting()
 
     async def converse(tab: WebSocket) -> None:
         await tab.accept()
-        if len(tabs) >= limits.PLAYGROUND_TABS:
-            reason = f"{len(tabs)} tabs are open, which is the limit. Close one, and reload."
+        if (count := len(sessions.connected)) >= limits.PLAYGROUND_TABS:
+            reason = f"{count} tabs are open, which is the limit. Close one, and reload."
             await tab.close(_TRY_AGAIN_LATER, reason)
             return
-        tabs.add(session := Session(table))
-        try:
-            with suppress(WebSocketDisconnect):
-                await tab.send_text(session.greeting().decode())
-                while (message := await tab.receive())["type"] == "websocket.receive":
-                    request = message.get("text") or message.get("bytes") or b""
-                    await tab.send_text((await run_in_threadpool(session.answer, request)).decode())
-        finally:
-            tabs.remove(session)
+        with (
+            sessions.using(tab.query_params.get("key", "")) as (key, session),
+            suppress(WebSocketDisconnect),
+        ):
+            await run_in_threadpool(session.reconnect)
+            await tab.send_json({"key": key, **offered})
+            while (message := await tab.receive())["type"] == "websocket.receive":
+                request = message.get("text") or message.get("bytes") or b""
+                await tab.send_text((await run_in_threadpool(session.answer, request)).decode())
 
     mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, which cannot run
     files = StaticFiles(packages=[("glassnet.playground", "static")], html=True)
     hosts = Middleware(TrustedHostMiddleware, allowed_hosts=[HOST, "localhost"])
     return Starlette(
         routes=[WebSocketRoute("/session", converse), Mount("/", files)],
-        middleware=[hosts, Middleware(_OwnPagesOnly)],
+        middleware=[hosts, Middleware(_SameOriginOnly)],
     )
 
 
 def listen(port: int) -> socket.socket:
+    """Open the port, to this machine only."""
     try:
         return socket.create_server((HOST, port))
     except OSError as error:
@@ -88,17 +118,18 @@ def listen(port: int) -> socket.socket:
         raise InputError(f"port {port} {cause}: give another --port, or 0 for any") from None
 
 
-def server_for(table: OwnTable | None) -> uvicorn.Server:
+def server_for(table: UserTable | None) -> uvicorn.Server:
     config = uvicorn.Config(
         application(table),
         log_level="warning",
         lifespan="off",
-        ws_max_size=limits.PLAYGROUND_UPLOAD_BYTES,
+        ws_max_size=limits.PLAYGROUND_UPLOAD_BYTES + _REQUEST_BYTES,
         ws_per_message_deflate=False,
     )
     return uvicorn.Server(config)
 
 
-def serve(listener: socket.socket, table: OwnTable | None) -> None:
+def serve(listener: socket.socket, table: UserTable | None) -> None:
+    """Answer until Ctrl-C."""
     with one_blas_thread():
         server_for(table).run([listener])

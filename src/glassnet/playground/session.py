@@ -1,191 +1,121 @@
-"""One tab's state, and the answer to each of its requests. Nothing here knows HTTP.
+"""One tab's conversation: each request is carried out whole or not at all. It knows no HTTP.
 
 Training happens only within a request, so a tab that is closed or hidden costs no time.
 """
 
-import io
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
-from zipfile import ZipFile
+from threading import Lock
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
-from glassnet import limits, vocabulary
 from glassnet.errors import GlassnetError, InputError
-from glassnet.exporters import export
-from glassnet.model import Model
-from glassnet.network import Network
-from glassnet.playground import messages, rows
-from glassnet.playground.runner import Runner
-from glassnet.playground.scene import Scene
+from glassnet.playground import messages
+from glassnet.playground.actions import FileRefusedError, apply_action, open_address, open_file
+from glassnet.playground.address import write_address
+from glassnet.playground.configuration import Configuration
+from glassnet.playground.downloads import model_file
+from glassnet.playground.messages import PageRequest
+from glassnet.playground.replies import Reply, fitted_selection, state_reply
 from glassnet.playground.script import script
-from glassnet.playground.table import OwnTable
-from glassnet.playground.walk import walk
-from glassnet.solvers.settings import checked_settings, incompatibility
-from glassnet.tables.options import Options
-from glassnet.tables.table import open_table
-from glassnet.teaching.trace import ParameterIndex, trace_step
-
-Reply = dict[str, Any]
-
-_PACE = ("learning_rate", "batch_size", "shuffle", "alpha")
+from glassnet.playground.state import State
+from glassnet.playground.table import UserTable
+from glassnet.playground.table_file import TableFile, in_page_words
+from glassnet.playground.undo import UndoHistory
+from glassnet.playground.walk import stage_count
 
 
 class Session:
-    def __init__(self, table: OwnTable | None = None) -> None:
-        self._table, self._new_table = table, False
-        self._setup: messages.Configure | None = None
-        self._runners: list[Runner] = []
+    """The undo history of one tab, and what its page has been told."""
 
-    def greeting(self) -> bytes:
-        return msgspec.json.encode(
-            {
-                "activations": vocabulary.ACTIVATIONS,
-                "inits": vocabulary.INITS,
-                "solvers": vocabulary.SOLVERS,
-                "unused": {solver: _unused(solver) for solver in vocabulary.SOLVERS},
-                "limits": {
-                    "layers": limits.PLAYGROUND_LAYERS,
-                    "width": limits.PLAYGROUND_WIDTH,
-                    "points": limits.PLAYGROUND_POINTS,
-                    "epochs": limits.PLAYGROUND_EPOCHS,
-                    "upload": limits.PLAYGROUND_UPLOAD_BYTES,
-                },
-                "previews": {
-                    name: rows.built_in(name, 0, 0).values.tolist() for name in rows.BUILT_IN
-                },
-                "table": self._table and self._table.choices(),
-            }
-        )
+    def __init__(self, table: UserTable | None = None) -> None:
+        self._first_table = table
+        self._history: UndoHistory | None = None
+        self._shown: State | None = None
+        self._gesture = -1  # the latest that has changed the state
+        self._awaiting_table: Configuration | None = None  # from an address
+        self._refused_file: TableFile | None = None
+        self._lock = Lock()  # a reloaded page may ask before the old one has its answer
+
+    def reconnect(self) -> None:
+        """A new page takes over. It has been told nothing, and counts gestures from the start."""
+        with self._lock:
+            self._shown, self._gesture = None, -1
 
     def answer(self, message: str | bytes) -> bytes:
-        """Text is a request, and bytes are a table. A refused request changes nothing."""
-        try:
-            if isinstance(message, bytes):
-                reply = self._upload(message)
-            else:
-                with np.errstate(all="ignore"):  # weights on their way to infinity are still shown
-                    reply = self._reply(msgspec.json.decode(message, type=messages.Request))
-        except msgspec.DecodeError as error:
-            reply = {"error": f"a setting is not valid: {error}"}
-        except GlassnetError as error:
-            reply = {"error": str(error)}
+        """Take a request in JSON, which a file's bytes may follow after a line break."""
+        head, _, content = (message.encode() if isinstance(message, str) else message).partition(
+            b"\n"
+        )
+        # Weights on their way to infinity are still shown.
+        with self._lock, np.errstate(all="ignore"):
+            try:
+                reply = self._carry_out(msgspec.json.decode(head, type=PageRequest), content)
+            except msgspec.DecodeError as error:
+                reply = {"error": f"the request is not valid: {error}"}
+            except GlassnetError as error:
+                reply = {"error": in_page_words(str(error))}
+                if isinstance(error, FileRefusedError) and error.file.content:
+                    self._refused_file = error.file
+                    reply["file"] = {"name": error.file.name, "form": error.file.form({})}
         return msgspec.json.encode(reply)
 
-    def _upload(self, content: bytes) -> Reply:
-        self._table, self._new_table = OwnTable(open_table(io.BytesIO(content), Options())), True
-        return self._table.choices()
-
-    def _reply(self, request: messages.Request) -> Reply:
-        if isinstance(request, messages.Configure):
-            return self._configure(request)
-        if self._setup is None:
-            raise InputError("choose the data and the network first")
-        setup, first = self._setup, self._runners[0]
-        match request:
-            case messages.Reset():
-                self._runners = _runners(first.scene, setup)
-            case messages.Advance(epochs, until):
-                _check_row(first.scene, 0)
-                for runner in self._runners:
-                    runner.advance(min(epochs, until - runner.epoch))
-            case messages.Edit(where, value):
-                # Before the start, a rival shares the edit, and so still has the same start.
-                for runner in self._runners[: 1 if first.epoch else None]:
-                    runner.edit(_place(where, first.network), value)
-            case messages.Apply(row):
-                first.step(_check_row(first.scene, row), setup.pace.learning_rate)
-            case messages.Explain(row, where):
-                x, y = (part[_check_row(first.scene, row)] for part in first.scene.training)
-                rate, loss = setup.pace.learning_rate, first.settings["loss"]
-                return walk(
-                    trace_step(first.network, x, y, rate, loss), _place(where, first.network)
-                )
-            case messages.Download(kind):
-                return _file(first.scene.model(first.network), kind)
-            case messages.Script():
-                return {"code": script(first, setup.design)}
-        return {"frames": [runner.frame() for runner in self._runners]}
-
-    def _configure(self, setup: messages.Configure) -> Reply:
-        before, scene = None if self._new_table else self._setup, None
-        if before and (before.sample, before.design) == (setup.sample, setup.design):
-            wanted = _settings(self._runners[0].scene, setup)
-            for runner, settings in zip(self._runners, wanted, strict=True):
-                runner.change(settings)
+    def _carry_out(self, request: PageRequest, content: bytes) -> Reply:
+        """Work out the new history and the reply first. Only the last lines keep anything."""
+        action, history, awaiting = request.action, self._history, self._awaiting_table
+        selection, complaint = request.selection, ""
+        if isinstance(action, messages.OpenAddress):
+            state = history.present if history else None
+            if state is None or action.address != write_address(state.config):
+                table = state.table if state else self._first_table
+                state, awaiting, complaint = open_address(action.address, state, table)
+            history = (
+                history.after(state, "the new address", False) if history else UndoHistory(state)
+            )
+        elif history is None:
+            raise InputError("open an address first")
         else:
-            scene = Scene(self._rows(setup.sample), setup.design.features)
-            self._runners = _runners(scene, setup)
-        self._setup, self._new_table = setup, False
-        frames = [runner.frame() for runner in self._runners]
-        return {"scene": scene and scene.described(), "frames": frames}
+            state = history.present
+            selection = fitted_selection(state, selection)
+            learner = state.learners[selection.racer]
+            match action:
+                case messages.DownloadModel(suffix):
+                    return {"download": model_file(state.data.model(learner.network), suffix)}
+                case messages.WriteScript():
+                    return {"code": script(learner, state.config)}
+                case messages.Undo():
+                    history = history.undone()
+                case messages.Redo():
+                    history = history.redone()
+                case messages.UploadFile() | messages.RereadFile():
+                    state = open_file(state, self._file(state, action, content), awaiting)
+                    history, awaiting = history.after(state, "reading the file", False), None
+                case _:
+                    state, change = apply_action(state, action, selection)
+                    merge = request.gesture is not None and request.gesture <= self._gesture
+                    history = history.after(state, change, merge)
+            if isinstance(action, messages.TakeStep):
+                selection = replace(selection, stage=stage_count(learner.network))
+        reply = state_reply(history.present, self._shown, selection)
+        reply["undo"] = history.past[-1].change if history.past else ""
+        reply["redo"] = history.future[-1].change if history.future else ""
+        reply["complaint"] = complaint
+        if history is not self._history:
+            self._gesture = max(self._gesture, request.gesture or 0)
+        self._history, self._shown, self._awaiting_table = history, history.present, awaiting
+        return reply
 
-    def _rows(self, sample: messages.Sample) -> rows.Rows:
-        name = vocabulary.one_of("data", sample.data, (*rows.BUILT_IN, *rows.DRAWN, "table"))
-        if name in rows.BUILT_IN:
-            return rows.built_in(name, sample.noise, sample.test)
-        if name in rows.DRAWN:
-            return rows.drawn(sample)
-        if self._table is None:
+    def _file(
+        self, state: State, action: messages.UploadFile | messages.RereadFile, content: bytes
+    ) -> TableFile:
+        if isinstance(action, messages.UploadFile):
+            return TableFile(action.name, content)
+        file = self._refused_file
+        if not action.refused:
+            file = state.table.file if state.table else None
+        if file is None:
             raise InputError("drop a table on the page first")
-        return self._table.rows(sample)
-
-
-def _runners(scene: Scene, setup: messages.Configure) -> list[Runner]:
-    design = setup.design
-    sizes = [len(scene.names), *design.hidden, scene.training[1].shape[1]]
-    start = Network(sizes, design.activation, scene.output, design.init, design.seed)
-    return [Runner(scene, start.copy(), settings) for settings in _settings(scene, setup)]
-
-
-def _settings(scene: Scene, setup: messages.Configure) -> list[dict[str, Any]]:
-    """Checked settings for the solver and, in a race, for its rival."""
-    design, pace = setup.design, setup.pace
-    loss = design.loss if scene.classes else "squared_error"
-    entrants = [(design.solver, pace.learning_rate), (design.rival, pace.rival_rate)]
-    found = []
-    for solver, rate in entrants[: 2 if design.rival else 1]:
-        given = {name: getattr(pace, name) for name in _PACE} | {"learning_rate": rate}
-        usable = {name: given[name] for name in _PACE if name not in _unused(solver)}
-        found.append(
-            checked_settings({"solver": solver, "loss": loss, **usable, "seed": design.seed})
-        )
-    return found
-
-
-def _unused(solver: str) -> list[str]:
-    return [name for name in _PACE if incompatibility(solver, {name: None})]
-
-
-def _check_row(scene: Scene, row: int) -> int:
-    if not scene.rows.training:
-        raise InputError("there are no points yet: click in the picture to add some")
-    if row >= scene.rows.training:
-        raise InputError(f"there are only {scene.rows.training} training points")
-    return row
-
-
-def _place(where: messages.Where, network: Network) -> ParameterIndex:
-    place, sizes = (
-        ParameterIndex(where.layer, where.source, where.neuron),
-        network.sizes[where.layer :],
-    )
-    if len(sizes) < 2 or (place.source or 0) >= sizes[0] or place.neuron >= sizes[1]:
-        raise InputError(f"the network has no {place}")
-    return place
-
-
-def _file(model: Model, kind: str) -> Reply:
-    with TemporaryDirectory() as folder:
-        path = Path(folder, f"model.{kind}")
-        if kind == "json":
-            model.save(path)
-        else:
-            export(model, path)
-        if kind == "c":
-            with ZipFile(path := path.with_suffix(".zip"), "w") as archive:
-                for name in ("model.c", "model.h"):
-                    archive.write(path.with_name(name), name)
-        return {"name": path.name, "content": path.read_bytes()}
+        try:
+            return file.with_options(action.options)
+        except InputError as error:
+            raise FileRefusedError(str(error), file) from None

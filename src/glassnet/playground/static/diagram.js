@@ -1,10 +1,14 @@
 // The network: a picture in each neuron, lines as thick as their weights, and a walk's numbers.
 
-import { short } from "./dom.js";
+import { $, onResize, say } from "./dom.js";
+import { short, solverName } from "./format.js";
+import { between, layOut, placeAt, samePlace } from "./layout.js";
 import {
   BLUE,
+  clearedCanvas,
   drawField,
   drawLine,
+  drawLines,
   drawText,
   INK,
   LINE,
@@ -12,166 +16,127 @@ import {
   planeOf,
   SOFT,
   signedShade,
-  surface,
 } from "./paint.js";
 
 const MOST_LABELS = 10; // a layer with more lines has numbers only on those into one neuron
+const NEAR_AN_END = 0.32; // where labels sit, when every line has one
 
-export const FEATURES = {
-  x1: "x₁",
-  x2: "x₂",
-  x1x1: "x₁²",
-  x2x2: "x₂²",
-  x1x2: "x₁x₂",
-  sin1: "sin x₁",
-  sin2: "sin x₂",
-};
-
-export const featureName = (scene, feature) =>
-  scene.inputs.length === 1 ? FEATURES[feature].replace("₁", "") : FEATURES[feature];
-
-export const samePlace = (one, other) =>
-  one.layer === other?.layer && one.source === other.source && one.neuron === other.neuron;
-
-export class Diagram {
-  /** `onPick` gets the place of the weight or bias that was clicked. */
-  constructor(canvas, onPick) {
-    this.canvas = canvas;
-    this.edges = this.tiles = [];
-    canvas.onpointermove = canvas.onpointerleave = (event) => {
-      this.hovered = event.type === "pointermove" ? this.find(event) : undefined;
-      canvas.style.cursor = this.hovered?.layer >= 0 ? "pointer" : "";
-      if (this.shown) this.draw(this.shown);
-    };
-    canvas.onclick = (event) => {
-      const found = this.find(event);
-      if (found?.layer >= 0) onPick(found);
-    };
-  }
-
-  find({ offsetX: x, offsetY: y }) {
-    const tile = this.tiles
-      .flat()
-      .find((one) => Math.max(Math.abs(one.x - x), Math.abs(one.y - y)) <= one.half);
-    if (tile) return tile.place;
-    const gap = ({ from, to }) => {
-      const along = (x - from[0]) / (to[0] - from[0]);
-      return along < 0 || along > 1 ? Infinity : Math.abs(from[1] + along * (to[1] - from[1]) - y);
-    };
-    return this.edges.filter((edge) => gap(edge) < 9).sort((one, other) => gap(one) - gap(other))[0]
-      ?.place;
-  }
-
-  /** `overlay`, during a walk, gives the words for each neuron and line. */
-  draw(shown) {
-    this.shown = shown;
-    const { scene, frame, activation, chosen, overlay } = shown;
-    const { context, width, height, em } = surface(this.canvas);
-    this.layOut(frame, width, height, em);
-
-    for (const { place, from, to, weight } of this.edges) {
-      const thickness = 0.6 + 0.42 * em * Math.tanh(Math.abs(weight) / 4);
-      context.globalAlpha = 1;
-      if (samePlace(place, chosen) || samePlace(place, this.hovered)) {
-        drawLine(context, [from, to], INK, thickness + 5);
-        drawLine(context, [from, to], "white", thickness + 3);
-      } else {
-        context.globalAlpha =
-          overlay && !overlay.lights(place.layer) ? 0.15 : 0.4 + 0.5 * Math.tanh(Math.abs(weight));
-      }
-      drawLine(context, [from, to], weight < 0 ? ORANGE : BLUE, thickness);
+export function setUpDiagram(store) {
+  const canvas = $("diagram");
+  let [layout, laidOutFor, hovered] = [null, [], undefined];
+  const draw = (state) => {
+    const sizes = state.frames[0].neurons.map((layer) => layer.length);
+    const cleared = clearedCanvas(canvas);
+    const facts = [state.data, String(sizes), cleared.width, cleared.height];
+    if (facts.some((fact, index) => fact !== laidOutFor[index])) {
+      [layout, laidOutFor] = [layOut(cleared, sizes, state.data), facts];
+      $("layers").style.padding = `0 ${layout.margins[1]}px 0 ${layout.margins[0]}px`;
     }
+    drawNetwork(cleared, layout, state, hovered);
+  };
+  store.subscribe(["settings", "data"], ({ frames: [{ neurons }] }) => {
+    $("network").style.setProperty("--columns", neurons.length);
+    $("network").style.setProperty("--rows", Math.max(...neurons.map((layer) => layer.length)));
+  });
+  store.subscribe(["frames"], (state) => {
+    const { frames, selection } = state;
+    say(
+      $("network-title"),
+      frames.length > 1 ? `Network of ${solverName(frames[selection.racer].solver)}` : "Network",
+    );
+    draw(state);
+  });
+  // The diagram widens for long numbers and, if it then has to scroll, follows the walk.
+  store.subscribe(["walk"], ({ walk }) => {
+    if (!walk?.lines) return;
+    const longest = (labels) => Math.max(0, ...labels.flat(2).map((label) => label?.length ?? 0));
+    $("network").style.setProperty("--letters", longest(walk.lines) + longest(walk.neurons));
+    draw(store.state);
+    const lit = layout.edges.find(({ place }) => walk.lines[place.layer]);
+    const middle = lit ? between(lit, 0.5)[0] : walk.kind === "loss" ? canvas.clientWidth : 0;
+    const scroller = $("diagram-scroller");
+    if (!walk.lines.every(Boolean)) scroller.scrollLeft = middle - scroller.clientWidth / 2;
+  });
+  onResize(canvas, store, draw);
+  canvas.onpointermove = canvas.onpointerleave = (event) => {
+    if (!layout) return;
+    hovered = event.type === "pointermove" ? placeAt(layout, event) : undefined;
+    canvas.style.cursor = hovered?.layer >= 0 ? "pointer" : "";
+    draw(store.state);
+  };
+  canvas.onclick = (event) => {
+    const weight = layout && placeAt(layout, event);
+    if (weight?.layer >= 0) store.select({ weight });
+  };
+}
+
+function drawNetwork({ context, width, height, em }, layout, state, hovered) {
+  const { data, settings, selection, frames } = state;
+  const [frame, chosen] = [frames[selection.racer], selection.weight];
+  const walk = state.walk?.lines ? state.walk : null;
+  const weightAt = ({ layer, source, neuron }) => frame.weights[layer][source][neuron];
+
+  for (const { place, from, to } of layout.edges) {
+    const weight = weightAt(place);
+    const thickness = 0.6 + 0.42 * em * Math.tanh(Math.abs(weight) / 4);
     context.globalAlpha = 1;
-
-    const last = this.tiles.length - 1;
-    const drawOne = (tile, half) => {
-      const { layer, neuron } = tile.place;
-      const bounded =
-        layer + 1 === last ? scene.classes.length > 0 : layer >= 0 && activation === "logistic";
-      const look = {
-        flat: scene.inputs.length === 1,
-        bounded,
-        marked: samePlace(tile.place, chosen),
-      };
-      drawTile(context, { ...tile, half }, planeOf(frame.neurons[layer + 1][neuron]), look);
-    };
-    for (const tile of this.tiles.flat()) drawOne(tile, tile.half);
-    this.tiles[0].forEach(({ x, y, half }, index) => {
-      drawText(
-        context,
-        featureName(scene, scene.features[index]),
-        x - half - 5,
-        y,
-        "right",
-        INK,
-        x - half - 5,
-      );
-    });
-    if (scene.classes.length > 2) {
-      this.tiles[last].forEach(({ x, y, half }, index) => {
-        drawText(context, scene.classes[index], x + half + 5, y, "left", INK, width - x - half - 5);
-      });
+    if (samePlace(place, chosen) || samePlace(place, hovered)) {
+      drawLine(context, [from, to], INK, thickness + 5);
+      drawLine(context, [from, to], "white", thickness + 3);
+    } else {
+      const dimmed = walk && !walk.lines[place.layer];
+      context.globalAlpha = dimmed ? 0.15 : 0.4 + 0.5 * Math.tanh(Math.abs(weight));
     }
-    if (overlay) this.drawNumbers(context, em, overlay, chosen);
-
-    const edge = this.edges.find(({ place }) => samePlace(place, this.hovered));
-    const tile = this.tiles.flat().find(({ place }) => samePlace(place, this.hovered));
-    if (edge && !overlay) drawTag(context, em, short(edge.weight), ...between(edge, 0.5), INK);
-    if (tile && !overlay) {
-      const half = Math.floor(Math.min(5 * em, height / 2));
-      const within = (centre, room) => Math.min(Math.max(centre, half), room - half);
-      drawOne({ ...tile, x: within(tile.x, width), y: within(tile.y, height) }, half - 1);
-    }
+    // A weight of exactly 0, as the L1 penalty leaves them, is a gap in the network.
+    if (weight === 0) drawLine(context, [from, to], SOFT, 0.6, [2, 6]);
+    else drawLine(context, [from, to], weight < 0 ? ORANGE : BLUE, thickness);
   }
+  context.globalAlpha = 1;
 
-  layOut(frame, width, height, em) {
-    const sizes = frame.neurons.map((layer) => layer.length);
-    const column = width / sizes.length;
-    const row = Math.min(height / Math.max(...sizes), 10 * em);
-    const half = Math.floor(Math.min(0.4 * row, 0.22 * column, 3 * em));
-    this.tiles = sizes.map((size, index) =>
-      Array.from({ length: size }, (_, neuron) => ({
-        place: { layer: index - 1, source: null, neuron },
-        x: Math.round(column * (index + 0.5)),
-        y: Math.round(height / 2 + row * (neuron - (size - 1) / 2)),
-        half,
-      })),
-    );
-    this.edges = frame.weights.flatMap((matrix, layer) =>
-      matrix.flatMap((weights, source) =>
-        weights.map((weight, neuron) => {
-          const [start, end] = [this.tiles[layer][source], this.tiles[layer + 1][neuron]];
-          return {
-            place: { layer, source, neuron },
-            weight,
-            from: [start.x + half, start.y],
-            to: [end.x - half, end.y],
-          };
-        }),
-      ),
-    );
-  }
+  const drawNeuron = (tile) => {
+    const { layer, neuron } = tile.place;
+    const output = layer === frame.weights.length - 1;
+    const bounded = output
+      ? data.classes.length > 0
+      : layer >= 0 && settings.activation === "logistic";
+    const look = { flat: data.inputs.length === 1, bounded, marked: samePlace(tile.place, chosen) };
+    drawTile(context, tile, planeOf(frame.neurons[layer + 1][neuron]), look);
+  };
+  const tiles = layout.tiles.flat();
+  tiles.forEach(drawNeuron);
+  const lift = walk ? 0.7 * em : 0; // clear of the numbers
+  for (const { lines, x, y, align } of layout.captions)
+    drawLines(context, em, lines, x, y - lift, align, INK);
+  if (walk) return drawWalk(context, em, layout, walk, [hovered, chosen]);
 
-  drawNumbers(context, em, overlay, chosen) {
-    for (const edge of this.edges.filter(({ place }) => overlay.lights(place.layer))) {
-      const { layer, neuron } = edge.place;
-      const [sources, neurons] = [this.tiles[layer].length, this.tiles[layer + 1].length];
-      const focus = [this.hovered, chosen].find((place) => place?.layer === layer)?.neuron ?? 0;
-      const few = sources * neurons <= MOST_LABELS;
-      if (few || neuron === focus) {
-        const along = few ? (neurons > sources ? 0.68 : 0.32) : 0.45;
-        drawTag(context, em, overlay.onEdge(edge.place, edge.weight), ...between(edge, along), INK);
-      }
-    }
-    for (const { place, x, y, half } of this.tiles.flat()) {
-      const words = overlay.onNeuron(place);
-      if (words) drawTag(context, em, words, x, y + Math.max(0, half - em), "white", INK);
-    }
+  const [edge, tile] = [layout.edges, tiles].map((all) =>
+    all.find(({ place }) => samePlace(place, hovered)),
+  );
+  if (edge) drawTag(context, em, short(weightAt(edge.place), 4), ...between(edge, 0.5), INK);
+  if (tile) {
+    const half = Math.floor(Math.min(5 * em, height / 2));
+    const inside = (centre, room) => Math.min(Math.max(centre, half), room - half);
+    drawNeuron({ ...tile, x: inside(tile.x, width), y: inside(tile.y, height), half: half - 1 });
   }
 }
 
-const between = ({ from, to }, along) =>
-  from.map((start, side) => start + along * (to[side] - start));
+/** `pointedAt` are the places whose neuron gets the labels in a crowded layer, best first. */
+function drawWalk(context, em, { tiles, edges, row }, walk, pointedAt) {
+  for (const edge of edges.filter(({ place }) => walk.lines[place.layer])) {
+    const { layer, source, neuron } = edge.place;
+    const [sources, neurons] = [tiles[layer].length, tiles[layer + 1].length];
+    const single = Math.min(sources, neurons) === 1;
+    const all = single || (sources * neurons <= MOST_LABELS && NEAR_AN_END * row > 1.3 * em);
+    const focus = pointedAt.find((place) => place?.layer === layer)?.neuron ?? 0;
+    if (!all && neuron !== focus) continue;
+    const along = single || !all ? 0.5 : neurons > sources ? 1 - NEAR_AN_END : NEAR_AN_END;
+    drawTag(context, em, walk.lines[layer][source][neuron], ...between(edge, along), INK);
+  }
+  for (const { place, x, y, half } of tiles.flat()) {
+    const words = walk.neurons[place.layer + 1][place.neuron];
+    if (words) drawTag(context, em, words, x, y + Math.max(0, half - 0.8 * em), "white", INK);
+  }
+}
 
 function drawTile(context, { x, y, half }, plane, { flat, bounded, marked }) {
   const box = { left: x - half, top: y - half, width: 2 * half, height: 2 * half };

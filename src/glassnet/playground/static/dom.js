@@ -19,12 +19,33 @@ export function say(target, words) {
   if (target.textContent !== words) target.textContent = words;
 }
 
-export function short(number, digits = 3) {
-  if (!Number.isFinite(number)) return "–";
-  const size = Math.abs(number);
-  const rounded = Number(number.toPrecision(digits));
-  const text = size && (size < 1e-4 || size >= 1e7) ? rounded.toExponential() : String(rounded);
-  return text.replace(/^-/, "−");
+/** Replace an element's children, and keep the focus on the one that has the same id. */
+export function refill(parent, children) {
+  const focused = parent.contains(document.activeElement) && document.activeElement.id;
+  parent.replaceChildren(...children);
+  if (focused) $(focused)?.focus({ preventScroll: true });
 }
 
-export const whole = new Intl.NumberFormat("en").format;
+const typing = new WeakSet();
+document.addEventListener("input", ({ target }) => target.type === "number" && typing.add(target));
+for (const end of ["change", "focusout"]) {
+  document.addEventListener(end, ({ target }) => typing.delete(target), true);
+}
+
+/** Put a value in a control, unless the user is in the middle of typing or dragging another. */
+export function showValue(control, value) {
+  const dragged = control.type === "range" && control.matches(":active");
+  if (typing.has(control) || dragged) return;
+  if (control.type === "checkbox") control.checked = value;
+  else if (control.value !== String(value)) {
+    const unlisted =
+      control.options && ![...control.options].some((one) => one.value === String(value));
+    if (unlisted) control.add(new Option(value));
+    control.value = value;
+  }
+}
+
+/** Draw again when an element changes its size. */
+export function onResize(target, store, draw) {
+  new ResizeObserver(() => store.state.data && draw(store.state)).observe(target);
+}

@@ -1,7 +1,6 @@
-// What every canvas shares: colours, sizes, marks, axes, and the planes that the server sends.
+// What every canvas shares: colours, lines, marks, text, and the planes that the server sends.
 
 import { bytesOf } from "./connection.js";
-import { short } from "./dom.js";
 
 // Okabe and Ito's palette, whose colours stay apart in the common kinds of colour blindness.
 export const [ORANGE, BLUE, RED] = ["#e69f00", "#0072b2", "#d55e00"];
@@ -10,7 +9,7 @@ export const [INK, SOFT, LINE] = ["#1f2933", "#56626e", "#d5dbe1"];
 const RGB = CLASSES.map((colour) => [1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16)));
 
 /** Clear a canvas, and return a context that counts in the page's pixels. Opaque is faster. */
-export function surface(canvas, { opaque = true } = {}) {
+export function clearedCanvas(canvas, { opaque = true } = {}) {
   const { clientWidth: width, clientHeight: height } = canvas;
   const [across, down] = [width, height].map((size) => Math.round(size * devicePixelRatio));
   if (canvas.width !== across || canvas.height !== down)
@@ -57,6 +56,12 @@ export function drawField(context, { left, top, width, height }, pixels, shade) 
 export const signedShade = (value, strength) =>
   (value > 0) + strength * Math.min(1, Math.abs(value));
 
+/** A shade as a CSS colour. */
+export function colourOf(shade) {
+  const parts = RGB[Math.floor(shade)].map((part) => Math.round(255 + (shade % 1) * (part - 255)));
+  return `rgb(${parts})`;
+}
+
 export function drawLine(context, points, colour, width, dashes = []) {
   context.beginPath();
   for (const [x, y] of points) context.lineTo(x, y);
@@ -83,7 +88,7 @@ export function drawMark(
   x,
   y,
   radius,
-  { kind = 1, colour = CLASSES[kind], hollow = false },
+  { kind = 1, colour = CLASSES[kind], hollow = false, ringed = false },
 ) {
   const [corners, turn] = SHAPES[kind];
   const reach = radius * (1 + 3.5 / corners ** 2);
@@ -94,53 +99,46 @@ export function drawMark(
   }
   context.closePath();
   context.fillStyle = hollow ? "white" : colour;
-  context.strokeStyle = hollow ? colour : "#1f293380";
-  context.lineWidth = hollow ? 1.2 : 0.6;
+  context.strokeStyle = ringed ? INK : hollow ? colour : "#1f2933a0";
+  context.lineWidth = ringed ? 1.8 : hollow ? 1.2 : 0.6;
   context.fill();
   if (hollow || radius > 2) context.stroke();
 }
 
-export function drawText(context, words, x, y, align = "center", colour = SOFT, most = undefined) {
+export function drawText(context, words, x, y, align = "center", colour = SOFT) {
   Object.assign(context, { textAlign: align, fillStyle: colour });
-  context.fillText(words, x, y, most);
+  context.fillText(words, x, y);
 }
 
-export function evenTicks([low, high], most) {
-  const rough = (high - low) / Math.max(2, most);
-  const power = 10 ** Math.floor(Math.log10(rough));
-  const step = power * [1, 2, 5, 10].find((times) => times * power >= rough);
-  const first = Math.ceil(low / step);
-  return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, k) => (first + k) * step);
+export const widthOf = (context, texts) =>
+  Math.max(0, ...texts.map((text) => context.measureText(text).width));
+
+/** Text cut to a width. The middle goes, since names often differ only at one end. */
+export function shortened(context, text, room) {
+  if (widthOf(context, [text]) <= room) return text;
+  const letters = [...text];
+  const cut = (kept) =>
+    `${letters.slice(0, Math.ceil(kept / 2)).join("")}…${letters.slice(letters.length - Math.floor(kept / 2)).join("")}`;
+  let kept = Math.min(letters.length - 1, Math.ceil(room / 3));
+  while (kept > 1 && widthOf(context, [cut(kept)]) > room) kept--;
+  return cut(kept);
 }
 
-/** A box on a canvas, and the way between its pixels and the data's units. */
-export class Axes {
-  constructor(box, [across, up]) {
-    Object.assign(this, box, { across, up });
+/** Text broken between words into at most `most` lines of this width. */
+export function wrapped(context, text, room, most) {
+  const lines = [];
+  for (const word of text.split(" ")) {
+    const joined = `${lines.at(-1)} ${word}`;
+    const stays = lines.length >= most || (lines.length && widthOf(context, [joined]) <= room);
+    if (stays) lines[lines.length - 1] = joined;
+    else lines.push(word);
   }
+  return lines.map((line) => shortened(context, line, room));
+}
 
-  place(x, y) {
-    const [[left, right], [low, high]] = [this.across, this.up];
-    return [
-      this.left + (this.width * (x - left)) / (right - left),
-      this.top + (this.height * (high - y)) / (high - low),
-    ];
-  }
-
-  valueAt(x, y) {
-    const [[left, right], [low, high]] = [this.across, this.up];
-    return [
-      left + ((x - this.left) / this.width) * (right - left),
-      high - ((y - this.top) / this.height) * (high - low),
-    ];
-  }
-
-  draw(context, em, [across, up], words = (tick) => short(tick, 7)) {
-    Object.assign(context, { strokeStyle: LINE, lineWidth: 1 });
-    context.strokeRect(this.left, this.top, this.width, this.height);
-    for (const tick of across)
-      drawText(context, words(tick), this.place(tick, 0)[0], this.top + this.height + 0.9 * em);
-    for (const tick of up)
-      drawText(context, words(tick), this.left - 0.4 * em, this.place(0, tick)[1], "right");
-  }
+/** Lines of text, centred on y. */
+export function drawLines(context, em, lines, x, y, align, colour) {
+  lines.forEach((line, index) => {
+    drawText(context, line, x, y + 1.15 * em * (index - (lines.length - 1) / 2), align, colour);
+  });
 }

@@ -1,43 +1,64 @@
-// The network's curve or surface, under the data.
+// Each racer's curve or surface under the data, and its caption.
 
-import { $, element, short } from "./dom.js";
+import { drawDataAxes } from "./axes.js";
+import { $, onResize, say } from "./dom.js";
+import { short, solverName, whole } from "./format.js";
+import { targetShade, testMark } from "./legend.js";
 import {
-  Axes,
   BLUE,
   CLASSES,
+  clearedCanvas,
+  colourOf,
   drawField,
   drawLine,
   drawMark,
-  drawText,
-  evenTicks,
   INK,
-  ORANGE,
   planeOf,
-  SOFT,
   signedShade,
-  surface,
 } from "./paint.js";
 
 const WASH = 0.5; // of a class's colour, so that its points stand out against it
 
-/** Where a row of the scene is drawn, in the data's units. */
-export function positionOf(scene, row) {
-  if (scene.inputs.length === 2 || scene.classes.length <= 2) return row;
-  return [row[0], row[1] / (scene.classes.length - 1)];
+export function setUpPictures(store) {
+  const pictures = [...$("pictures").children].map((figure) => new Picture(figure));
+  const draw = (state) => {
+    const { frames, selection, walk, data, cursor } = state;
+    document.querySelector("main").classList.toggle("racing", frames.length > 1);
+    pictures[1].figure.toggleAttribute("hidden", frames.length < 2);
+    frames.forEach((frame, racer) => {
+      const walked = walk && racer === selection.racer && data.positions[selection.row];
+      pictures[racer].draw(state, frame, walked || (racer ? null : cursor));
+    });
+  };
+  store.subscribe(["frames", "cursor"], draw);
+  store.subscribeSlowly(["frames"], (state) => {
+    for (const racer of state.frames.keys()) pictures[racer].showCaption(state, racer);
+  });
+  pictures.forEach((picture, racer) => {
+    onResize(picture.over, store, draw);
+    picture.caption.onclick = () => store.select({ racer });
+    picture.over.addEventListener("click", (event) => {
+      if (store.state.walk)
+        store.select({ racer, row: picture.nearestRow(store.state.data, event) });
+    });
+  });
+  return pictures;
 }
 
 /** Two canvases, one over the other, so that the points and axes are not drawn for every frame. */
-export class Picture {
+class Picture {
   constructor(figure) {
+    this.figure = figure;
+    this.caption = figure.querySelector("button");
     [this.under, this.over] = figure.querySelectorAll("canvas");
     this.drawnFor = [];
   }
 
-  draw(scene, frame, { sharp, ring }) {
-    const { context, width, height } = surface(this.under);
-    const facts = [scene, width, height, devicePixelRatio, String(ring)];
+  draw({ data, settings }, frame, ring) {
+    const { context, width, height } = clearedCanvas(this.under);
+    const facts = [data, settings.show_test, width, height, devicePixelRatio, String(ring)];
     if (facts.some((fact, index) => fact !== this.drawnFor[index]))
-      this.axes = drawData(this.over, scene, ring);
+      this.axes = drawData(this.over, data, settings.show_test, ring);
     this.drawnFor = facts;
 
     const { axes } = this;
@@ -45,49 +66,72 @@ export class Picture {
     context.beginPath();
     context.rect(axes.left, axes.top, axes.width, axes.height);
     context.clip();
-    if (scene.inputs.length === 2)
-      drawField(context, axes, outputs[0].length, shader(scene, outputs, sharp));
-    else drawCurves(context, axes, scene, outputs);
+    context.imageSmoothingEnabled = !data.axes.some(({ categories }) => categories.length);
+    if (data.inputs.length === 2)
+      drawField(context, axes, outputs[0].length, shader(data, outputs, settings.sharp));
+    else drawCurves(context, axes, data, outputs);
+  }
+
+  showCaption({ frames, selection, playing }, racer) {
+    this.caption.parentElement.hidden = frames.length < 2;
+    if (frames.length < 2) return;
+    const { solver, epoch, ending, training_loss, test_loss } = frames[racer];
+    const state = ending === "epochs" ? "finished" : ending || (playing ? "training" : "paused");
+    const test = test_loss === null ? "" : `\ntest loss ${short(test_loss)}`;
+    this.caption.ariaPressed = racer === selection.racer;
+    say(this.caption.firstElementChild, solverName(solver));
+    say(
+      this.caption.lastElementChild,
+      `${state} at ${whole(epoch)}\nloss ${short(training_loss)}${test}`,
+    );
+  }
+
+  /** Where a pointer is, in the data's units. */
+  valueAt({ offsetX, offsetY }) {
+    return this.axes.valueAt(offsetX, offsetY);
+  }
+
+  /** The training point that is nearest to a pointer. */
+  nearestRow({ positions, training }, { offsetX, offsetY }) {
+    const gaps = positions.slice(0, training).map((position) => {
+      const [x, y] = this.axes.place(...position);
+      return Math.hypot(x - offsetX, y - offsetY);
+    });
+    return gaps.indexOf(Math.min(...gaps));
   }
 }
 
-function drawData(canvas, scene, ring) {
-  const { context, width, height, em } = surface(canvas, { opaque: false });
-  const ticks = scene.view.map((span, side) =>
-    evenTicks(span, (side ? height : width) / (4.5 * em)),
-  );
-  const left = Math.round(
-    2 * em + Math.max(...ticks[1].map((tick) => context.measureText(short(tick, 7)).width)),
-  );
-  const box = { left, top: Math.round(0.6 * em), width: width - left - 4 };
-  box.height = Math.round(Math.min(height - 3.4 * em, 1.15 * box.width));
-  const axes = new Axes(box, scene.view);
-  axes.draw(context, em, ticks);
-  drawPoints(context, axes, scene, em);
+function drawData(canvas, data, showTest, ring) {
+  const cleared = clearedCanvas(canvas, { opaque: false });
+  const { context, em } = cleared;
+  const axes = drawDataAxes(cleared, data.axes);
+  const crowding = Math.min(0.6, Math.max(0.22, data.points.length ** -0.2));
+  const radius =
+    0.9 * (axes.width / (30 * em)) ** 0.5 * em * (data.points.length > 4 ? crowding : 0.75);
+  data.positions.slice(0, showTest ? undefined : data.training).forEach((position, row) => {
+    const mark = {
+      ...markFor(data, data.points[row].at(-1)),
+      ...(row >= data.training && testMark(data)),
+    };
+    drawMark(context, ...axes.place(...position), radius, mark);
+  });
   if (ring) {
     context.beginPath();
     context.arc(...axes.place(...ring), em, 0, 2 * Math.PI);
     Object.assign(context, { strokeStyle: INK, lineWidth: 2 }).stroke();
   }
-  const upward =
-    scene.inputs[1] ?? (scene.classes.length ? `probability of ${scene.target}` : scene.target);
-  drawText(
-    context,
-    scene.inputs[0],
-    left + box.width / 2,
-    box.top + box.height + 2.1 * em,
-    "center",
-    INK,
-    box.width,
-  );
-  context.rotate(-Math.PI / 2);
-  drawText(context, upward, -box.height / 2, 0.65 * em, "center", INK, box.height);
   return axes;
 }
 
-function shader(scene, outputs, sharp) {
+function markFor({ classes, inputs, range }, target) {
+  if (classes.length) return { kind: target };
+  return { colour: inputs.length === 1 ? INK : colourOf(targetShade(target, range)) };
+}
+
+/** A function from a pixel to its shade. */
+function shader({ classes, range, scaling: [center, scale] }, outputs, sharp) {
   const [first] = outputs;
-  if (!scene.classes.length) return (pixel) => signedShade(first[pixel] / 2, 0.8);
+  if (!classes.length) return (pixel) => targetShade(center + scale * first[pixel], range);
   const boost = sharp ? 1e6 : 1;
   if (outputs.length === 1) return (pixel) => signedShade(boost * (2 * first[pixel] - 1), WASH);
   return (pixel) => {
@@ -100,7 +144,8 @@ function shader(scene, outputs, sharp) {
   };
 }
 
-function drawCurves(context, axes, { view: [[low, high]], scaling: [center, scale] }, outputs) {
+function drawCurves(context, axes, { scaling: [center, scale] }, outputs) {
+  const [low, high] = axes.across;
   outputs.forEach((plane, kind) => {
     const x = (pixel) => low + ((pixel + 0.5) / plane.length) * (high - low);
     const points = Array.from(plane, (value, pixel) =>
@@ -108,39 +153,4 @@ function drawCurves(context, axes, { view: [[low, high]], scaling: [center, scal
     );
     drawLine(context, points, outputs.length > 1 ? CLASSES[kind] : BLUE, 3);
   });
-}
-
-function markFor({ classes, inputs, scaling: [center, scale] }, target) {
-  if (classes.length) return { kind: target };
-  if (inputs.length === 1) return { colour: INK };
-  const strength = Math.min(100, Math.round((50 * Math.abs(target - center)) / scale));
-  return { colour: `color-mix(in srgb, ${target > center ? BLUE : ORANGE} ${strength}%, #dddddd)` };
-}
-
-function drawPoints(context, axes, scene, em) {
-  const radius = (axes.width / (30 * em)) ** 0.5 * em * Math.max(0.22, scene.points.length ** -0.2);
-  scene.points.forEach((row, index) => {
-    const mark = { ...markFor(scene, row.at(-1)), hollow: index >= scene.training };
-    drawMark(context, ...axes.place(...positionOf(scene, row)), 0.9 * radius, mark);
-  });
-}
-
-export function showLegend(scene) {
-  const entries = scene.classes.map((label, kind) => [`${scene.target} = ${label}`, { kind }]);
-  if (!entries.length && scene.inputs.length === 2) {
-    entries.push(
-      [`low ${scene.target}`, { colour: ORANGE }],
-      [`high ${scene.target}`, { colour: BLUE }],
-    );
-  }
-  if (scene.points.length > scene.training) {
-    entries.push(["training", { colour: INK }], ["test", { colour: SOFT, hollow: true }]);
-  }
-  $("legend").replaceChildren();
-  for (const [words, mark] of entries) {
-    const swatch = element("canvas");
-    $("legend").append(element("span", {}, swatch, words));
-    const { context, width } = surface(swatch);
-    drawMark(context, width / 2, width / 2, width / 3, mark);
-  }
 }

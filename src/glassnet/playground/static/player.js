@@ -1,46 +1,56 @@
-// Play and pause: how many epochs each frame asks for.
+// Play, pause, step, reset, undo and redo; and how many epochs each frame asks for.
 
-import { $ } from "./dom.js";
+import { $, say } from "./dom.js";
 
 const nextPaint = () => new Promise(requestAnimationFrame);
 
-export class Player {
-  /** `advance(epochs, until)` trains and draws. `state` gives the settings and the latest frames. */
-  constructor(advance, state, lastEpoch) {
-    Object.assign(this, { advance, state, lastEpoch, playing: false, turn: 0 });
-  }
+/** The epoch of the racer that is furthest behind, of those that can still train. */
+export const slowestEpoch = (frames) =>
+  Math.min(...frames.filter((frame) => !frame.ending).map((frame) => frame.epoch));
 
-  /** The epochs of the networks that can still train. */
-  get going() {
-    return this.state.frames.filter((frame) => !frame.ending).map((frame) => frame.epoch);
+export function setUpPlayer(store) {
+  const { epochs: lastEpoch } = store.state.offered.limits;
+  const pauseAndSend = (action, options) => () => {
+    store.update({ playing: false });
+    store.send(action, options);
+  };
+  $("play").onclick = () => (store.state.playing ? store.update({ playing: false }) : play(store));
+  $("step").onclick = pauseAndSend({ type: "train", epochs: 1, until: lastEpoch });
+  $("reset").onclick = pauseAndSend({ type: "reset" });
+  for (const type of ["undo", "redo"]) {
+    // An action that is still waiting may give it something to do, or take that away.
+    $(type).onclick = pauseAndSend((state) => ({ type: state[type] ? type : "inspect" }));
+    store.subscribe([type, "settings"], (state) => {
+      $(type).ariaDisabled = !state[type];
+      $(type).title = state[type] ? `${$(type).textContent} ${state[type]}` : `Nothing to ${type}`;
+    });
   }
+  store.subscribe(["playing"], ({ playing }) => say($("play"), playing ? "Pause" : "Play"));
+}
 
-  pause() {
-    this.turn++;
-    this.playing = false;
-    $("play").textContent = "Play";
+async function play(store) {
+  const gesture = store.newGesture();
+  const { epochs: lastEpoch } = store.state.offered.limits;
+  store.update({ playing: gesture, notice: null });
+  await store.select({ walking: false }); // this also waits for any action before it
+  // Pressed at or after the epoch to pause at, Play runs on until another is chosen.
+  let passed = store.state.settings.epochs;
+  let [owed, then] = [1, performance.now()];
+  while (store.state.playing === gesture) {
+    const { epochs, speed } = store.state.settings;
+    const behind = slowestEpoch(store.state.frames);
+    if (epochs !== passed || behind < epochs) passed = null;
+    const until = passed === null ? epochs : lastEpoch;
+    if (behind >= until) break;
+    // Quickening, the epochs double about twice a second: an even pace along the loss's axis.
+    const rate = Number(speed) || Math.max(15, 1.3 * behind);
+    const now = performance.now();
+    [owed, then] = [owed + rate * Math.min(0.1, (now - then) / 1000), now];
+    const action = { type: "train", epochs: Math.min(Math.floor(owed), lastEpoch), until };
+    owed %= 1;
+    const training = !action.epochs || store.send(action, { gesture, keepNotice: true });
+    const [accepted] = await Promise.all([training, nextPaint()]);
+    if (!accepted) break;
   }
-
-  async play() {
-    const turn = ++this.turn;
-    const pastTheMark = Math.min(...this.going) >= this.state.settings.epochs;
-    this.playing = true;
-    $("play").textContent = "Pause";
-    let [owed, then] = [1, performance.now()];
-    while (turn === this.turn) {
-      const { epochs, speed } = this.state.settings;
-      const until = pastTheMark
-        ? this.lastEpoch
-        : Math.min(Math.round(epochs) || 0, this.lastEpoch);
-      const behind = Math.min(...this.going);
-      if (behind >= until) return this.pause();
-      // Quickening, the epochs double about twice a second: an even pace along the loss's axis.
-      const rate = Number(speed) || Math.max(15, 1.3 * behind);
-      const now = performance.now();
-      [owed, then] = [owed + rate * Math.min(0.1, (now - then) / 1000), now];
-      const due = Math.min(Math.floor(owed), this.lastEpoch);
-      owed %= 1;
-      await Promise.all([due && this.advance(due, until), nextPaint()]);
-    }
-  }
+  if (store.state.playing === gesture) store.update({ playing: false });
 }

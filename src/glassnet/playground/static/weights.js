@@ -1,38 +1,38 @@
 // Choosing one weight or bias, and changing it.
 
-import { samePlace } from "./diagram.js";
-import { $, offer } from "./dom.js";
+import { $, offer, showValue } from "./dom.js";
+import { weightName } from "./format.js";
 
-export const nameOf = ({ layer, source, neuron }) =>
-  source === null ? `b${layer}[${neuron}]` : `w${layer}[${source},${neuron}]`;
+export function setUpWeightEditor(store) {
+  let places = [];
+  let drag;
+  $("place").onchange = () => store.select({ weight: places[$("place").selectedIndex] });
+  $("weight").onchange = ({ target: { valueAsNumber: value } }) => {
+    if (Number.isFinite(value)) store.send({ type: "weight", value });
+    else store.refuse("a weight must be a number");
+  };
+  $("nudge").onpointerdown = $("nudge").onkeydown = ({ repeat }) => {
+    if (!repeat) drag = store.newGesture();
+  };
+  $("nudge").oninput = ({ target }) =>
+    store.send({ type: "weight", value: target.valueAsNumber }, { gesture: drag });
 
-export class WeightEditor {
-  constructor({ onChoose, onEdit }) {
-    this.places = [];
-    this.chosen = null;
-    $("place").onchange = () => onChoose(this.places[$("place").selectedIndex]);
-    $("weight").onchange = $("nudge").oninput = ({ target }) => {
-      if (target.reportValidity()) onEdit(this.chosen, target.valueAsNumber);
-    };
-  }
-
-  list({ weights }) {
-    this.places = weights.flatMap((matrix, layer) =>
+  store.subscribe(["settings", "data"], ({ frames: [{ weights }] }) => {
+    places = weights.flatMap((matrix, layer) =>
       [...matrix.keys(), null].flatMap((source) =>
         matrix[0].map((_, neuron) => ({ layer, source, neuron })),
       ),
     );
-    offer($("place"), this.places.map(nameOf));
-    this.chosen = this.places.find((place) => samePlace(place, this.chosen)) ?? this.places[0];
-  }
+    offer($("place"), places.map(weightName));
+    show(store.state);
+  });
+  store.subscribeSlowly(["frames", "notice"], show);
+}
 
-  /** What is being typed or dragged is left alone, unless `force` says that the weight is another. */
-  show({ weights, biases }, force) {
-    const { layer, source, neuron } = this.chosen;
-    const value = (source === null ? biases[layer] : weights[layer][source])[neuron];
-    if ($("place").value !== nameOf(this.chosen)) $("place").value = nameOf(this.chosen);
-    for (const input of [$("weight"), $("nudge")]) {
-      if (force || input !== document.activeElement) input.value = Number(value.toPrecision(5));
-    }
-  }
+function show({ frames, selection: { racer, weight } }) {
+  const { weights, biases } = frames[racer];
+  const { layer, source, neuron } = weight;
+  const value = (source === null ? biases[layer] : weights[layer][source])[neuron];
+  showValue($("place"), weightName(weight));
+  for (const input of [$("weight"), $("nudge")]) showValue(input, Number(value.toPrecision(7)));
 }
