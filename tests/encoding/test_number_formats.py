@@ -46,6 +46,7 @@ def test_new_cells_are_read_as_in_training(training, new, expected):
     [
         (["15%", "60%"], [15], "row 0 has a bare 15: write 15%, or the fraction 0.15"),
         (["15%", "60%"], ["20%", "15"], "row 1 has a bare 15"),
+        (["15%", "60%"], ["0.5 kg"], "trained in '%', but is now in 'kg'"),
         (["0.1%", "0.8%"], [0.5], "a bare 0.5"),
         (["462 g", "500 g"], ["1.2 kg"], "trained in 'g', but row 0 has '1.2 kg'"),
         (["462 g", "500 g"], ["15%"], "trained in 'g'"),

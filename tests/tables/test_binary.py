@@ -86,6 +86,8 @@ def test_matlab(caplog):
     check(several, {"X_1": TABLE["x"], "X_2": TABLE["y"], "metal": labels.tolist()})
     assert "transposed 'X'" in caplog.text
     assert "left out 'rate', 'title'" in caplog.text
+    with_statistics = mat(X=MATRIX, t=[1, 2, 3], mean=[0, 25], low=[-3, 10], high=[2.5, 45])
+    check(with_statistics, {"X_1": TABLE["x"], "X_2": TABLE["y"], "t": [1, 2, 3]})
     check(mat(a=MATRIX, b=np.ones((9, 4))), UNNAMED, sheet="a")
 
 

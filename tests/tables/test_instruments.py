@@ -186,6 +186,8 @@ def test_sections_of_any_length():
     long = rows("{t}\t{a}", 300)
     found = read_table(io.StringIO(f"t\ta\nStep: R=1\n{long}Step: R=2\n{long}"))
     assert found["R"].tolist() == [1] * 2400 + [2] * 2400
+    found = read_table(io.StringIO(f"t\ta\nLoad: 1\n{long}Load: 2\n{long}"))
+    assert found["Load"].tolist() == [1] * 2400 + [2] * 2400
     check("t\ta\nStep: R=5 (1/1)\n" + rows("{t}\t{a}"), {"t": T, "a": A, "R": 5})
     short = "t\ta\n" + rows("Step: R={n}k\n{t}\t{a}")
     check(short, {"t": T, "a": A, "R": [1000 * n for n in N]})

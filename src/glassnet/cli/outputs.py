@@ -58,6 +58,7 @@ def writing(path: str) -> Iterator[None]:
 
 
 def save_figure(figure: "Figure", path: str) -> None:
+    """Save a picture whole or not at all, in the format of its suffix."""
     with writing(path), replacing(path) as draft:
         figure.savefig(draft, format=Path(path).suffix.lower().removeprefix("."), dpi=110)
     note(f"saved the picture as {path}")

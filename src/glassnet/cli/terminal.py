@@ -25,6 +25,7 @@ def configure_stdout() -> None:
 
 
 def escape_controls(text: str) -> str:
+    """The text with its control characters written as escapes."""
     return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
@@ -34,6 +35,7 @@ def show(text: str) -> None:
 
 
 def show_json(result: Mapping[str, object]) -> None:
+    """Print a result as one JSON object."""
     print(json.dumps(_finite(result), indent=2))
 
 
@@ -62,6 +64,7 @@ def tell(text: str) -> None:
 
 
 def note(*texts: str) -> None:
+    """Print each text as a note, on standard error."""
     for text in texts:
         tell(f"note: {text}")
 

@@ -140,9 +140,9 @@ def _if_unchanged(record: FormatRecord | None, values: NDArray[Any]) -> FormatRe
 
 def _duration_seconds(values: NDArray[Any]) -> Floats | None:
     """The values in seconds, or None if they are not durations."""
-    if values.dtype.kind not in "mO":
+    if values.dtype.kind not in "mO" or not values.size:
         return None
-    first = next((value for value in values if not np.all(pd.isna(value))), None)
+    first = values[pd.notna(values).argmax()]
     is_text = isinstance(first, str) and _DURATION.fullmatch(first)
     if is_text or isinstance(first, datetime.timedelta | np.timedelta64):
         with suppress(TypeError, ValueError):

@@ -64,6 +64,7 @@ class Factorized:
         return cls([v.item() if isinstance(v, np.number | np.bool_) else v for v in values], codes)
 
     def counts(self) -> list[int]:
+        """How many rows have each distinct cell."""
         return list(np.bincount(self.codes + 1, minlength=len(self.values) + 1)[1:].tolist())
 
     def spread(self, one_each: Sequence[float | None]) -> Floats:
@@ -188,7 +189,15 @@ def as_trained_numbers(
                 f"{ambiguous!r} in column {name} was read as {now:g}, but in training it would "
                 f"have been {then:g}: say --decimal point or --decimal comma"
             )
-    if trained.unit == "%" and written.unit != "%":
+    if written.unit not in ("", trained.unit):
+        was = f"in {trained.unit!r}" if trained.unit else "on bare numbers"
+        change = f"column {name} was trained {was}, but is now in {written.unit!r}"
+        # A frame may have lost the record of its unit on its way from `read_table` to `fit`.
+        if trained.unit or not (written.unit == "%" or column.written):
+            raise InputError(f"{change}: write its numbers as they were in training")
+        reading = "15% is read as 0.15" if written.unit == "%" else "nothing is converted"
+        logging.getLogger("glassnet").warning(f"{change}: check that they agree, since {reading}")
+    elif trained.unit == "%" and not written.unit:
         # A fraction is welcome, but one far beyond those trained on is a percentage.
         too_large = np.abs(numbers) > min(10 * trained.largest, max(1, 2 * trained.largest))
         if too_large.any():
@@ -197,13 +206,6 @@ def as_trained_numbers(
                 f"column {name} was trained on percentages, but {place} has a bare {value:g}: "
                 f"write {value:g}%, or the fraction {value / 100:g}"
             )
-    elif written.unit not in ("", trained.unit):
-        was = f"in {trained.unit!r}" if trained.unit else "on bare numbers"
-        change = f"column {name} was trained {was}, but is now in {written.unit!r}"
-        if trained.unit or not (written.unit == "%" or column.written):
-            raise InputError(f"{change}: write its numbers as they were in training")
-        reading = "15% is read as 0.15" if written.unit == "%" else "nothing is converted"
-        logging.getLogger("glassnet").warning(f"{change}: check that they agree, since {reading}")
     return numbers
 
 

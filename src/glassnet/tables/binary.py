@@ -60,7 +60,9 @@ def _parquet(data: bytes) -> pd.DataFrame:
     try:
         from pyarrow import parquet
     except ImportError:
-        raise InputError('Parquet needs pyarrow: pip install "glassnet[parquet]"') from None
+        raise InputError(
+            "Parquet needs pyarrow: install glassnet with its extra, glassnet[parquet]"
+        ) from None
     file = parquet.ParquetFile(io.BytesIO(data))
     about = file.metadata
     _check_shape(about.num_rows * about.num_columns, about.num_columns)
@@ -117,12 +119,7 @@ def _flattened(variables: Mapping[str, Any]) -> Iterator[tuple[str, NDArray[Any]
             prefix = f"{name}." if len(variables) > 1 else ""
             yield from ((prefix + field, array) for field, array in _flattened(value))
         else:
-            yield (
-                name,
-                np.squeeze(value)
-                if isinstance(value, np.ndarray) and name
-                else (value if isinstance(value, np.ndarray) else np.array(None)),
-            )
+            yield name, value if isinstance(value, np.ndarray) else np.array(None)
 
 
 def _joined(arrays: Mapping[str, NDArray[Any]]) -> tuple[pd.DataFrame, list[str]]:
@@ -137,30 +134,13 @@ def _joined(arrays: Mapping[str, NDArray[Any]]) -> tuple[pd.DataFrame, list[str]
     if not usable:
         shapes = ", ".join(str(array.shape) for array in list(arrays.values())[:5])
         raise InputError(f"it holds no vector or matrix, only the shapes {shapes or '()'}")
-
-    def support(length: int) -> tuple[int, ...]:
-        shapes = [array.shape for array in usable.values()]
-        as_rows = sum(shape[0] == length for shape in shapes if len(shape) == 2)
-        return sum(length in shape for shape in shapes), as_rows, length
-
-    rows = max({length for array in usable.values() for length in array.shape}, key=support)
+    rows = _row_count([array.shape for array in usable.values()])
     kept = {name: array for name, array in usable.items() if rows in array.shape}
     _check_shape(cells := sum(array.size for array in kept.values()), cells // rows)
     columns: dict[str, Any] = {}
     for name, array in kept.items():
-        matrix = (array if len(array) == rows else array.T).reshape(rows, -1)
-        bare = not name or (len(kept) == 1 and array.ndim == 2)
-        names = numbered("x" if bare else f"{name}_", matrix.shape[1])
-        for label, column in zip(
-            names if bare or array.ndim == 2 else [name], matrix.T, strict=True
-        ):
-            column = column.astype(
-                str if column.dtype.kind == "S" else column.dtype.newbyteorder("=")
-            )
-            if column.dtype.kind == "c":
-                columns |= {f"{label}_real": column.real, f"{label}_imag": column.imag}
-            else:
-                columns[label] = column
+        is_bare = not name or (len(kept) == 1 and array.ndim == 2)
+        columns |= _columns("" if is_bare else name, array if len(array) == rows else array.T)
     notes = []
     if turned := [name for name, array in kept.items() if len(array) != rows]:
         notes.append(f"transposed {listed(turned, 10)}, to have {rows:,} rows like the others")
@@ -169,6 +149,27 @@ def _joined(arrays: Mapping[str, NDArray[Any]]) -> tuple[pd.DataFrame, list[str]
             f"left out {listed(others, 10)}, without a value for each of the {rows:,} rows; "
             "--sheet reads one variable alone"
         )
-    if rows == 1 < len(columns):
-        notes.append("the array has one row: if each case is a column, transpose it")
+    if len(columns) > 10 * rows:
+        notes.append("there are far more columns than rows: if each case is a column, transpose")
     return pd.DataFrame(columns), notes
+
+
+def _row_count(shapes: list[tuple[int, ...]]) -> int:
+    """The rows of the largest array, or its columns if only those match another array."""
+    largest, *others = sorted(shapes, key=prod, reverse=True)
+    if len(largest) == 1:
+        return max(shapes, key=lambda one: sum(prod(s) for s in shapes if one[0] in s))[0]
+    shared = (length for length in largest if any(length in shape for shape in others))
+    return next(shared, largest[0])
+
+
+def _columns(name: str, array: NDArray[Any]) -> Iterator[tuple[str, NDArray[Any]]]:
+    """The columns of a vector or a matrix, in types that pandas can hold."""
+    array = array.astype(str if array.dtype.kind == "S" else array.dtype.newbyteorder("="))
+    matrix = array.reshape(len(array), -1)
+    names = numbered(f"{name}_" if name else "x", matrix.shape[1])
+    for label, column in zip([name] if name and len(names) == 1 else names, matrix.T, strict=True):
+        if column.dtype.kind == "c":
+            yield from ((f"{label}_real", column.real), (f"{label}_imag", column.imag))
+        else:
+            yield label, column

@@ -72,15 +72,18 @@ class _Scanner:
         self._parts: dict[str, str] = {}
 
     def start_sheet(self, name: str) -> None:
+        """Go back to the first cell, and record what follows under this name."""
         self.row = self.column = self.rows = self.columns = self.filled = 0
         self.repeats = 1
         self.scan = self._scans[name] = SheetScan()
 
     def sheets(self) -> dict[str, SheetScan]:
+        """What was found, by the name of each sheet."""
         parts = {name: self._parts.get(key, "") for name, key in self._ids.items()}
         return self._scans | {name: self._scans.get(p, SheetScan()) for name, p in parts.items()}
 
     def enter(self, tag: str, attributes: dict[str, str]) -> None:
+        """Handle the start of an XML element."""
         match tag.rpartition(":")[2]:
             case "c":
                 if reference := _REFERENCE.fullmatch(attributes.get("r", "")):

@@ -31,6 +31,7 @@ class Layout:
 
     @property
     def top(self) -> int:
+        """The line of the header, or else of the first data."""
         return self.header.line if self.header else self.start
 
     @property
@@ -90,16 +91,19 @@ def _table_rows(
 
 
 def _heading_lines(rows: Sequence[Row], pattern: RowPattern) -> set[int]:
-    """Lines such as `R=100` and, if they recur and cannot be rows of the table, `Run 2`."""
+    """Lines such as `R=100`, and those such as `Run 2` that cannot be rows of the table."""
     found = [(row, names) for row in rows if (names := tuple(pattern.heading(row.cells)))]
     counts = Counter(names for _, names in found)
 
-    def is_sure(cells: list[str], recurs: bool) -> bool:
+    def is_sure(row: Row, recurs: bool) -> bool:
+        cells = filled_cells(row.cells)
+        if len(row.cells) == 1 < len(pattern.used):
+            return True
         if "=" in "".join(cells):
             return recurs or len(pattern.used) > 1
         return recurs and (len(cells) != pattern.width or ":" in cells[0])
 
-    return {row.line for row, names in found if is_sure(filled_cells(row.cells), counts[names] > 1)}
+    return {row.line for row, names in found if is_sure(row, counts[names] > 1)}
 
 
 def _units(below: list[Row], pattern: RowPattern, options: Options) -> list[Row]:

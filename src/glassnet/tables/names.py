@@ -20,10 +20,12 @@ def listed(names: Iterable[object], most: int = 30) -> str:
 
 
 def row_range(first: int, last: int) -> str:
+    """Such as `rows 3 to 5`."""
     return f"row {first}" if first == last else f"rows {first} to {last}"
 
 
 def some_rows(lines: Collection[int]) -> str:
+    """Such as `row 3 and 2 more`."""
     more = f" and {len(lines) - 1:,} more" if len(lines) > 1 else ""
     return f"row {next(iter(lines))}{more}"
 
@@ -53,6 +55,7 @@ def chosen_name(names: Sequence[str], wanted: str | int, what: str) -> str:
 
 
 def refuse_duplicates(names: Iterable[str]) -> None:
+    """Raise InputError if a name is used twice."""
     for name, count in Counter(names).items():
         if count > 1:
             raise InputError(f"{count} columns are named {name!r}: give each its own name")

@@ -49,12 +49,14 @@ class DecimalVotes(NamedTuple):
 
     @property
     def decimal(self) -> str | None:
+        """The mark that most cells need, or None if no cell needs either."""
         if not (self.points or self.commas):
             return None
         return "," if self.commas > self.points else "."
 
 
 def decimal_votes(cells: Iterable[object]) -> DecimalVotes:
+    """Count the evidence for each decimal mark in these cells, any unit aside."""
     points, commas, ambiguous = 0, 0, ""
     for cell in cells:
         if isinstance(cell, str) and ("," in cell or "." in cell):

@@ -56,6 +56,7 @@ def _read_stream(stream: IO[Any]) -> bytes:
 
 
 def check_size(size: int, when: str = "") -> None:
+    """Refuse a number of bytes over the limit for a table."""
     if size > limits.TABLE_BYTES:
         raise InputError(f"{when}it is over the limit of {limits.TABLE_BYTES:,} bytes: split it")
 
@@ -71,12 +72,14 @@ def zip_members(data: bytes) -> list[str]:
 
 
 def is_workbook(data: bytes) -> bool:
+    """Whether the bytes are an xlsx, xls or ods file."""
     parts = ("workbook.xml", "workbook.bin", "content.xml")
     zipped = any(name.lower().endswith(parts) for name in zip_members(data))
     return zipped or data.startswith(b"\xd0\xcf\x11\xe0")
 
 
 def is_npz(data: bytes) -> bool:
+    """Whether the bytes are a zip archive of NumPy arrays."""
     return bool(members := zip_members(data)) and all(name.endswith(".npy") for name in members)
 
 

@@ -42,14 +42,17 @@ def kind(cell: object) -> Kind:
 
 
 def is_value(cell: object) -> bool:
+    """Whether the cell is a number or a date."""
     return kind(cell) in ("number", "date")
 
 
 def is_blank(cells: Sequence[object]) -> bool:
+    """Whether every cell is empty."""
     return all(map(_is_empty, cells))
 
 
 def filled_cells(cells: Sequence[object]) -> list[str]:
+    """The cells that are not empty, as trimmed text."""
     return [str(cell).strip() for cell in cells if not _is_empty(cell)]
 
 

@@ -74,6 +74,7 @@ class Sections:
             yield name, pd.Series(cells, dtype=object).reindex(lines, method="ffill")
 
     def notes(self) -> Iterator[str]:
+        """Notes on the columns that were made, and on repeated headers."""
         if stepped := self._stepped():
             lines = sorted({line for values in stepped.values() for line in values})
             scaled = (

@@ -34,6 +34,7 @@ def as_text(block: pd.DataFrame, header: bool, separator: str = ",") -> str:
 
 
 def write_text(blocks: Iterable[pd.DataFrame], path: Path, separator: str) -> None:
+    """Write delimited text in UTF-8."""
     with path.open("w", encoding="utf-8", newline="") as file:
         for count, block in enumerate(blocks):
             file.write(as_text(block, count == 0, separator))
@@ -70,6 +71,7 @@ def with_numbers(written: pd.DataFrame, understood: pd.DataFrame) -> pd.DataFram
 
 
 def check_fits_a_sheet(rows: int, columns: int) -> None:
+    """Refuse a table that is too large for a sheet."""
     if rows >= _SHEET_ROWS or columns > SHEET_COLUMNS:
         raise InputError(
             f"a sheet holds {_SHEET_ROWS - 1:,} rows by {SHEET_COLUMNS:,} columns, and this table "
