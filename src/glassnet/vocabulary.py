@@ -7,9 +7,9 @@ from numbers import Integral, Real
 from glassnet.errors import InputError, suggestion
 
 ACTIVATIONS = ("identity", "logistic", "tanh", "relu", "silu", "sin")
-OUTPUTS = ("identity", "logistic", "softmax")
+OUTPUTS = ("identity", "logistic", "softmax", "exp")
 INITS = ("auto", "uniform", "zeros", "glorot", "he", "nguyen_widrow")
-LOSSES = ("squared_error", "huber", "log_loss")
+LOSSES = ("squared_error", "huber", "log_loss", "poisson")
 SOLVERS = ("sgd", "adam", "rprop", "lbfgs", "lm", "bayes")
 SCHEDULES = ("constant", "cosine", "adaptive")
 DTYPES = ("float64", "float32")

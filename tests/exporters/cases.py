@@ -175,6 +175,7 @@ THREE, TWO = Column("grade", ("high", "low", "mid")), Column("ok", (False, True)
 BUILDERS = {
     "one_target": lambda: mixed((Column("y"),), 1),
     "two_targets": lambda: mixed((Column("y"), Column("z")), 2),
+    "counts": lambda: Model.from_network(network([2, 3, 2], output="exp")),
     "three_classes": lambda: mixed((THREE,), 3, "softmax"),
     "two_classes": lambda: mixed((TWO,), 1, "logistic"),
     "two_classifications": lambda: mixed((THREE, TWO), 4, "logistic"),

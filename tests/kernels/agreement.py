@@ -26,6 +26,11 @@ def sums_of(network, X, parameters=None):
     return forward(layers_of(network, parameters), X)[-1].sums
 
 
+def gentleness(network):
+    """What a learning rate is multiplied by, since a long step would make exp overflow."""
+    return 0.02 if network.output == "exp" else 1
+
+
 def check_forward(case, dtype):
     """With the expected outputs as targets, the loss is the square of the kernels' error."""
     network, expected = case.network, case.network.predict(case.X)
@@ -41,7 +46,7 @@ def check_forward(case, dtype):
 def check_gradient(case, dtype):
     """One plain step on all rows moves the parameters by the gradient."""
     before, X, y = case.network, case.X, case.y
-    after, rate = before.copy(), 0.5
+    after, rate = before.copy(), 0.5 * gentleness(before)
     held = (X[::2] + 0.1, y[::2])
     settings = {"learning_rate": rate, "batch_size": max(len(X), 2), "validation": held}
     history = train(after, X, y, solver="sgd", epochs=1, dtype=dtype, **settings, **case.terms)
@@ -57,7 +62,7 @@ def check_single_rows(case, dtype):
     X, y = case.X[:9], case.y[:9]
     weights = None if case.sample_weight is None else case.sample_weight[:9] + 0.1
     fast, slow, losses = case.network.copy(), case.network.copy(), []
-    rate = 0.2 / sum(fast.sizes)
+    rate = 0.2 / sum(fast.sizes) * gentleness(fast)
     shares = np.ones(len(X)) if weights is None else weights / weights.mean()
     for row, share in enumerate(shares):
         losses.append(share * slow.loss(X[[row]], y[[row]], case.loss))
@@ -93,6 +98,7 @@ def curvature_by_sums(case):
     slopes = {
         "identity": eye + 0 * column,
         "logistic": eye * column * (1 - column),
+        "exp": eye * column,
         "softmax": column * (eye - predicted[:, None, :]),
     }[output]
     if LOSSES[case.loss].is_likelihood:

@@ -47,6 +47,8 @@ def random_case(kind, seed, widest=33, sizes=None, rows=None):
     shape = (rows, sizes[-1])
     if not LOSSES[loss].is_likelihood:
         y = random.normal(0, 1.5, shape)  # residuals fall on both sides of Huber's delta
+    elif loss == "poisson":
+        y = random.poisson(1.5, shape) * random.choice([1, 0.7], shape)
     elif output == "softmax":
         y = random.dirichlet(np.full(sizes[-1], 0.3), rows)
     else:

@@ -61,14 +61,15 @@ def test_each_activation_is_what_its_name_says():
     gate = 1 / (1 + np.exp(-z))
     formulas = {"identity": z, "logistic": gate, "tanh": 2 / (1 + np.exp(-2 * z)) - 1}
     formulas |= {"relu": (z + np.abs(z)) / 2, "silu": z * gate, "sin": np.exp(1j * z).imag}
-    assert set(formulas) == set(ACTIVATIONS) == set(NAMES)
+    formulas["exp"] = np.e**z
+    assert set(formulas) == set(ACTIVATIONS) == {*NAMES, *OUTPUTS} - {"softmax"}
     for name, values in formulas.items():
         assert ACTIVATIONS[name].value(z) == pytest.approx(values), name
     assert Network([1, 1, 1], "sigmoid").activation == "logistic"
 
 
 @pytest.mark.parametrize("activation", NAMES)
-@pytest.mark.parametrize("output", OUTPUTS)
+@pytest.mark.parametrize("output", [output for output in OUTPUTS if output != "exp"])
 def test_huge_inputs_do_not_overflow(activation, output):
     net, X, y = Network([1, 4, 2], activation, output), [-1e9, 1e9], np.eye(2)
     loss = "squared_error" if output == "identity" else "log_loss"

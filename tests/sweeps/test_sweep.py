@@ -62,7 +62,12 @@ def test_every_solver_equals_train(validation, in_lanes):
     hidden=st.lists(st.integers(1, 6), max_size=3).map(tuple),
     activation=st.sampled_from(ACTIVATIONS),
     ending=st.sampled_from(
-        [("identity", "huber"), ("logistic", "squared_error"), ("softmax", "log_loss")]
+        [
+            ("identity", "huber"),
+            ("logistic", "squared_error"),
+            ("softmax", "log_loss"),
+            ("exp", "poisson"),
+        ]
     ),
     solver=st.sampled_from(["sgd", "adam"]),
     schedule=st.sampled_from(["constant", "cosine", "adaptive"]),
@@ -87,6 +92,18 @@ def test_a_network_that_diverges_leaves_its_neighbours_alone(dtype, in_lanes):
     assert np.isinf(table["loss"][wild]).all()
     calm = sweep(X, y, learning_rate=[0.01, 0.02], **common)
     pd.testing.assert_frame_equal(table[~wild].reset_index(drop=True), calm, check_exact=True)
+
+
+@pytest.mark.parametrize("scale", [False, True])
+def test_the_poisson_loss_takes_an_exp_output_and_counts_as_they_are(scale):
+    x = np.linspace(-1, 1, 30)
+    counts = 40 * (x > 0)  # two values, which are otherwise taken for classes
+    table = sweep(x, counts, loss=["poisson", "huber"], hidden=(), solver="lm", scale=scale)
+    assert table["output"].tolist() == ["exp", "identity"]
+    best = Network([1, 1], output="exp")
+    assert table["loss"][0] == pytest.approx(
+        train(best, x, counts, loss="poisson", solver="lm").loss[-1]
+    )
 
 
 def test_the_cores_change_nothing():

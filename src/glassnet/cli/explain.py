@@ -72,7 +72,7 @@ def explain(
     x: object
     y: object
     if model is None:
-        subject = _build_network(network_flags, row)
+        subject = _build_network(network_flags, row, loss)
         x, y = _numeric_row(subject, row)
     else:
         _refuse_flags("a model has its own networks", **vars(network_flags))
@@ -102,12 +102,13 @@ def _refuse_flags(reason: str, **flags: object) -> None:
             raise InputError(f"--{name} cannot be used here: {reason}")
 
 
-def _build_network(flags: NetworkFlags, row: Row | None) -> "Network":
+def _build_network(flags: NetworkFlags, row: Row | None, loss: str | None) -> "Network":
     """Build the network that the flags describe, or read it from `--weights`."""
     from glassnet.network import Network
     from glassnet.teaching.weights_file import read_weights
 
-    activation, output = flags.activation or "logistic", flags.output or "logistic"
+    activation = flags.activation or "logistic"
+    output = flags.output or ("exp" if loss == "poisson" else "logistic")
     hidden = None if flags.hidden is None else widths(flags.hidden)
     if flags.weights is None:
         inputs, outputs = map(len, row) if row else (2, 2 if output == "softmax" else 1)

@@ -93,6 +93,7 @@ def sweep(
     _check_outputs(out, plot, data, validation)
 
     from glassnet.parallel import checked_jobs
+    from glassnet.sweeps.data import has_counts
     from glassnet.sweeps.grid import checked_axes, checked_seeds, grid_of
     from glassnet.sweeps.ranking import rank
     from glassnet.sweeps.sweeping import run_grid
@@ -100,7 +101,7 @@ def sweep(
     given: dict[str, Any] = {name: list(values) for name, values in asdict(axes).items() if values}
     starts, cores = checked_seeds(seeds, given.pop("seed", None)), checked_jobs(n_jobs)
     listed = checked_axes(given | {"hidden": list(map(widths, axes.hidden)) or None})
-    rows = _encoded(data, validation, columns, reading, listed.get("output", []), scale, task)
+    rows = _encoded(data, validation, columns, reading, listed, scale, task)
     note(*rows.notes)
     grid = grid_of(listed, starts, rows)
     with (
@@ -111,7 +112,7 @@ def sweep(
     note(f"saved the results as {out}" if out else "add --out to keep a row for every network")
     if len(listed.get("loss", [])) > 1:
         note("each row is ranked by its own loss function, so compare only like with like")
-    show(_best_text(ranking, scale and not rows.is_classification))
+    show(_best_text(ranking, scale and not (rows.is_classification or has_counts(listed))))
     if plot is not None:
         from glassnet.sweeps.picture import sweep_figure
 
@@ -132,20 +133,21 @@ def _encoded(
     validation: str | None,
     columns: ColumnFlags,
     reading: ReadingFlags,
-    outputs: list[str],
+    axes: dict[str, list[Any]],
     scale: bool,
     task: str | None,
 ) -> "SweepData":
     from glassnet.cli.data import examples_for, read
     from glassnet.cli.roles import training_data
     from glassnet.encoding.prepare import prepare
-    from glassnet.sweeps.data import encoded
+    from glassnet.sweeps.data import encoded, has_counts
 
+    task = task or ("regression" if has_counts(axes) else None)
     X, y, _ = training_data(read(path, reading, columns.category).frame, columns, reading)
     held: Any = None if validation is None else fraction_or_path(validation)
     if isinstance(held, str):
         held = examples_for(prepare(X, y, task=task, missing=reading.missing).schema, held, reading)
-    return encoded(X, y, held, outputs, scale, task, reading.missing)
+    return encoded(X, y, held, axes, scale, task, reading.missing)
 
 
 def _best_text(ranking: "Ranking", scaled: bool) -> str:

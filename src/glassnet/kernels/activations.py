@@ -5,7 +5,7 @@ from glassnet.kernels.elementary import logistic, sine_and_cosine, tanh
 from glassnet.kernels.vector import Vector, if_less
 
 # Kernels take these codes, because passing a function would defeat the cache.
-IDENTITY, LOGISTIC, TANH, RELU, SILU, SIN, SOFTMAX = range(7)
+IDENTITY, LOGISTIC, TANH, RELU, SILU, SIN, SOFTMAX, EXP = range(8)
 ACTIVATION_CODES = {
     "identity": IDENTITY,
     "logistic": LOGISTIC,
@@ -14,6 +14,7 @@ ACTIVATION_CODES = {
     "silu": SILU,
     "sin": SIN,
     "softmax": SOFTMAX,
+    "exp": EXP,
 }
 
 

@@ -7,6 +7,7 @@ from glassnet.kernels.evaluate import penalty_of
 from glassnet.kernels.outputs import loss_and_errors
 from glassnet.kernels.passes import backward, forward, gather, sum_gradient
 from glassnet.kernels.shuffling import next_rows, permutation_for
+from glassnet.kernels.signs import project
 from glassnet.kernels.stopping import Struct, Workspace, end_epoch
 from glassnet.kernels.updates import (
     adam_corrections,
@@ -128,6 +129,8 @@ def descent_epochs(work: Workspace, log: Floats, rule: Struct, state: Floats) ->
                 _step(rule, parameters, work.penalty, state, rate, size)
                 if rule.l1:
                     _soft_threshold(rule, parameters, state, rate)
+                if len(work.signs):
+                    project(parameters, work.signs)
                 batch_start, batch_weight = seen, 0.0
         loss /= total_rows
         objective = loss

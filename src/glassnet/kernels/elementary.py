@@ -17,6 +17,8 @@ from glassnet.kernels.vector import (
 )
 
 _LN2 = 0.6931471805599453
+_MOST_DOUBLINGS = 72.0
+EXP_LIMIT = _MOST_DOUBLINGS * _LN2  # exp is level beyond ± this, which is about 50
 # π as a short head, whose whole multiples are exact even in float32, and the rest.
 _PI_HEAD, _PI_TAIL = 3.140625, 9.676535897932384e-4
 _PI = _PI_HEAD + _PI_TAIL
@@ -102,7 +104,7 @@ def _power_parts(x: Vector) -> tuple[Vector, Vector, Vector]:
     x is held within ±72: past that, nothing computed from it changes by a rounding error's worth,
     and no later product sinks into the slow subnormal numbers.
     """
-    x = clamp(x, 72.0)
+    x = clamp(x, _MOST_DOUBLINGS)
     doublings = round_to_nearest(x)
     rest = x - doublings
     square = rest * rest

@@ -34,6 +34,7 @@ def set_penalties(evidence: EvidenceWorkspace, penalty: Floats, value: float) ->
 def update_penalties(
     evidence: EvidenceWorkspace,
     parameters: Floats,
+    active: Floats,
     penalty: Floats,
     rows: int,
     loss: float,
@@ -43,6 +44,7 @@ def update_penalties(
 
     γ counts the parameters that the data, not the prior, has determined. The damping that the
     curvature was factorised with counts as prior, which saves a second factorisation.
+    A parameter that is `active`, so held at 0 by its sign constraint, does not count.
     """
     determined, squares = evidence.group_sums[0], evidence.group_sums[1]
     for group in range(len(squares)):
@@ -50,6 +52,7 @@ def update_penalties(
     effective = 0.0
     for index in range(len(evidence.groups)):
         gamma = max(0.0, 1 - (rows * penalty[index] + damping) * evidence.variances[index])
+        gamma *= 1 - active[index]
         effective += gamma
         if evidence.groups[index] >= 0:
             determined[evidence.groups[index]] += gamma

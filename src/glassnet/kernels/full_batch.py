@@ -8,6 +8,7 @@ from glassnet.arrays import Floats
 from glassnet.kernels.compiling import inlined, kernel, subroutine
 from glassnet.kernels.evaluate import mean_loss_and_gradient, penalty_of
 from glassnet.kernels.linear import add_multiple, dot
+from glassnet.kernels.signs import project, project_gradient
 from glassnet.kernels.stopping import STUCK, Struct, Workspace, copy, end_epoch
 from glassnet.kernels.updates import RPROP_GROW, RPROP_LEAST_STEP, RPROP_MOST_STEP, RPROP_SHRINK
 
@@ -29,8 +30,9 @@ LBFGS_VECTORS = 4 + 2 * LBFGS_MEMORY
 
 @subroutine
 def _evaluate(work: Workspace, parameters: Floats, gradient: Floats) -> tuple[float, float]:
-    """Return the loss and the objective, and fill in the objective's gradient."""
+    """Return the loss and the objective, and fill in the objective's projected gradient."""
     loss = mean_loss_and_gradient(work.block, work.rows, parameters, work.penalty, gradient)
+    project_gradient(gradient, parameters, work.signs)
     return loss, loss + penalty_of(work.penalty, parameters)
 
 
@@ -53,7 +55,10 @@ def rprop(work: Workspace, log: Floats, progress: Struct, state: Floats) -> None
             if slope * last_gradient[index] > 0:
                 step_sizes[index] = min(step_sizes[index] * RPROP_GROW, RPROP_MOST_STEP)
             last_move[index], last_gradient[index] = -slope * step_sizes[index], slope
+            if len(work.signs) and work.signs[index] * (parameters[index] + last_move[index]) < 0:
+                last_move[index] = -parameters[index]
             parameters[index] += last_move[index]
+        project(parameters, work.signs)  # a move that was taken back may be out by a rounding error
         loss, objective = _evaluate(work, parameters, gradient)
         progress.worsened, progress.objective = objective > progress.objective, objective
         if end_epoch(work, log[epoch], loss, objective):
@@ -87,6 +92,9 @@ def _find_direction(
 def _search_line(work: Workspace, progress: Struct, state: Floats) -> bool:
     """Find a trial point that meets the weak Wolfe conditions, by doubling and bisection."""
     gradient, direction, trial, trial_gradient = state[0], state[1], state[2], state[3]
+    for index in range(len(work.signs)):  # a parameter leaves 0 only if its own slope says so
+        if work.signs[index] and work.parameters[index] == 0:
+            direction[index] *= gradient[index] * direction[index] > 0
     descent_slope = dot(gradient, direction)
     if not descent_slope > 0:
         return False
@@ -94,6 +102,7 @@ def _search_line(work: Workspace, progress: Struct, state: Floats) -> bool:
     for attempt in range(40):
         copy(trial, work.parameters)
         add_multiple(trial, -length, direction)
+        project(trial, work.signs)
         loss, objective = _evaluate(work, trial, trial_gradient)
         if not objective < progress.objective - 1e-4 * length * descent_slope:
             too_long = length

@@ -1,13 +1,14 @@
 """Loss functions, a vector at a time, with their derivatives. Every solver and sweep comes here."""
 
-from glassnet.kernels.activations import IDENTITY, SOFTMAX
+from glassnet.kernels.activations import EXP, IDENTITY, SOFTMAX
 from glassnet.kernels.compiling import inlined
-from glassnet.kernels.elementary import clamp, exp, log
+from glassnet.kernels.elementary import EXP_LIMIT, clamp, exp, log
 from glassnet.kernels.vector import Vector, absolute, if_less
 
-HUBER, LOG_LOSS = range(2)
+HUBER, LOG_LOSS, POISSON = range(3)
 # The squared error is Huber's loss with an infinite delta.
-LOSS_CODES = {"squared_error": HUBER, "huber": HUBER, "log_loss": LOG_LOSS}
+LOSS_CODES = {"squared_error": HUBER, "huber": HUBER, "log_loss": LOG_LOSS, "poisson": POISSON}
+_LEAST_COUNT = 1e-12  # a smaller one is taken as 0, so that ŷ / y is finite in float32
 
 
 @inlined
@@ -20,7 +21,10 @@ def loss_terms(
     Under softmax, z is log ŷ, and the caller adds the terms that join the outputs.
     """
     one = if_less(z, z, 1.0, 1.0)
-    if loss == LOG_LOSS and output != IDENTITY:  # so that identity outputs compile without it
+    # Callers fix the output, so testing it too lets each compile without the others' losses.
+    if loss == POISSON and output == EXP:
+        return _poisson(z, predicted, target), predicted - target, 0.5 * predicted, one
+    if loss == LOG_LOSS and output != IDENTITY and output != EXP:
         if output == SOFTMAX:
             return target * (0.0 - z), 0.0 - target, 0.5 * predicted, one
         # −y log σ(z) − (1 − y) log(1 − σ(z)), in a form that cannot overflow
@@ -30,9 +34,20 @@ def loss_terms(
     value, slope, weight = _huber(predicted - target, huber_delta)
     if output == IDENTITY:
         return value, slope, weight, one
-    if output == SOFTMAX:
+    if output == SOFTMAX or output == EXP:
         return value, predicted * slope, weight, predicted
     return value, slope * predicted * (1.0 - predicted), weight, predicted * (1.0 - predicted)
+
+
+@inlined
+def _poisson(z: Vector, mean: Vector, count: Vector) -> Vector:
+    """Half the deviance, from the ratio ŷ / y, so that no digits cancel at large counts.
+
+    Where exp is level it goes on as a straight line, so that it still agrees with its slope.
+    """
+    ratio = mean / if_less(count, _LEAST_COUNT, 1.0, count)
+    value = if_less(count, _LEAST_COUNT, mean, count * (ratio - 1.0 - log(ratio)))
+    return value + (mean - count) * (z - clamp(z, EXP_LIMIT))
 
 
 @inlined

@@ -16,6 +16,7 @@ from glassnet.kernels.evidence import (
 )
 from glassnet.kernels.forward_cache import cached_mean_loss
 from glassnet.kernels.linear import add_multiple, dot, factorise, inverse_diagonal, solve
+from glassnet.kernels.signs import project
 from glassnet.kernels.stopping import STUCK, Struct, Workspace, copy, end_epoch
 
 MARQUARDT = np.dtype(
@@ -31,6 +32,7 @@ MARQUARDT = np.dtype(
 _DELTA = 0.1  # the finite difference's step h, as a share of the velocity
 _MOST_ACCELERATION = 0.75  # a step whose acceleration is larger, relative to it, is not trusted
 _LEAST_DAMPING, _MOST_DAMPING = 1e-20, 1e12
+_RIGID = 1e60  # a curvature so large that the other terms cannot move a parameter that has it
 
 
 class StepWorkspace(NamedTuple):
@@ -42,17 +44,35 @@ class StepWorkspace(NamedTuple):
     velocity: Floats
     acceleration: Floats
     trial: Floats
+    active: Floats  # 1 for a parameter that its sign constraint holds at 0, and otherwise 0
 
 
 @subroutine
 def _find_velocity(
-    steps: StepWorkspace, matrix: Floats, parameters: Floats, damping: float
+    steps: StepWorkspace, matrix: Floats, parameters: Floats, signs: Floats, damping: float
 ) -> bool:
-    """Solve (JᵀJ + prior + damping) velocity = right_side. Set `trial` to w + h velocity."""
-    if not factorise(steps.factor, matrix, steps.prior, damping):
-        return False
-    copy(steps.velocity, steps.right_side)
-    solve(steps.factor, steps.velocity)
+    """Solve (JᵀJ + prior + damping) velocity = right_side. Set `trial` to w + h velocity.
+
+    Sign constraints are met by an active-set method. The set starts with the parameters that the
+    gradient presses against 0. Any that the step takes past 0 joins it, and the rest are solved
+    for again, so that they make up for it.
+    """
+    active, velocity, diagonal = steps.active, steps.velocity, steps.trial
+    for index in range(len(signs)):
+        active[index] = parameters[index] == 0 and signs[index] * steps.right_side[index] < 0
+    crossed = True
+    while crossed:
+        for index in range(len(parameters)):
+            held = active[index] > 0
+            diagonal[index] = _RIGID if held else steps.prior[index]
+            velocity[index] = -_RIGID * parameters[index] if held else steps.right_side[index]
+        if not factorise(steps.factor, matrix, diagonal, damping):
+            return False
+        solve(steps.factor, velocity)
+        crossed = False
+        for index in range(len(signs)):
+            if not active[index] and signs[index] * (parameters[index] + velocity[index]) < 0:
+                active[index], crossed = 1, True
     copy(steps.trial, parameters)
     add_multiple(steps.trial, _DELTA, steps.velocity)
     return True
@@ -81,11 +101,14 @@ def _step(
     objective, growth = loss + penalty_of(work.penalty, parameters), 2.0
     while state.damping < _MOST_DAMPING:
         damping = state.damping * len(rows.inputs)
-        if _find_velocity(steps, curvature.matrix, parameters, damping):
+        if _find_velocity(steps, curvature.matrix, parameters, work.signs, damping):
             finite_difference_product(
                 block, rows, parameters, steps.trial, curvature, steps.acceleration
             )
             if _accelerate(steps, parameters, damping):
+                for index in range(len(work.signs)):
+                    steps.trial[index] *= 1 - steps.active[index]
+                project(steps.trial, work.signs)
                 trial_loss = cached_mean_loss(block, rows, steps.trial, curvature.cache)
                 if trial_loss + penalty_of(work.penalty, steps.trial) < objective:
                     copy(parameters, steps.trial)
@@ -133,7 +156,7 @@ def marquardt(
         elif bayes and not warming:
             inverse_diagonal(steps.factor, evidence.inverse, evidence.variances)
             state.effective = update_penalties(
-                evidence, parameters, penalty, rows, loss, state.damping * rows
+                evidence, parameters, steps.active, penalty, rows, loss, state.damping * rows
             )
         state.damping = max(state.damping / 3, _LEAST_DAMPING)
         if end_epoch(work, log[epoch], loss, objective):

@@ -1,7 +1,7 @@
 """The output layer of a block: its outputs, its loss, and the errors to backpropagate."""
 
 from glassnet.arrays import Floats
-from glassnet.kernels.activations import IDENTITY, LOGISTIC, SOFTMAX
+from glassnet.kernels.activations import EXP, IDENTITY, LOGISTIC, SOFTMAX
 from glassnet.kernels.block import Block
 from glassnet.kernels.compiling import inlined, subroutine
 from glassnet.kernels.elementary import exp, log, logistic
@@ -11,13 +11,13 @@ from glassnet.kernels.vector import Vector, broadcast, if_less, lane_sum, lanes_
 
 @inlined
 def elementwise_output(block: Block, z: Vector, target: Vector) -> tuple[Vector, Vector, Vector]:
-    """Return ŷ, the loss and ∂E/∂z of an identity or a logistic output."""
-    if block.output == LOGISTIC:
-        value = logistic(z)
-        loss, error, _, _ = loss_terms(block.loss, LOGISTIC, block.huber_delta, z, value, target)
-        return value, loss, error
-    loss, error, _, _ = loss_terms(block.loss, IDENTITY, block.huber_delta, z, z, target)
-    return z, loss, error
+    """Return ŷ, the loss and ∂E/∂z of any output but softmax."""
+    if block.output == IDENTITY:
+        loss, error, _, _ = loss_terms(block.loss, IDENTITY, block.huber_delta, z, z, target)
+        return z, loss, error
+    output, value = (EXP, exp(z)) if block.output == EXP else (LOGISTIC, logistic(z))
+    loss, error, _, _ = loss_terms(block.loss, output, block.huber_delta, z, value, target)
+    return value, loss, error
 
 
 @inlined

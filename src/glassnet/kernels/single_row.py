@@ -99,7 +99,7 @@ def _backward_and_step(block: Block, space: RowWorkspace, rate: float) -> None:
 
 @kernel
 def online_epochs(work: Workspace, log: Floats, rule: Struct, space: RowWorkspace) -> None:
-    """Run up to len(log) epochs, for identity or logistic outputs with no momentum or penalty."""
+    """Run up to len(log) epochs, with no softmax, momentum, penalty or sign constraints."""
     block, rows = work.block, work.rows
     total_rows, capacity = len(rows.inputs), len(block.weights)
     _copy_parameters(block, work.parameters, space.weights, True)

@@ -42,6 +42,7 @@ class Workspace(NamedTuple):
     validation: ExampleArrays  # may have no rows
     parameters: Floats
     penalty: Floats  # the L2 penalty of each parameter
+    signs: Floats  # see `kernels.signs`
     best: Floats  # the parameters with the lowest validation loss
     stopping: Struct
 

@@ -10,6 +10,7 @@ from glassnet.errors import InputError
 from glassnet.model.blend import Blend, Member
 from glassnet.model.state import ModelState
 from glassnet.network import Network
+from glassnet.network.losses import LOSSES
 from glassnet.tables.names import numbered, refuse_duplicates
 
 
@@ -54,7 +55,7 @@ def _names(role: str, given: Sequence[str] | None, automatic: list[str]) -> list
 
 def _checked_classes(classes: Sequence[Label], network: Network) -> tuple[Label, ...]:
     labels, needed = tuple(np.asarray(classes).ravel().tolist()), max(2, network.sizes[-1])
-    if network.output == "identity":
+    if network.output not in LOSSES["log_loss"].outputs:
         raise InputError("classes need probabilities: use output 'logistic' or 'softmax'")
     if not len(labels) == len(set(labels)) == needed:
         raise InputError(f"this network needs {needed} different classes, not {labels!r}")

@@ -36,6 +36,7 @@ ACTIVATIONS = {
         lambda z: z * logistic(z), lambda z: logistic(z) * (1 + z * (1 - logistic(z)))
     ),
     "sin": Activation(np.sin, np.cos),
+    "exp": Activation(np.exp, np.exp),  # for outputs only
 }
 
 

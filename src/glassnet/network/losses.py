@@ -93,6 +93,18 @@ def _log_loss_of_prediction(output: str, predicted: Floats, targets: Floats, _: 
     return present if output == "softmax" else present + cross_entropy(1 - targets, 1 - predicted)
 
 
+def _poisson(means: Floats, log_means: Floats, counts: Floats) -> Floats:
+    """Half the deviance, ŷ − y + y log(y / ŷ), with 0 log 0 taken as 0."""
+    log_ratios: Floats = log_means - np.log(np.where(counts > 0, counts, 1))
+    # For a large count the three terms nearly cancel. This form keeps the digits.
+    near: Floats = counts * (np.expm1(np.minimum(log_ratios, 1)) - log_ratios)
+    return np.where((counts > 0) & (log_ratios < 1), near, means - counts * (1 + log_ratios))
+
+
+def _poisson_of_prediction(_: str, means: Floats, counts: Floats, __: float) -> Floats:
+    return _poisson(means, np.log(np.maximum(means, np.finfo(float).tiny)), counts)
+
+
 LOSSES: dict[str, Loss] = {
     "squared_error": _from_residuals(
         "The squared error, summed over the outputs, with no factor ½.",
@@ -120,6 +132,16 @@ LOSSES: dict[str, Loss] = {
         predicts="probabilities",
         target_range=(0, 1),
         targets_needed="from 0 to 1, one column a class",
+    ),
+    "poisson": Loss(
+        "Half the Poisson deviance, which is 0 where the output equals the count.",
+        lambda _, z, counts, __: _poisson(np.exp(z), z, counts),
+        lambda _, z, counts, __: np.exp(z) - counts,
+        _poisson_of_prediction,
+        outputs=("exp",),
+        predicts="means above 0",
+        target_range=(0, np.inf),
+        targets_needed="that are counts or rates, and so not negative",
     ),
 }
 

@@ -56,7 +56,7 @@ class GradientDescent(Solver):
         rule = self._rule[0]
         classic = settings.solver == "sgd" and settings.batch_size == 1
         extras = settings.momentum or settings.alpha or settings.l1 or settings.like_sklearn
-        if classic and not extras and work.block.output != SOFTMAX:
+        if classic and not extras and not len(work.signs) and work.block.output != SOFTMAX:
             space = make_row_workspace(tuple(work.block.sizes.tolist()), settings.dtype)
             return lambda log: online_epochs(work, log, rule, space)
         return lambda log: descent_epochs(work, log, rule, self._state)

@@ -55,7 +55,7 @@ class LevenbergMarquardt(Solver):
             aligned_zeros(work.block.targets.shape),
             make_forward_cache(work.block, work.rows),
         )
-        steps = StepWorkspace(aligned_zeros(square), *aligned_zeros((5, room)))
+        steps = StepWorkspace(aligned_zeros(square), *aligned_zeros((6, room)))
         rows, outputs = work.rows.targets.shape
         counted = np.count_nonzero(work.rows.weights) or rows
         evidence = EvidenceWorkspace(

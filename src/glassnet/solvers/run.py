@@ -61,6 +61,9 @@ class Run:
     """Trains one network in chunks of whole epochs. Where the chunks fall changes nothing.
 
     The network is left alone until `show` or `finish`. The caller has checked the arguments.
+
+    `signs` is laid out like the parameters: 1 keeps one at or above 0, −1 at or below 0, and 0
+    leaves it free. A starting value of the wrong sign is negated, since at 0 it might never move.
     """
 
     def __init__(
@@ -70,6 +73,7 @@ class Run:
         settings: Settings,
         validation: Examples | None = None,
         earlier: Checkpoint | None = None,
+        signs: Floats | None = None,
     ) -> None:
         self.network, self.settings, self.validating = network, settings, validation is not None
         earlier = deepcopy(earlier)
@@ -84,7 +88,7 @@ class Run:
         # A cosine schedule that was cut short is taken up as it was planned.
         planned = earlier.horizon if earlier and settings.schedule == "cosine" else 0
         self._schedule_end = max(self.horizon, planned)
-        self._work = self._make_workspace(examples, validation)
+        self._work = self._make_workspace(examples, validation, signs)
         self._problem = _checksum(self._work, settings)
         self.continues = earlier is not None and self._resume_from(earlier)
         self._reset_stopping(self._work.rows)
@@ -169,7 +173,7 @@ class Run:
         )
 
     def _make_workspace(
-        self, examples: Examples, validation: Examples | None
+        self, examples: Examples, validation: Examples | None, signs: Floats | None
     ) -> stopping.Workspace:
         network, settings = self.network, self.settings
         parameters, penalty, best = parameter_zeros(network.parameters.size, settings.dtype, 3)
@@ -186,16 +190,22 @@ class Run:
             settings.huber_delta,
         )
         no_rows = (examples[0][:0], examples[1][:0], None)
+        start, constraints = network.parameters, np.empty(0, settings.dtype)
+        if signs is not None and np.any(signs):
+            start, constraints = np.where(signs * start < 0, -start, start), np.zeros_like(penalty)
+            constraints[real] = signs
         try:
             with np.errstate(over="raise"):
-                parameters[real] = best[real] = network.parameters
+                parameters[real] = best[real] = start
                 rows = make_example_arrays(*examples, settings.dtype)
                 held = make_example_arrays(*(validation or no_rows), settings.dtype)
         except FloatingPointError:
             raise InputError(
                 "the data or the weights are too large for float32: scale them, or use float64"
             ) from None
-        return stopping.Workspace(block, rows, held, parameters, penalty, best, self._stopping[0])
+        return stopping.Workspace(
+            block, rows, held, parameters, penalty, constraints, best, self._stopping[0]
+        )
 
     def _resume_from(self, earlier: Checkpoint) -> bool:
         """Go on exactly where a run ended, unless its weights or its problem have changed."""
@@ -226,8 +236,9 @@ class Run:
         settings, rows = self.settings, self._work.rows
         with np.errstate(all="ignore"):
             before = self.network.loss(rows.inputs[:1000], rows.targets[:1000], settings.loss)
+        most = min(float(np.finfo(settings.dtype).max), self._stopping["loss_limit"][0])
         cause = f"the loss is too large for {settings.dtype}, so scale the data or the weights"
-        if settings.solver in DESCENT and before < float(np.finfo(settings.dtype).max):
+        if settings.solver in DESCENT and before < most:
             rate = settings.learning_rate
             cause = f"learning_rate {rate:g} is too large here, so try {rate / 10:g}"
         return f"training diverged in epoch {self.epoch:,}: {cause}"
@@ -250,4 +261,5 @@ def _checksum(work: stopping.Workspace, settings: Settings) -> int:
     """Of the loss and a sample of the rows: enough to notice that a run resumes on other data."""
     arrays = (*work.rows, *work.validation)
     terms = repr((settings.loss, settings.alpha, settings.l1, list(map(len, arrays)))).encode()
-    return crc32(terms + b"".join(array[:: 1 + len(array) // 256].tobytes() for array in arrays))
+    sample = b"".join(array[:: 1 + len(array) // 256].tobytes() for array in arrays)
+    return crc32(terms + sample + work.signs.tobytes())

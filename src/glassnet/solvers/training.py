@@ -66,9 +66,10 @@ def train(
     solver : {"adam", "sgd", "rprop", "lbfgs", "lm", "bayes"}, default "adam"
         Adam, gradient descent, iRprop+, L-BFGS, Levenberg-Marquardt, or Levenberg-Marquardt with
         Bayesian regularisation. The last two suit up to a few hundred weights.
-    loss : {"squared_error", "huber", "log_loss"}, default "squared_error"
+    loss : {"squared_error", "huber", "log_loss", "poisson"}, default "squared_error"
         Huber's loss is the squared error up to an error of 1, and a straight line beyond.
-        The log loss needs a logistic or softmax output.
+        The log loss needs a logistic or softmax output. The Poisson loss is for counts, and
+        needs an exp output, which then gives the mean count.
     epochs : int, optional
         The most passes over the data: by default 200 for sgd and adam, and otherwise 1,000.
     learning_rate : float, optional

@@ -1,7 +1,7 @@
 """The numbers that every network of a sweep is trained on."""
 
 import hashlib
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any
@@ -59,13 +59,16 @@ def encoded(
     X: Any,
     y: Any,
     validation: Any,
-    outputs: Collection[str],
+    axes: Mapping[str, Collection[str]],
     scale: bool,
     task: str | None = None,
     missing: Sequence[str] = (),
 ) -> SweepData:
-    """As `fit` takes it, with targets that all of the `outputs` can reach."""
-    prepared = prepare(X, y, task=task, missing=missing)
+    """As `fit` takes it, with targets that suit every output and loss among the `axes`."""
+    outputs, counts = axes.get("output", ()), has_counts(axes)
+    prepared = prepare(X, y, task=task or ("regression" if counts else None), missing=missing)
+    if counts and task == "classification":
+        raise InputError("the poisson loss and the exp output are for counts, not for classes")
     schema, slots, wanted = prepared.schema, prepared.inputs, prepared.targets
     count, features = len(slots), standardized_features(schema.inputs, slots, scale)
     apart = not (validation is None or isinstance(validation, Real))
@@ -75,7 +78,7 @@ def encoded(
     elif validation is not None:
         validation = real_number("validation", validation, positive=True, below=1)
     output = next((name for name in ("softmax", "logistic") if name in outputs), None)
-    found = encode_targets(schema.targets, wanted, np.arange(count), output, scale)
+    found = encode_targets(schema.targets, wanted, np.arange(count), output, scale and not counts)
     inputs, targets = features.values(slots), found.values.astype(np.float64)
     if apart:
         validation = (inputs[count:], targets[count:])
@@ -86,6 +89,11 @@ def encoded(
         prepared.notes,
     )
     return SweepData(inputs[:count], targets[:count], validation, scale, *known)
+
+
+def has_counts(axes: Mapping[str, Collection[str]]) -> bool:
+    """Counts are never taken for classes, nor scaled: their size is part of their likelihood."""
+    return "exp" in axes.get("output", ()) or "poisson" in axes.get("loss", ())
 
 
 def check_precision(data: SweepData, dtypes: Collection[str]) -> None:

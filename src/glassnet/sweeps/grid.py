@@ -12,7 +12,7 @@ from glassnet import limits
 from glassnet.arrays import Ints
 from glassnet.errors import InputError
 from glassnet.network import Network
-from glassnet.network.losses import checked_loss
+from glassnet.network.losses import LOSSES, checked_loss
 from glassnet.solvers.marquardt import check_size
 from glassnet.solvers.settings import (
     SECOND_ORDER,
@@ -118,7 +118,7 @@ def checked_seeds(seeds: Any, seed: Any) -> Ints:
 
 
 def grid_of(axes: Axes, seeds: Ints, data: SweepData) -> ParameterGrid:
-    defaults: Axes = {"hidden": [(10,)], "activation": ["tanh"], "output": [data.output]}
+    defaults: Axes = {"hidden": [(10,)], "activation": ["tanh"], "output": [None]}
     design = [(defaults | {"init": ["auto"]} | axes)[name] for name in DESIGN]
     by_solver = _axes_by_solver(axes)
     count = prod(map(len, design)) * sum(prod(map(len, own.values())) for own in by_solver)
@@ -136,10 +136,12 @@ def grid_of(axes: Axes, seeds: Ints, data: SweepData) -> ParameterGrid:
     configs = []
     for hidden, activation, output, init in product(*design):
         sizes = (data.inputs.shape[1], *hidden, data.targets.shape[1])
-        loss = "log_loss" if data.is_classification and output != "identity" else "squared_error"
         for training in trainings:
+            last = output or ("exp" if training.get("loss") == "poisson" else data.output)
+            classifies = data.is_classification and last in LOSSES["log_loss"].outputs
+            loss = "log_loss" if classifies else "squared_error"
             settings = settings_for(training["solver"], {"loss": loss} | training)
-            configs.append(NetworkConfig(sizes, activation, output, init, settings))
+            configs.append(NetworkConfig(sizes, activation, last, init, settings))
     _check_configs(configs, data)
     return ParameterGrid(list(dict.fromkeys(configs)), seeds)
 

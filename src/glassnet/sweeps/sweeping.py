@@ -62,13 +62,13 @@ def sweep(
     activation : str or list, default "tanh"
         Of the hidden layers: "tanh", "logistic", "relu", "silu", "sin" or "identity".
     output : str or list, optional
-        Of the last layer: "identity", "logistic" or "softmax". The default is "identity", unless
-        `scale` finds classes in `y`.
+        Of the last layer: "identity", "logistic", "softmax" or "exp". The default is "identity",
+        unless the loss is "poisson" or `scale` finds classes in `y`.
     init : str or list, default "auto"
         The starting weights: "auto", "glorot", "he", "nguyen_widrow", "uniform" or "zeros".
     loss : str or list, optional
-        "squared_error", "huber" or "log_loss". The default is "squared_error", or "log_loss" if
-        `scale` finds classes in `y`.
+        "squared_error", "huber", "log_loss" or "poisson". The default is "squared_error", or
+        "log_loss" if `scale` finds classes in `y`.
     solver : str or list, default "adam"
         "sgd", "adam", "rprop", "lbfgs", "lm" or "bayes".
     epochs : int or list, optional
@@ -98,7 +98,8 @@ def sweep(
     validation : tuple of (X, y), or float, optional
         Rows for early stopping, or the fraction of the rows that each seed holds out at random.
     scale : bool, default False
-        Whether to encode and standardise the table as `fit` does. Losses are then in scaled units.
+        Whether to encode and standardise the table as `fit` does. Losses are then in scaled units,
+        but under the "poisson" loss or the "exp" output, `y` is left as it is.
     n_jobs : int, optional
         The number of cores to use, by default all. The results do not depend on it.
     out : str or path, optional
@@ -131,7 +132,7 @@ def sweep(
     axes = checked_axes({name: given[name] for name in (*DESIGN, *TRAINING)})
     starts, cores = checked_seeds(seeds, seed), checked_jobs(n_jobs)
     if flag("scale", scale):
-        data = encoded(X, y, validation, axes.get("output", ()), scale=True)
+        data = encoded(X, y, validation, axes, scale=True)
     else:
         data = as_given(X, y, validation)
     return run_grid(grid_of(axes, starts, data), data, cores, out, progress)

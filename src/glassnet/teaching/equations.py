@@ -22,6 +22,7 @@ FORMULAS = {
     "relu": ("max(0, {z})", "[{z} > 0]"),
     "silu": ("{z} · σ({z})", "σ({z}) · (1 + {z} · (1 − σ({z})))"),
     "sin": ("sin({z})", "cos({z})"),
+    "exp": ("exp({z})", "{a}"),
 }
 _MOST_TERMS_NAMED = 8
 
@@ -96,6 +97,8 @@ class Equations:
                 # An output that rounds to 0 or 1 has no logarithm to check, but its sum has.
                 if not 1e-3 < a.value < 1 - 1e-3:
                     formula = "(ln(1 + exp({z})) − {y} · {z})"
+            elif self._trace.loss == "poisson":
+                formula = "({a} − {y} + {y} · (ln({y}) − {z}))" if y.value else "{a}"
             else:
                 formula = "(2 · |{a} − {y}| − 1)" if self._in_huber_tail(a, y) else "({a} − {y})²"
             z = Term(self._z(self._last, k).symbol, last.sums[0, k])
@@ -111,7 +114,7 @@ class Equations:
     def error(self, layer: int, neuron: int) -> list[Equation]:
         """The equations that give a neuron's δ. Softmax's ∂E/∂a is shared, so it is left out."""
         delta, a = self._delta(layer, neuron), self._a(layer, neuron)
-        if layer == self._last and self._trace.loss == "log_loss":
+        if layer == self._last and LOSSES[self._trace.loss].is_likelihood:
             total = Term("(Σk y[k])", float(self._trace.targets.sum()))
             mixed = self._trace.before.output == "softmax" and abs(total.value - 1) > 1e-12
             formula = "{a} · {total} − {y}" if mixed else "{a} − {y}"

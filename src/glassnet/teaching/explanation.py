@@ -177,7 +177,7 @@ class Explanation:
         )
         if len(self._layers) > 1:
             words += " A hidden neuron feeds the whole next layer, so its $∂E/∂a$ is a sum."
-        if self._trace.loss == "log_loss":
+        if LOSSES[self._trace.loss].is_likelihood:
             words += " The output's slope cancels against the logarithm's, and leaves $δ = a − y$."
         elif self._trace.before.output == "softmax":
             words += " Under softmax one z moves every output, so an output's δ draws on them all."
