@@ -200,3 +200,27 @@ def test_bayes_does_not_learn_the_noise_that_lm_does():
         train(network, X, y, solver=solver, epochs=200)
         errors[solver] = network.loss(*wave(500, seed=1))
     assert errors["bayes"] < 0.2**2 < errors["lm"]
+
+
+def test_bayes_uses_the_evidence_even_if_its_warm_up_converges():
+    random = np.random.default_rng(0)
+    X, y = random.normal(size=(60, 10)), random.normal(size=60)
+    least_squares = np.linalg.lstsq(np.column_stack([X, np.ones(60)]), y)[0][:-1]
+    for seed in range(5):
+        network = Network([10, 1], seed=seed)
+        train(network, X, y, solver="bayes")
+        assert np.median(np.abs(network.weights[0][:, 0] / least_squares)) < 0.3
+
+
+def test_uneven_weights_do_not_make_bayes_overfit():
+    def error(seed, weighted):
+        random = np.random.default_rng(seed)
+        X, new = random.uniform(-1.7, 1.7, (2, 300, 3))
+        truth, expected = (np.sin(2 * x[:, 0]) + x[:, 1] * x[:, 2] / 2 for x in (X, new))
+        y, weights = truth + 0.2 * random.normal(size=300), random.exponential(size=300)
+        network = Network([3, 16, 1], seed=seed)
+        train(network, X, y, solver="bayes", epochs=150, sample_weight=weights**weighted)
+        return np.sqrt(np.mean((network.predict(new)[:, 0] - expected) ** 2))
+
+    # Such weights halve the effective number of rows.
+    assert np.median([error(seed, True) / error(seed, False) for seed in range(7)]) < 2**0.5

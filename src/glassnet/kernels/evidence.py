@@ -11,15 +11,17 @@ class EvidenceWorkspace(NamedTuple):
     group_sums: Floats  # (2, groups): each group's well-determined parameters, and its Σ w²
     inverse: Floats  # room to invert the factor in
     variances: Floats  # the diagonal of the inverse curvature
-    observations: int  # rows × outputs
+    observations: float  # the effective number of measured targets
+    total_weight: float  # their weights' sum
     is_likelihood: bool  # the loss is a negative log-likelihood, with no noise to estimate
 
 
 @inlined
 def noise_variance(evidence: EvidenceWorkspace, summed_loss: float, effective: float) -> float:
-    """σ², on the degrees of freedom that `effective` parameters leave."""
+    """σ² of a target of weight 1, on the degrees of freedom that `effective` parameters leave."""
     if evidence.is_likelihood:
-        return 0.5  # the posterior is exp(−E / 2σ²), which is then exp(−E)
+        # The posterior is exp(−E / 2σ²), which is exp(−E) if the rows weigh the same.
+        return 0.5 * evidence.total_weight / evidence.observations
     return summed_loss / max(evidence.observations - effective, 1.0)
 
 

@@ -1,5 +1,7 @@
 """Loss functions, a vector at a time, with their derivatives. Every solver and sweep comes here."""
 
+from math import inf
+
 from glassnet.kernels.activations import EXP, IDENTITY, SOFTMAX
 from glassnet.kernels.compiling import inlined
 from glassnet.kernels.elementary import EXP_LIMIT, clamp, exp, log
@@ -19,7 +21,26 @@ def loss_terms(
 
     c s² is the Gauss-Newton curvature. What a caller leaves unused is compiled away.
     Under softmax, z is log ŷ, and the caller adds the terms that join the outputs.
+    A target of NaN was not measured, and its E, error and c are 0.
     """
+    value, error, factor, slope = _measured_terms(loss, output, huber_delta, z, predicted, target)
+    return (
+        _if_measured(target, value),
+        _if_measured(target, error),
+        _if_measured(target, factor),
+        slope,
+    )
+
+
+@inlined
+def _if_measured(target: Vector, term: Vector) -> Vector:
+    return if_less(target, inf, term, 0.0)
+
+
+@inlined
+def _measured_terms(
+    loss: int, output: int, huber_delta: float, z: Vector, predicted: Vector, target: Vector
+) -> tuple[Vector, Vector, Vector, Vector]:
     one = if_less(z, z, 1.0, 1.0)
     # Callers fix the output, so testing it too lets each compile without the others' losses.
     if loss == POISSON and output == EXP:
@@ -34,7 +55,7 @@ def loss_terms(
     value, slope, weight = _huber(predicted - target, huber_delta)
     if output == IDENTITY:
         return value, slope, weight, one
-    if output == SOFTMAX or output == EXP:
+    if output == SOFTMAX or output == EXP:  # noqa: SIM109 (`in` would compile a loop)
         return value, predicted * slope, weight, predicted
     return value, slope * predicted * (1.0 - predicted), weight, predicted * (1.0 - predicted)
 

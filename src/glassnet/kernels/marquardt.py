@@ -149,10 +149,12 @@ def marquardt(
             work.stopping.best = np.inf if warming else before
         if not moved:
             state.damping = 1e-3
-            if warming:
-                state.warm_up = 0
-            else:
-                work.stopping.stop = STUCK
+            if bayes and not state.effective:
+                # At the least of the warm-up's objective, only new penalties can move anything.
+                state.warm_up, warming, damping = 0, False, state.damping * rows
+                moved = _find_velocity(steps, curvature.matrix, parameters, work.signs, damping)
+        if not moved:
+            work.stopping.stop = STUCK
         elif bayes and not warming:
             inverse_diagonal(steps.factor, evidence.inverse, evidence.variances)
             state.effective = update_penalties(

@@ -7,7 +7,7 @@ import numpy as np
 from glassnet import limits
 from glassnet.arrays import Floats, Ints
 from glassnet.errors import InputError
-from glassnet.kernels.block import aligned_zeros
+from glassnet.kernels.block import ExampleArrays, aligned_zeros
 from glassnet.kernels.curvature import Curvature
 from glassnet.kernels.evidence import EvidenceWorkspace
 from glassnet.kernels.forward_cache import make_forward_cache
@@ -20,6 +20,8 @@ from glassnet.network.network import layers_of
 from glassnet.solvers.settings import Settings
 from glassnet.solvers.solver import Solver, make_struct
 
+_COUNTED_ROWS = 8192  # at a time, so that memory does not grow with the rows
+
 
 def check_size(solver: str, weights: int) -> None:
     if weights > limits.SECOND_ORDER_WEIGHTS:
@@ -27,6 +29,21 @@ def check_size(solver: str, weights: int) -> None:
             f"solver {solver!r} takes up to {limits.SECOND_ORDER_WEIGHTS:,} weights, "
             f"and this network has {weights:,}: use narrower layers, or solver 'lbfgs' or 'adam'"
         )
+
+
+def _count_observations(rows: ExampleArrays) -> tuple[float, float]:
+    """Kish's effective number of measured targets, (Σ w)² / Σ w², and Σ w.
+
+    A weight says how much a row counts, and does not make it more exact. A fit that leans on a few
+    heavy rows is as uncertain as one to fewer rows, and needs as strong a penalty.
+    """
+    total = squares = 0.0
+    for start in range(0, len(rows.targets), _COUNTED_ROWS):
+        block = slice(start, start + _COUNTED_ROWS)
+        measured = np.count_nonzero(~np.isnan(rows.targets[block]), axis=1)
+        weights = rows.weights[block] if len(rows.weights) else np.ones(len(measured))
+        total, squares = total + float(measured @ weights), squares + float(measured @ weights**2)
+    return (total**2 / squares, total) if total else (1.0, 1.0)
 
 
 class LevenbergMarquardt(Solver):
@@ -56,14 +73,12 @@ class LevenbergMarquardt(Solver):
             make_forward_cache(work.block, work.rows),
         )
         steps = StepWorkspace(aligned_zeros(square), *aligned_zeros((6, room)))
-        rows, outputs = work.rows.targets.shape
-        counted = np.count_nonzero(work.rows.weights) or rows
         evidence = EvidenceWorkspace(
             self._groups,
             np.zeros((2, self._groups.max(initial=0) + 1)),
             aligned_zeros(square if len(self._groups) else (0, 0)),
             aligned_zeros(room),
-            int(counted * outputs),
+            *_count_observations(work.rows),
             LOSSES[settings.loss].is_likelihood,
         )
         state = self._state[0]

@@ -64,6 +64,9 @@ class Run:
 
     `signs` is laid out like the parameters: 1 keeps one at or above 0, −1 at or below 0, and 0
     leaves it free. A starting value of the wrong sign is negated, since at 0 it might never move.
+
+    A regression target of NaN was not measured. It adds nothing to its row's loss, and the mean
+    is still taken over all the rows.
     """
 
     def __init__(
@@ -76,6 +79,7 @@ class Run:
         signs: Floats | None = None,
     ) -> None:
         self.network, self.settings, self.validating = network, settings, validation is not None
+        self._start = network.copy()  # `show` may have handed over weights that were running away
         earlier = deepcopy(earlier)
         self.solver = earlier.solver if earlier else _SOLVERS[settings.solver](network, settings)
         self._stopping = (
@@ -235,7 +239,8 @@ class Run:
     def _divergence(self) -> str:
         settings, rows = self.settings, self._work.rows
         with np.errstate(all="ignore"):
-            before = self.network.loss(rows.inputs[:1000], rows.targets[:1000], settings.loss)
+            targets = np.nan_to_num(rows.targets[:1000])
+            before = self._start.loss(rows.inputs[:1000], targets, settings.loss)
         most = min(float(np.finfo(settings.dtype).max), self._stopping["loss_limit"][0])
         cause = f"the loss is too large for {settings.dtype}, so scale the data or the weights"
         if settings.solver in DESCENT and before < most:
@@ -253,7 +258,8 @@ def set_stopping(rules: stopping.Struct, settings: Settings, validating: bool) -
 
 def loss_limit(*numbers: Floats) -> float:
     """A diverging loss can stay finite for long. No sane loss is this far above the numbers."""
-    largest = max(max(float(part.max()), -float(part.min())) for part in numbers)
+    highest = max(float(np.fmax.reduce(part, None, initial=0)) for part in numbers)  # skips NaN
+    largest = max(highest, *(-float(np.fmin.reduce(part, None, initial=0)) for part in numbers))
     return 1e12 * (1 + largest) * (1 + largest)
 
 
