@@ -78,6 +78,7 @@ def test_numpy():
 
 def test_matlab(caplog):
     check(mat(data=MATRIX), UNNAMED)
+    check(saved(lambda stream: savemat(stream, {"data": MATRIX}, format="4")), UNNAMED)
     check(mat(x=MATRIX[:, :1], y=MATRIX[:, 1][None]), TABLE)
     check(mat(trial={"x": MATRIX[:, 0], "y": MATRIX[:, 1]}), TABLE)
     check(mat(z=MATRIX @ [1, 1j]), TABLE.set_axis(["z_real", "z_imag"], axis=1))

@@ -103,6 +103,15 @@ HEADERS = {
         "alpha|Top Xtr|unnamed_3",
     ),
     "assignments as names": ("nm,T=300,T=310\n" + TAB, "nm|T=300|T=310"),
+    "assignments after the names": ("t,a,b,t0 = -5e-3,step = 1e-6,\n" + rows("{t},{a},{b},,,"), "t|a|b"),
+    "units, some unknown, behind a mark": ("#t a b\n#lap m/s m/s\n" + SPACED, "t|a|b"),
+    "a mark on every name": ("#t\t\t#a\t\t#b\n" + TAB.replace(",", "\t"), "t|a|b"),
+    "a quoted number sign": ('"Plot: 4"\n"#","a","b"\n' + TAB, "#|a|b"),
+    "quoted names in brackets": ('"report"\n("t" "drag force" "b")\n' + SPACED, "t|drag force|b"),
+    "a name with a number, then a unit": ("% f (Hz) S, 11 part (dB) Loss (1)\n" + SPACED, "f (Hz)|S, 11 part (dB)|Loss (1)"),
+    "two rows of units": ("t,a,b\nsec,Volts,mm\ns,V,m\n" + TAB, "t|a|b"),
+    "settings under the table": ("t,a,b\n" + TAB + "\nSample 1\nOperator: me\nSlit,2.0\n" * 9, "t|a|b"),
+    "a list of settings and no header": ("Format,1.0B,\nMode,Fast,\nPoints,8,\nData,,\n" + TAB, "x1|x2|x3"),
     "settings above": ("Rate = 100\nGain = 2\nt a b\n" + SPACED, "t|a|b"),
 }  # fmt: skip
 
@@ -127,6 +136,11 @@ def test_r_puts_no_name_over_its_row_names(separator, quote, label):
     text = "'a' 'b'\n" + rows("'" + label + "' {a} {b}")
     labels = N if label == "{n}" else [f"r{n}" for n in N]
     check(text.replace(" ", separator).replace("'", quote), {"unnamed_1": labels, "a": A, "b": B})
+
+
+def test_r_may_have_dates_for_row_names():
+    days = [f"2024-05-0{n}" for n in N]
+    check('"a" "b"\n' + rows('"2024-05-0{n}" {a} {b}'), {"unnamed_1": days, "a": A, "b": B})
 
 
 SETTINGS = ["Length,16,,", "Interval,2e-3,,", ",,,", "Source,CH1,,", "Unit,V,,", ",,,"]
@@ -172,6 +186,12 @@ def test_sparse_columns_are_not_settings():
         ("# rig = 4\n# p = 1\n# q = 5\nt|a", "# rig = 4\n# p = 2\n# q = 6\nt|a", {"p": [1, 2], "q": [5, 6]}),
         ("Load = 10\nt|a\ns|mm", "\nLoad = 20\nt|a\ns|mm", {"Load": [10, 20]}),
         ("Load|10\nt|a", "\nLoad|20\nt|a", {"Load": [10, 20]}),
+        ("Heat|25|degC\nt|a", "\nHeat|50|degC\nt|a", {"Heat": [25, 50]}),
+        ("[Speed 900 rpm]\nt|a", "\n[Speed 1500 rpm]\nt|a", {"Speed": [900, 1500]}),
+        ("[p=1]\nt|a", "\n[p=2]\nt|a", {"p": [1, 2]}),
+        ("BEGIN\n VAR vg 0.5\n VAR vb 0\n #t|a", "END\n\nBEGIN\n VAR vg 1\n VAR vb 0\n #t|a", {"VAR vg": [0.5, 1]}),
+        ('t|a\nZONE T="Re=100" I=8', 'ZONE T="Re=200" I=8', {"ZONE T": ["Re=100", "Re=200"]}),
+        ("t|a\nStep: R=1 C=5", "Step: R=2 C=5", {"R": [1, 2]}),
         ("t|a", "t|a", {}),
         ("Started|09:00\nEnd_of_Header\nt|a", "\nStarted|09:05\nEnd_of_Header\nt|a", {}),
     ],
@@ -191,6 +211,43 @@ def test_sections_of_any_length():
     check("t\ta\nStep: R=5 (1/1)\n" + rows("{t}\t{a}"), {"t": T, "a": A, "R": 5})
     short = "t\ta\n" + rows("Step: R={n}k\n{t}\t{a}")
     check(short, {"t": T, "a": A, "R": [1000 * n for n in N]})
+
+
+def test_sections_of_two_rows_under_their_own_headers():
+    text = rows("Load = {n}\nt,a\ns,mm\n0,{a}\n1,{b}\n")
+    check(text, {"t": [0, 1] * 8, "a": np.ravel([A, B], "F"), "Load": np.repeat(N, 2)})
+
+
+@pytest.mark.parametrize("separator", ["\t", ",", "     "])
+def test_a_stepped_value_in_the_header_of_each_section(separator):
+    text = f"t|S (w=2)\n{rows('{t}|{a}')}\nt|S (w=2.5)\n{rows('{t}|{b}')}".replace("|", separator)
+    check(text, {"t": T * 2, "S (w=2)": A + B, "w": [2] * 8 + [2.5] * 8})
+
+
+def test_a_list_of_settings_over_each_channel():
+    above = "Length,8,Length,8\nSource,CH1,Source,CH2\nMode,Fast,Mode,Fast\nData,,Data,\n"
+    check(above + rows("{t},{a},{n},{b}"), {"x1": T, "x2": A, "x3": N, "x4": B})
+
+
+def test_commented_settings_are_no_header():
+    check("#Acq. time (s)=\t10\n#Laser=\t532\n" + rows("{t}\t{a}"), {"x1": T, "x2": A})
+
+
+def test_rows_may_stop_short_of_columns_that_few_fill():
+    text = "t,a,event\n-1,0.5,start\n" + rows("{t},{a}")
+    check(text, {"t": [-1, *T], "a": [0.5, *A], "event": ["start"] + [NAN] * 8})
+    assert "stop short of 'event'" in notes(text)
+
+
+def test_numbers_as_older_programs_print_them():
+    check(
+        "t,a\n1,- 2.5\n2,-1.#IND\n3,-nan(ind)\n4,+ 1.5\n", {"t": N[:4], "a": [-2.5, NAN, NAN, 1.5]}
+    )
+
+
+@pytest.mark.parametrize("unit", [" cc", " Å", " Kgs", " fl oz", " sq ft", "″", " mTorr"])
+def test_a_few_quantities_in_a_less_common_unit(unit):
+    check(f"q,n\n12{unit},1\n16{unit},2\n", {"q": [12, 16], "n": [1, 2]})
 
 
 def test_a_comment_in_the_middle_and_labels_with_equals_signs_start_no_section():

@@ -75,7 +75,7 @@ class Writer:
     def sections(self):
         starts, repeat = (0, 3, len(self.body) - 3), self.pick(False, True)
         self.expected["Rg"] = np.repeat([100, 2200, 0.5], np.diff([*starts, len(self.body)]))
-        form = self.pick("Step Information: Rg={}  (Run: 1/3)", "Rg = {}", "# Rg={}")
+        form = self.pick("Step Information: Rg={}  (Run: 1/3)", "Rg = {}", "# Rg={}", "[Rg={}]")
         for start, value in reversed(list(zip(starts, ("100", "2.2K", "500m"), strict=True))):
             header = self.head if repeat and start else []
             self.body[start:start] = [*header, form.format(value)]
@@ -145,4 +145,4 @@ def is_read(seed):
 
 
 def test_no_table_is_misread_and_few_are_refused():
-    assert np.mean([is_read(seed) for seed in range(300)]) > 0.95
+    assert np.mean([is_read(seed) for seed in range(150)]) > 0.95

@@ -9,27 +9,28 @@ import pandas as pd
 from glassnet.errors import InputError
 
 
+def is_reordered(X: Any, other: Any) -> bool:
+    """Whether both are pandas objects, and their indexes hold the same labels in another order."""
+    if not all(isinstance(data, pd.Series | pd.DataFrame) for data in (X, other)):
+        return False
+    wanted, given = X.index, other.index
+    if len(wanted) != len(given) or wanted.nlevels != given.nlevels or wanted.equals(given):
+        return False
+    return bool(given.isin(wanted).all() and wanted.isin(given).all())
+
+
 def align_rows(X: Any, other: Any, role: str, note: Callable[[str], None] | None = None) -> Any:
     """Return `other` in the order of X, if their indexes hold the same labels in another order.
 
     Anything else, such as an array or an index with other labels, is returned as it is, and is
     paired by position. `role` names `other` in the note, which goes to the logger by default.
     """
-    if not (
-        isinstance(X, pd.Series | pd.DataFrame) and isinstance(other, pd.Series | pd.DataFrame)
-    ):
-        return other
-    wanted, given = X.index, other.index
-    if len(wanted) != len(given) or wanted.equals(given):
-        return other
-    if wanted.nlevels != given.nlevels or not (
-        given.isin(wanted).all() and wanted.isin(given).all()
-    ):
+    if not is_reordered(X, other):
         return other
     situation = f"the index of {role} has the labels of X in another order"
     by_position = f"to pair the rows by position, pass {role}.to_numpy()"
-    if not wanted.is_unique:
+    if not X.index.is_unique:
         raise InputError(f"{situation}, and some repeat: put both in one order or, {by_position}")
     note = note or logging.getLogger("glassnet").warning
     note(f"{situation}, so the rows were paired by label; {by_position}")
-    return other.iloc[given.get_indexer(wanted)]
+    return other.iloc[other.index.get_indexer(X.index)]

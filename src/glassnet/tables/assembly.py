@@ -72,7 +72,7 @@ def assemble(
         "header": layout.header is not None,
         "units": bool(layout.units),
         "comments": options.comments is not False,
-        "footer": footer,
+        "footer": footer + source.trailer,
     }
     written = pd.DataFrame({name: cells[k] for name, k in places.items()}, copy=False)
     notes = [*source.notes, *layout_notes(source, options), *notes]

@@ -4,6 +4,7 @@ None is ever unpickled, and each is measured before it is loaded.
 """
 
 import io
+import re
 from collections.abc import Iterator, Mapping
 from math import prod
 from typing import Any
@@ -18,14 +19,17 @@ from glassnet.errors import InputError
 from glassnet.tables.names import chosen_name, listed, numbered
 from glassnet.tables.opening import check_size, is_npz
 
-_SIGNATURES = {b"PAR1\x15": "Parquet", b"\x93NUMPY": "NumPy", b"MATLAB ": "MATLAB"}
+_SIGNATURES = {
+    "Parquet": rb"PAR1\x15",
+    "NumPy": rb"\x93NUMPY",
+    # Version 4 has no title, and starts with the type, shape and name of its first array.
+    "MATLAB": rb"MATLAB .{119}(IM|MI)|[\0-4]\0{3}.{8}[\0\x01]\0{3}[\x02-@]\0{3}[A-Za-z]",
+}
 
 
 def binary_format(data: bytes) -> str | None:
     """The name of the format, or None if it is none of these."""
-    if data.startswith(b"MATLAB ") and data[126:128] not in (b"IM", b"MI"):
-        return None
-    known = (name for signature, name in _SIGNATURES.items() if data.startswith(signature))
+    known = (name for name, start in _SIGNATURES.items() if re.match(start, data, re.DOTALL))
     return next(known, "NumPy" if is_npz(data) else None)
 
 

@@ -20,14 +20,15 @@ _MISSING_AMONG_NUMBERS = frozenset(
     [gap.casefold() for gap in MISSING_SPELLINGS]
     + ["none", "-", "--", "---", "–", "—", ".", "-nan", "\\n"]
 )
-_SHEET_ERROR = re.compile(r"#[¡¿]?[A-ZÀ-ÞА-Я]{2,12}(/0)?[!?]|Err:5\d\d")  # in any language
+# A spreadsheet's errors in any language, and NaN as Microsoft's C library prints it.
+_ERROR = re.compile(r"#[¡¿]?[A-ZÀ-ÞА-Я]{2,12}(/0)?[!?]|Err:5\d\d|-?1\.#(IND|QNAN)0*|-?nan\(ind\)")
 
 
 def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
     mark = re.escape(decimal)
     grouped = rf"[1-9]\d{{0,2}}(?:[{thousands} '’]\d{{3}})+|[1-9]\d?(?:[{thousands}]\d\d)+,\d{{3}}"
     return re.compile(
-        rf"(?P<sign>[-+]?)(?:[$€£¥₹] ?(?P<late_sign>-?))?"
+        rf"(?:(?P<sign>[-+]) ?)?(?:[$€£¥₹] ?(?P<late_sign>-?))?"
         rf"(?P<whole>\d+|{grouped}|(?={mark}\d))(?:{mark}(?P<fraction>\d*))?"
         rf"(?:(?:[eE]|[dD](?=[-+]))(?P<exponent>[-+]?\d{{1,4}}))? ?(?P<suffix>[%$€£¥₹]?)",
         re.ASCII,
@@ -45,7 +46,7 @@ _DAY = (
     rf"|\d\d?\.?[- ]{_MONTH}[- ]\d{{2,4}}|{_MONTH}[- ](?:\d\d?, )?\d{{2,4}}"
     rf"|\d\d?-{_MONTH}|\d\d?\.? [^\W\d]{{3,10}}\.? (?:19|20)\d\d"
 )
-_TIME = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m)? ?(?:z|utc|[-+]\d\d:?\d\d)?"
+_TIME = r"\d\d?:\d\d(?::\d\d(?:[.,:]\d+)?)? ?(?:[ap]m)? ?(?:z|utc|[-+]\d\d:?\d\d)?"
 _DATE = re.compile(rf"(?:[a-z]{{3,9}}, )?(?:{_DAY})(?:,?[ t]{_TIME})?|{_TIME}", re.IGNORECASE)
 
 
@@ -87,7 +88,7 @@ def is_missing_number(cell: object) -> bool:
     if not isinstance(cell, str):
         return False
     text = cell.strip()
-    return text.casefold() in _MISSING_AMONG_NUMBERS or _SHEET_ERROR.fullmatch(text) is not None
+    return text.casefold() in _MISSING_AMONG_NUMBERS or _ERROR.fullmatch(text) is not None
 
 
 def missing_spellings(labels: Iterable[object]) -> frozenset[str]:

@@ -7,15 +7,43 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from glassnet.errors import InputError
 from glassnet.tables.cells import number
 from glassnet.tables.names import some_rows
 from glassnet.tables.rows import kind
 
+FILLER = b" \t\r\n\x1a,;|"  # all that an empty line of text may hold
 _MOST_ROWS = 12
+_MOST_BYTES = 400_000
+_NUMBERS = re.compile(rb'[-+\s.,;|"]*+\d[-+\d\s.,;|"eE]*+')
+_WORDED = re.compile(rb'(?!NA|NaN|nan)["\[<>]*[A-Za-z\x80-\xff]')
 _TOTAL = r"(grand |sub-?)?total[es]?|totaal|sum(me|a)?|somme|gesamt(summe)?|итого|合計|合计"
 _STATISTIC = r"mean|average|avg|mittelwert|moyenne|median|sd|std|st\.? ?dev|min|max|count|all"
 _TOTAL_LABEL = re.compile(rf"(^|\s)({_TOTAL})( ?\(.*\))?[.:]? *$", re.IGNORECASE)
 _SUMMARY_LABEL = re.compile(rf"({_TOTAL}|{_STATISTIC})\b.{{0,20}}", re.IGNORECASE)
+
+
+def trailing_text_rows(data: bytes) -> int:
+    """How many lines of text, such as settings, follow the rows of numbers and an empty line."""
+    lines = data[-_MOST_BYTES:].splitlines()
+    end = next((k for k in range(len(lines), 3, -1) if _NUMBERS.fullmatch(lines[k - 1])), 0)
+    if not end or not all(map(_NUMBERS.fullmatch, lines[end - 3 : end])):
+        return 0
+    rest = [text for line in lines[end:] if (text := line.strip(FILLER))]
+    worded = sum(bool(_WORDED.match(text)) for text in rest)
+    return len(rest) if worded > 0.7 * len(rest) and not lines[end].strip(FILLER) else 0
+
+
+def without_last_rows(data: bytes, rows: int, separator: str | None) -> bytes:
+    """Cut off the last lines of text, not counting empty ones."""
+    filler = FILLER + (separator or "").encode()
+    end = len(data)
+    for _ in range(min(rows, end)):
+        while end and data[end - 1] in filler:
+            end -= 1
+        if not (end := data.rfind(b"\n", 0, end) + 1):
+            raise InputError("no rows are left above --footer")
+    return data[:end]
 
 
 @np.errstate(over="ignore", invalid="ignore")

@@ -6,7 +6,8 @@ over the row names, or name more columns than there are.
 
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 
 from glassnet.tables.cells import is_number
@@ -31,7 +32,8 @@ _BREAK = r"\s+(?![\s(\[@=/]|[^(\[]*[)\]])"
 _WIDE_GAP = r"\s{2,}|\t"
 # Where else names may be told apart, from the surest to the least sure.
 _GAPS = (
-    rf"{_WIDE_GAP}|(?<=[)\]\d]){_BREAK}",  # after a unit or a number
+    rf"{_WIDE_GAP}|(?<=[)\]]){_BREAK}",  # after a unit
+    rf"{_WIDE_GAP}|(?<=[)\]\d]){_BREAK}",  # or after a number
     r",\s*(?![^(\[]*[)\]])",
     rf"(?<![\s@=/,;]){_BREAK}",
     rf"(?<![\s@=/,;]){_BREAK}(?!\d+(?:\s|$))",  # not in `Sensor 1`
@@ -40,31 +42,41 @@ _GAPS = (
 
 
 def repaired_header_rows(
-    above: Sequence[Row], data: Sequence[Row], pattern: RowPattern, separator: str | None
+    above: Sequence[Row],
+    headings: Collection[int],
+    data: Sequence[Row],
+    pattern: RowPattern,
+    separator: str | None,
 ) -> Iterator[Row]:
     """New versions of the header and its units, among the rows `above` the first of the `data`."""
     rule, spaced = "", separator == SPACES
-    marked = sum(pattern.is_comment(row.cells) for row in above)
+    marks = Counter(comment_mark(row.cells) for row in above)
+    above = [row for row in above if row.line not in headings]
     below: Row | None = None
     for row in reversed(above[-12:]):
-        commented = pattern.is_comment(row.cells)
+        commented = pattern.is_comment(row.cells) and not row.text.startswith('"#"')
         if commented and below and not pattern.is_units(below.cells, surely=True):
             return
-        new = _uncommented(row, pattern, spaced, alone=marked == 1) if commented else row
+        alone = marks[comment_mark(row.cells)] == 1
+        new = _uncommented(row, pattern, spaced, alone) if commented else row
         if is_blank(new.cells):
             rule = new.text if new.text.strip() else rule
             continue
-        if "=" in new.text and pattern.heading(row.cells):
+        if separator == "," and (names := _names_with_commas(new, pattern.width)):
+            new = new._replace(cells=names)
+        if "=" in new.text and pattern.heading(new.cells):
             continue
         if spaced and (names := _spaced_names(new, data, rule, pattern.width)):
             new = new._replace(cells=names)
         elif not commented and _lacks_row_names(row, above, data, pattern, separator):
             new = new._replace(cells=["", *row.cells])
+        elif commented and len(new.cells) > len(filled_cells(new.cells)) == pattern.width > 1:
+            new = new._replace(cells=[name.lstrip("#") for name in filled_cells(new.cells)])
         elif commented and len(new.cells) != pattern.width:
             new = row  # the mark may be a name, as in `# x y` over three columns
             if len(row.cells) != pattern.width or comment_mark(row.cells) != "#":
                 return
-        is_units = pattern.is_units(new.cells)
+        is_units = pattern.is_units(new.cells) and len(new.cells) >= min(2, pattern.width)
         if commented and not (is_units or _may_be_names(new.cells, data, pattern)):
             return
         yield new._replace(text=row.text)
@@ -74,7 +86,7 @@ def repaired_header_rows(
 
 
 def _may_be_names(cells: Sequence[object], data: Sequence[Row], pattern: RowPattern) -> bool:
-    if any(str(cell).endswith(":") for cell in cells):
+    if any(re.search(r"[:=]$|\S=\s", str(cell)) for cell in cells):
         return False
     several = len(cells) > 2 and sum(map(is_value, cells)) > 1
     numbered = several and pattern.is_numbered_names(cells, data[0].cells)
@@ -93,6 +105,12 @@ def _uncommented(row: Row, pattern: RowPattern, spaced: bool, alone: bool) -> Ro
         return Row(row.line, [first, *row.cells[1:]], text)
     is_name = not spaced and len(row.cells) == pattern.width and not is_blank(row.cells[1:])
     return row if is_name else Row(row.line, row.cells[1:], text)
+
+
+def _names_with_commas(row: Row, width: int) -> list[str] | None:
+    """The names, if there are too many only for unquoted commas as in `Time, s` or `V(a,b)`."""
+    names = re.split(r",(?! |[^(\[]*[)\]])", row.text.strip())
+    return names if len(row.cells) > len(names) == width > 1 and '"' not in row.text else None
 
 
 def _spaced_names(row: Row, data: Sequence[Row], rule: str, width: int) -> list[str] | None:
@@ -114,6 +132,7 @@ def _spaced_names(row: Row, data: Sequence[Row], rule: str, width: int) -> list[
 def _possible_splits(text: str, data: Sequence[Row], rule: str, width: int) -> Iterator[list[str]]:
     """Ways to split a header into names, from the surest to the least sure."""
     if re.search(r'(^|\s)"', text):
+        yield re.findall(r'"[^"]*"', text)
         yield re.findall(r'"[^"]*"|[^\s,]+', text)
         return
     words = text.split()
@@ -167,13 +186,15 @@ def _lacks_row_names(
         return False
     labels = [str(one.cells[0]).strip() for one in data]
     if len(set(labels)) < len(labels) or not all(
-        label.isdigit() or kind(label) == "word" for label in labels
+        label.isdigit() or kind(label) in ("word", "date") for label in labels
     ):
         return False
     if data[0].text.startswith('"') and row.text.startswith('"'):
         return True
     first = all(is_blank(o.cells) or pattern.is_comment(o.cells) or o is row for o in above)
     if not first or len(row.cells) < 2 or any(kind(cell) != "word" for cell in row.cells):
+        return False
+    if kind(labels[0]) == "date":  # a date and a time often share one name
         return False
     if row.line + 1 != data[0].line or not labels[0].isdigit() or separator == "\t":
         return row.line + 1 == data[0].line
@@ -193,18 +214,17 @@ def trimmed_header(
         for k, cell in enumerate(row.cells[: len(names)])
         if k >= pattern.end and names[k] and is_number(cell)
     }
+    if data and not any(filled_cells(row.cells[pattern.end :]) for row in data):
+        settings |= {k: repr(n) for k, n in enumerate(names) if k >= pattern.end and "=" in n}
     if settings:
         kept = ["" if k in settings else name for k, name in enumerate(names)]
         note = f"left out {', '.join(settings.values())}: a setting has one value, and is no column"
         return header._replace(cells=kept[: max(pattern.width, min(settings))]), [note]
     spare = [name for name in names[pattern.width :] if not OPTIONAL_COLUMN.fullmatch(name)]
-    if not spare or len(data) < 3 or any(len(row.cells) > pattern.width for row in data):
+    if not spare or len(data) < 3 or len(pattern.used) < 2:
         return header, []
-    with_commas = re.split(r",(?! |[^(\[]*[)\]])", header.text.strip())  # as in `Time, s`
-    if len(with_commas) == pattern.width > 1 and '"' not in header.text:
-        return header._replace(cells=with_commas), []
-    if len(pattern.used) < 2:
-        return header, []
+    if any(len(row.cells) > pattern.width for row in data):
+        return header, [f"most rows stop short of {listed(spare, 5)}, which they are taken to lack"]
     return header._replace(cells=names[: pattern.width]), [
         f"the header has more names than the rows have cells, so the last were left out: "
         f"{listed(spare, 5)}; if others lack their values, correct the header"

@@ -7,12 +7,13 @@ are surely data, and the header is the nearest row above those that has words in
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import dropwhile, product, takewhile
 
 from glassnet.tables.headers import repaired_header_rows, trimmed_header
 from glassnet.tables.options import SPACES, Options
 from glassnet.tables.rows import Row, RowPattern, filled_cells, is_blank, is_value, kind
 from glassnet.tables.side_settings import settings_columns, without_settings
+from glassnet.tables.units import is_unit
 
 SAMPLE_ROWS = 2_000
 
@@ -83,10 +84,10 @@ def _table_rows(
     data = rows[first:]
     if options.header is False or not data:
         return rows, pattern
-    above = [row for row in sample if row.line < data[0].line and row.line not in headings]
+    above = [row for row in sample if row.line < data[0].line]
     data = [row for row in data if len(row.cells) == pattern.width] or data
-    by_line = {row.line: row for row in rows}
-    by_line |= {row.line: row for row in repaired_header_rows(above, data, pattern, separator)}
+    repaired = repaired_header_rows(above, headings, data, pattern, separator)
+    by_line = {row.line: row for row in (*rows, *repaired)}
     return sorted(by_line.values(), key=lambda row: row.line), pattern
 
 
@@ -118,12 +119,12 @@ def _units(below: list[Row], pattern: RowPattern, options: Options) -> list[Row]
 
 
 def _first_data(rows: Sequence[Row], pattern: RowPattern) -> int:
-    """The first of three rows of data in a row or, failing that, the first with any value."""
+    """The first of three rows of data in a row; or else of one; or else with any value."""
     if not pattern.valued:
         full = (k for k, row in enumerate(rows) if len(row.cells) == pattern.width)
         return next((k + 1 for k in full if pattern.is_full(rows[k].cells)), 0)
-    for k in range(len(rows)):
-        if all(pattern.is_data(row.cells) for row in rows[k : k + 3]):
+    for count, k in product((3, 1), range(len(rows))):
+        if all(pattern.is_data(row.cells) for row in rows[k : k + count]):
             return k
     return next((k for k, row in enumerate(rows) if any(map(is_value, row.cells))), 0)
 
@@ -135,12 +136,16 @@ def _top(
     if options.skip is not None:
         return 0, pattern.is_names(rows[0].cells) or _is_unusual_header(rows, 0, pattern)
     top = _first_data(rows, pattern)
+    if not options.header and _follows_settings(rows, top, pattern):
+        return top, False
     for k in reversed(range(top)):
         cells = rows[k].cells
         fits = not spaced or pattern.width - len(cells) in (0, 0 not in pattern.numeric)
         units = pattern.is_units(cells) if options.units is None else options.units
         if units and k > 0 and _names_for(rows[k - 1], rows[k], pattern):
-            return _first_copy(rows, k - 1, pattern), True
+            header = _whole_header(rows, k, pattern) if _has_units(rows[k - 1]) else k
+            header = min(header, k - 1)
+            return _first_copy(rows, header, pattern), True
         if fits and pattern.is_names(cells) and not _interrupts(rows, k, pattern):
             header = k if options.units is False else _whole_header(rows, k, pattern)
             return _first_copy(rows, header, pattern), True
@@ -151,6 +156,35 @@ def _top(
         elif not any(pattern.is_names(row.cells) for row in rows[max(0, k - 3) : k]) or spaced:
             break
     return top, _is_unusual_header(rows, top, pattern)
+
+
+def _follows_settings(rows: Sequence[Row], top: int, pattern: RowPattern) -> bool:
+    """Whether the data come straight after lines such as `Mode,Fast`, `Points,500` and `Data`.
+
+    Such a list could also pass for a header, and then rows that start with a stray word.
+    """
+    listed: list[Sequence[object]] = []  # from the data upwards
+    for k in reversed(range(top if 0 in pattern.valued or 0 not in pattern.used else 0)):
+        if kind(rows[k].cells[0]) != "word" or (listed and rows[k].line + 1 < rows[k + 1].line):
+            break
+        listed.append(rows[k].cells)
+    if not listed or len(pattern.used) < 2:
+        return False
+    last = filled_cells(listed[0])
+    # Channels side by side may each have their own list.
+    name, *values = last if 2 * len(last) > len(pattern.used) else dict.fromkeys(last)
+    numbered = pattern.is_numbered_names(listed[0], rows[top].cells)
+    if numbered or not all(map(is_value, values)) or (values and is_unit(name)):
+        return False
+    pairs = [cells for cells in listed if len(filled_cells(cells)) > 1]
+    wordy = list(dropwhile(lambda cells: not pattern.is_names(cells), pairs))
+    is_header = any(map(pattern.is_whole_header, wordy[:2]))
+    return len(pairs) > 1 and not (is_header and (len(pattern.used) > 2 or len(wordy) == 1))
+
+
+def _has_units(row: Row) -> bool:
+    """Whether two cells are units that are too long to be names, as t and V might be."""
+    return sum(len(cell) > 1 and is_unit(cell) for cell in filled_cells(row.cells)) > 1
 
 
 def _first_copy(rows: Sequence[Row], k: int, pattern: RowPattern) -> int:
@@ -164,7 +198,8 @@ def _whole_header(rows: Sequence[Row], k: int, pattern: RowPattern) -> int:
     widths = (pattern.width, len(rows[k].cells), len(rows[k].cells) + (rows[k].cells[-1] != ""))
     near = (j for j in range(k, max(-1, k - 3), -1) if rows[k].line - rows[j].line == k - j)
     fitting = (j for j in near if len(rows[j].cells) in widths[: 2 + (widths[1] > widths[0])])
-    return next((j for j in fitting if pattern.is_whole_header(rows[j].cells)), k)
+    whole = [j for j in fitting if pattern.is_whole_header(rows[j].cells)]
+    return min(whole, key=lambda j: whole[0] < k and _has_units(rows[j]), default=k)
 
 
 def _interrupts(rows: Sequence[Row], k: int, pattern: RowPattern) -> bool:

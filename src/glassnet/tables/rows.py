@@ -13,7 +13,10 @@ from glassnet.tables.units import is_unit, split_pair, split_unit
 COMMENT_MARK = re.compile(r"\s*(#|%|!|//|;|\*)+")
 _TYPICAL_ROWS = 60
 _EMPTY = re.compile(r"\s*+([-=_+:~`*]{3,}|```\w+)?\s*")
-_ASSIGNED_NAME = re.compile(r"([^\W\d][\w.]*(?: ?[(\[][^=()\[\]]*[)\]])?) ?=")
+_ASSIGNED_NAME = re.compile(
+    r"((?:(?<!\S)\d+)?[^\W\d][\w.]*(?: ?[(\[][^=()\[\]]*[)\]])?) ?="  # it may have a unit
+    r'(?=[^"]*(?:"[^"]*"[^"]*)*$)'  # and is not inside quotes
+)
 _LABELLED_VALUE = re.compile(r"([^\W\d][^:=]{0,40}?) ?(: ?| (?=[-+.\d]))(\S+(?: [^\s\d]+)?)")
 
 Kind = Literal["empty", "missing", "number", "date", "word"]
@@ -74,12 +77,21 @@ def _assignments(text: str) -> dict[str, str]:
     return found if brief and len(found) == len(names) else {}
 
 
+def _under_repeated_names(rows: Sequence[Sequence[object]]) -> list[Sequence[object]]:
+    """The rows of values, if they come in sections so short that the rest would outnumber them."""
+    kinds = [set(map(kind, cells)) - {"empty", "missing"} for cells in rows]
+    values = [k for k, seen in enumerate(kinds) if seen and "word" not in seen]
+    names = Counter(tuple(rows[k - 1]) for k in values if k and kinds[k - 1] == {"word"})
+    return [rows[k] for k in values] if max(names.values(), default=0) > 2 else []
+
+
 class RowPattern:
     """What a row of data looks like, learnt from the last rows of a sample."""
 
     def __init__(self, rows: Sequence[Row], comments: bool | None = None) -> None:
         tail = [row.cells for row in rows[-_TYPICAL_ROWS:]]
         tail = [cells for cells in tail if not re.match("[#%!] ", str(cells[0]))] or tail
+        tail = _under_repeated_names(tail) or tail
         votes: Counter[int] = Counter()
         for cells in tail:
             votes[len(cells)] += 1 + 10 * sum(map(is_value, cells)) * (not comment_mark(cells))
@@ -123,15 +135,17 @@ class RowPattern:
         filled = filled_cells(cells)
         text = " ".join(filled)[:400]
         text = text[mark.end() :].strip() if (mark := COMMENT_MARK.match(text)) else text
+        text = text[1:-1] if text.startswith("[") and text.endswith("]") else text
         if "=" in text:
             # A header such as `nm, T=300` has a plain name first.
             labelled = "=" in filled or "=" in filled[0] or ":" in text.partition("=")[0]
             is_header = whole and len(filled) == self.width > 1 and not labelled
             return {} if is_header else _assignments(text)
         match = _LABELLED_VALUE.fullmatch(text)
-        if match and (":" in match[2] or (len(filled) < 3 and is_number(split_unit(match[3])[0]))):
-            return {match[1]: match[3]}
-        return {}
+        if match is None:
+            return {}
+        one_number = is_number(split_unit(match[3])[0]) and sum(map(is_value, filled)) < 2
+        return {match[1]: match[3]} if ":" in match[2] or one_number else {}
 
     def _count(self, cells: Sequence[object], *kinds: Kind) -> int:
         return sum(k < len(cells) and kind(cells[k]) in kinds for k in self.valued)
@@ -180,7 +194,8 @@ class RowPattern:
         """Whether the row holds units. With `surely`, they cannot be names such as t and V."""
         units = [str(cells[k]).strip() for k in self.valued if k < len(cells)]
         units = [unit for unit in units if unit == "-" or kind(unit) == "word"]
-        if surely and len(set(units)) == len(units) and all(len(unit) < 2 for unit in units):
+        surely = surely and len(set(units)) == len(units)  # names do not repeat
+        if surely and all(len(unit) < 2 for unit in units):
             return False
         known = sum(unit == "-" or is_unit(unit) for unit in units)
         has_labels = any(  # only quantities have units: among labels, M and L are data

@@ -18,6 +18,7 @@ class Source(Protocol):
     sections: Sections
     how: dict[str, object]  # by the name of the option that would set it
     notes: list[str]
+    trailer: int  # how many rows of text under the table were cut off
     ragged: list[Row]  # the rows of the wrong length, once `cells` has been called
 
     @property

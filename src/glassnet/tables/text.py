@@ -15,6 +15,7 @@ from glassnet import limits
 from glassnet.errors import InputError
 from glassnet.tables.cells import MISSING_SPELLINGS
 from glassnet.tables.decoding import as_utf8
+from glassnet.tables.footer import FILLER, trailing_text_rows, without_last_rows
 from glassnet.tables.headers import OPTIONAL_COLUMN
 from glassnet.tables.layout import SAMPLE_ROWS, find_layout
 from glassnet.tables.options import SEPARATORS, SPACES, Options, word_for
@@ -27,23 +28,6 @@ _SAMPLE_BYTES = 400_000
 _FOOTER_ROWS = 12
 _LINE_BYTES = 5_000_000
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
-_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1e]")
-_MARKUP = re.compile(rb'\s*(\[?\s*\{\s*"|<\?xml|<!doctype|<html|<svg|<table|%PDF)', re.IGNORECASE)
-_OLD_LINE_END = re.compile(rb"\r(?!\n)")
-
-
-def _as_lines(data: bytes) -> bytes:
-    """Refuse what is no table at all, and end each line with a newline."""
-    if not (start := data[:4096]):
-        raise InputError("it is empty")
-    if len(_CONTROL.findall(start)) > 1 + len(start) / 50 or _MARKUP.match(start):
-        raise InputError(
-            "it is not a table: give CSV or similar text (--encoding names an unusual encoding), "
-            "an xlsx, xls or ods workbook, or a Parquet, NumPy or MATLAB file"
-        )
-    if b"\r" in data:
-        data = _OLD_LINE_END.sub(b"\n", data)
-    return data.replace(b"\0", b" ")  # pandas would cut a cell at a NUL
 
 
 def _count_lines(data: bytes) -> int:
@@ -57,18 +41,6 @@ def _has_converted_labels(dtype: object) -> bool:
     return not all(isinstance(label, str) for label in labels)
 
 
-def _without_footer(data: bytes, options: Options) -> bytes:
-    """Cut off the last `options.footer` rows, not counting empty ones."""
-    filler = f" \t\r\n\x1a,;|{options.separator or ''}".encode()
-    end = len(data)
-    for _ in range(min(options.footer or 0, end)):
-        while end and data[end - 1] in filler:
-            end -= 1
-        if not (end := data.rfind(b"\n", 0, end) + 1):
-            raise InputError("no rows are left above --footer")
-    return data[:end]
-
-
 def _lead(row: Row) -> bytes:
     """How a line like this one starts: its text up to a colon or =, or else its first word."""
     match = re.match(r"[^:=]{1,60}[:=]|\W*\w*", row.text)
@@ -80,7 +52,8 @@ class TextSource:
 
     def __init__(self, data: bytes, options: Options, file: Path | None = None) -> None:
         utf8, encoding = as_utf8(data, options.encoding)
-        self._data = _without_footer(_as_lines(utf8), options)
+        self.trailer = trailing_text_rows(utf8) if options.footer is None else 0
+        self._data = without_last_rows(utf8, options.footer or self.trailer, options.separator)
         first_line = 1 + (options.skip or 0)
         lines = self._head(first_line)
         declared = _SEP_LINE.fullmatch(lines[0]) if lines else None
@@ -105,6 +78,10 @@ class TextSource:
         named = "none" if self.separator == NO_SEPARATOR else word_for(self.separator, SEPARATORS)
         self.how: dict[str, object] = {"encoding": encoding, "separator": named}
         self.notes: list[str] = []
+        if self.trailer:
+            self.notes.append(
+                "left out the text under the table and an empty row; --footer 0 keeps every row"
+            )
         if options.encoding is None and not encoding.startswith("utf"):
             rows = [row.cells for row in (layout.header, *self.sample) if row]
             foreign = (text for row in rows for cell in row if not (text := str(cell)).isascii())
@@ -144,7 +121,7 @@ class TextSource:
         """Comments and the starts of sections become empty lines, so rows keep their numbers."""
         pattern, sections = self.layout.pattern, self.sections
         marks = [mark.encode() for mark in pattern.marks]
-        starts = [row.text.encode() for row in sections.header_rows]
+        starts = [row.text.partition("=")[0].encode() for row in sections.header_rows]
         starts += [_lead(row) for row in sections.preamble if pattern.heading(row.cells)][-5:]
         signs = marks + [b"\n" + start for start in starts if pattern.valued]
         if all(self._data.find(sign, self._offset) < 0 for sign in signs):
@@ -251,6 +228,8 @@ class TextSource:
             named = max((k for k, name in enumerate(names, 1) if name.strip()), default=1)
             if self.separator == SPACES:  # no cell is empty, so unnamed columns count too
                 needed, named = (needed, named) if all(names) else (full, full)
+            elif len(pattern.used) > 1 and len(pattern.columns[0]) > 2:
+                needed = min(needed, pattern.width)  # most rows may stop short of the last names
         last = cells[needed - 1]
         suspects = last.isna() | cells.iloc[:, named:].notna().any(axis=1)
         if last.dtype.kind == "O":
@@ -260,7 +239,7 @@ class TextSource:
         chosen = compress(self._records(), suspects.to_numpy())
         for line, written in zip(cells.index[suspects], chosen, strict=False):
             found = without_settings(written, settings, full) if settings else written
-            if is_blank(found):
+            if is_blank(found) or self.sections.ends(Row(line, found)):
                 blank.append(line)
             elif len(found) != full and (len(found) < needed or not is_blank(found[named:])):
                 self.ragged.append(Row(line, written))
@@ -279,10 +258,12 @@ class TextSource:
         widths = [len(r.cells) for r in self.sample if r.line >= row.line and not is_blank(r.cells)]
         if row.line > layout.start:
             rest = self._data[self._offset :].split(b"\n")[row.line - layout.start :]
-            count = sum(bool(line.strip(b" \t\r\x1a,;|")) for line in rest)
+            count = sum(bool(line.strip(FILLER)) for line in rest)
             flags = f"leave out the rows from there on with --footer {count}"
         elif header and set(widths) == {len(row.cells)}:
             flags = f"read the rows without names with --skip {layout.header_end} --no-header"
+        elif set(widths[1:]) == {layout.pattern.width}:
+            flags = f"read the rows under it without names with --skip {row.line} --no-header"
         else:
             flags = "say how to read the file with --separator or --skip"
         return InputError(

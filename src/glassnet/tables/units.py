@@ -17,12 +17,15 @@ _UNIT = re.compile(
 )
 # These are too often names to count in a row of units, but after a number they are units.
 _UNIT_AFTER_NUMBER = re.compile(
-    r"[kMunp]|[pnum][FHM]|p[AWs]|[mk]?(Ah|VA)|[kKMGT]i?B|N m"
-    r"|(?i:kg|km|ml|[km]hz|[km]pa|k?cal|meg|oz|gal|inch|inches|feet|mi|mile|yd|ton|tonne|hp|ksi"
-    r"|lux|torr|mmhg|minute|hour|hrs|week|month|lit(er|re))"
+    r'[kMunpÅ"]|′′?|[pnum][FHM]|p[AWs]|[mk]?(Ah|VA)|[kKMGT]i?B|N m|[mc]?(St|Gy|Sv)|cP|[kMG]?bps'
+    r"|(?i:((sq|cu|fl)\.? ?)?(kg|gm|mg|mcg|[kcm]m|ml|cc|ltr|oz|gal|in|ft|mi|yd)s?|sq m|[kmg]hz"
+    r"|[km]pa|k?cal|meg|kwh?|b?hp|ksi|psi[ag]|kip|lbf|kgf|btu|cfm|[gl]pm|sccm|kph|mpg|inch|inches"
+    r"|feet|mile|ton|tonne|pound|ounce|acre|ha|knot|micron|lux|lm|m?torr|mmhg|msec|minute|hour"
+    r"|hrs|yrs|week|month|lit(er|re))"
 )
 _DIGITS = r"[-+−]?[\d.,]{0,30}\d(?:[eE][-+]?\d+)?"
-_QUANTITY = re.compile(rf"({_DIGITS})\s?((?:[^\W\d]|[°‰℃℉])\S{{0,11}}(?: [A-Za-z])?)")
+_SUFFIX = r'(?:(?:sq|cu|fl)\.? )?(?:[^\W\d]|[°‰℃℉"″′])\S{0,11}(?: [A-Za-z])?'
+_QUANTITY = re.compile(rf"({_DIGITS})\s?({_SUFFIX})")
 _CODE = re.compile(r"\d+[A-Za-z]")  # a seat or a class, as likely as a quantity
 _REAL = r"[-+]?\d+(?:\.\d*)?(?:[eE][-+]?\d+)?"
 _PART = rf"({_REAL}) ?([^\d\s,;()]{{0,4}})"

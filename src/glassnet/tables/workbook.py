@@ -23,6 +23,7 @@ class SheetSource:
     """A `Source` for one sheet of a workbook."""
 
     separator = None
+    trailer = 0
 
     def __init__(self, data: bytes, options: Options) -> None:
         scans = check_zipped(data) if data.startswith(ZIP) else {}
