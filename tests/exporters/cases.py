@@ -1,12 +1,16 @@
 """Models built by hand, which between them have every kind of feature, activation and output."""
 
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from model.handmade import transformed_model
+from msgspec.structs import replace
 
 import glassnet
 from glassnet import Model, Network
+from glassnet.encoding.decoder import TargetTransform
 from glassnet.encoding.features import (
     Features,
     FourierFeature,
@@ -24,11 +28,16 @@ from glassnet.encoding.operations import (
 )
 from glassnet.encoding.program import FeatureProgram, Stage
 from glassnet.encoding.schema import Column, Schema
+from glassnet.fitting.config import ProcessConfig
+from glassnet.fitting.gaussian_process import Kernel, radial_basis_network
 from glassnet.model.blend import Blend, Member
-from glassnet.model.model import state_of
+from glassnet.model.model import state_of, without_notes
 from glassnet.model.state import ModelState
+from glassnet.model.support import fit_support
+from glassnet.model.uncertainty import Extrapolation, Uncertainty
 from glassnet.vocabulary import ACTIVATIONS
 
+SAMPLES = Path(__file__).parents[1] / "model" / "samples"
 HARD_NAMES = (
     *("*/", "/*", '"; x(', "=1+1", "int", "2nd", "température", "a\nb", "a-b", "a.b", "a_b_2"),
     *("??/", "c:\\", '"""', "</script>", "c\u2028d", "温度", "{{ x }}", "<r>b</r>", "${x}", "'"),
@@ -171,6 +180,72 @@ def fitted():
     return glassnet.fit(X, y, effort="low")
 
 
+def gaussian_process(noise=1e-2):
+    """Its logistic units work far out in their tail, and have huge weights that cancel."""
+    random = np.random.default_rng(0)
+    x = random.uniform(-1, 1, (60, 2))
+    kernel, examples = (
+        Kernel(np.ones(2), 6.0, 1.0, 0.1, noise),
+        (x, np.sin(3 * x[:, :1]) + x[:, 1:], None),
+    )
+    net = radial_basis_network(kernel, examples, 24, ProcessConfig(), random)
+    squares = (ProductFeature(0, 0), ProductFeature(1, 1))
+    features = Features((NumericFeature(0), NumericFeature(1)), products=squares).lower()
+    blend = Blend(features, (Member(net, (0, 1, 2, 3)),), (0.0,), (1.0,))
+    return assemble((Column("p"), Column("q")), (Column("y"),), blend, ((-1.0, 1.0),) * 2)
+
+
+def with_error_bars(model):
+    """Every term of the variance, each large enough to matter, and a support."""
+    state, random = state_of(model), np.random.default_rng(0)
+    features, count = state.blend.features.direct(), state.blend.outputs
+    slots = sample(model, 204)[:-4]
+    points = 0.7 * features.values(slots)
+    far = Extrapolation(
+        stretches=(0.7,) * features.count,
+        centers=tuple(map(tuple, points[:3].tolist())),
+        radii=(0.3, 0.5, 0.1),
+        low=tuple(points.min(axis=0).tolist()),
+        high=tuple(points.max(axis=0).tolist()),
+        slopes=tuple(random.uniform(0.05, 0.2, count).tolist()),
+        ceiling=0.5,
+        disagreement=0.3,
+        disagreement_ceiling=0.2,
+        onset=0.8,
+        log_ceilings=((-2.0, 1.0, 0.05),) * count,
+    )
+    uncertainty = Uncertainty(
+        features,
+        network([1 + count, 2, count]),
+        (0,),
+        ((-5.0, -3.0),) * count,
+        (0.1,) * count,
+        ((0.7, 1.3, 1.7, 2.1, 3.0),) * count,
+        blank_variances=tuple(map(tuple, random.random((slots.shape[1], count)).tolist())),
+        extrapolation=far,
+    )
+    uncertainty.noise.biases[-1][:] = -4
+    support = fit_support(features, slots, (0,))
+    return Model(replace(state, uncertainty=uncertainty, support=support))
+
+
+def transformed():
+    """An angle that starts at -180, a logarithm with a limit, and two limits."""
+    state = state_of(transformed_model())
+    transforms = (
+        TargetTransform(period=360, start=-180),
+        TargetTransform(log=True, high=4000),
+        state.blend.transforms[2],
+    )
+    return Model(replace(state, blend=replace(state.blend, transforms=transforms)))
+
+
+def many_inputs():
+    """So many that the support works on their principal components."""
+    state = state_of(Model.from_network(network([34, 1])))
+    return Model(replace(state, ranges=((-1.0, 1.0),) * 34))
+
+
 THREE, TWO = Column("grade", ("high", "low", "mid")), Column("ok", (False, True))
 BUILDERS = {
     "one_target": lambda: mixed((Column("y"),), 1),
@@ -188,12 +263,23 @@ BUILDERS = {
     "every_operation": every_operation,
     "large_angles": large_angles,
     "fitted": fitted,
+    "gaussian_process": gaussian_process,
+    "transforms": transformed_model,
+}
+WITH_ERROR_BARS = {
+    "fitted": fitted,
+    "every_variance": lambda: with_error_bars(case("two_targets")),
+    "transformed_bounds": lambda: with_error_bars(transformed()),
+    "constant_noise": transformed_model,
+    "principal_components": lambda: with_error_bars(many_inputs()),
+    "version_1": lambda: glassnet.load(SAMPLES / "1-categories-and-blanks.model.json"),
+    "flag_alone": lambda: glassnet.load(SAMPLES / "2-classifier.model.json"),
 }
 
 
 @cache
 def case(name):
-    return BUILDERS[name]()
+    return without_notes((BUILDERS | WITH_ERROR_BARS)[name]())
 
 
 def sample(model, rows=12):
@@ -209,8 +295,8 @@ def sample(model, rows=12):
             slots[:, slot] = random.uniform(low, high, rows)
             odd = [
                 np.nan,
-                -200 if parts.schema.missing else low,
-                20 * (low - high) + low,
+                float(parts.schema.missing[0]) if parts.schema.missing else low,
+                low / 20 if 0 < 100 * low < high else 20 * (low - high) + low,
                 6 * (high - low) + high,
             ]
         slots[-4:, slot] = odd
@@ -244,4 +330,16 @@ def assert_agrees(model, slots, found, tolerance=1e-9):
     wanted = expected(model, slots)
     spread = expected(model, sample(model, 50)[:-4]).std(axis=0) if model.classes is None else 1
     assert np.shape(found) == wanted.shape
-    np.testing.assert_allclose((np.array(found) - wanted) / spread, 0, atol=tolerance)
+    np.testing.assert_allclose(np.array(found) / spread, wanted / spread, 1e-13, tolerance)
+
+
+def assert_agrees_with_bounds(model, slots, found, level=0.9, tolerance=1e-8):
+    """`found` has the outputs, then a regression's low and high bounds, and then the flag."""
+    X, found = np.array(labelled(model, slots), dtype=object), np.array(found, float)
+    assert found[:, -1].tolist() == model.unfamiliar(X).tolist()
+    outputs, *bounds = np.hsplit(found[:, :-1], 1 if model.classes else 3)
+    assert_agrees(model, slots, outputs, tolerance)
+    if bounds:
+        spread = expected(model, sample(model, 50)[:-4]).std(axis=0)
+        wanted = np.reshape(model.interval(X, level), np.shape(bounds))
+        np.testing.assert_allclose(bounds / spread, wanted / spread, rtol=1e-13, atol=tolerance)

@@ -1,4 +1,7 @@
-"""Run each kind of export for real. A runner takes a model's file and slots, and gives outputs."""
+"""Run each kind of export for real.
+
+A runner takes a model's file and slots. It gives the outputs and, beside them, any bounds and flag.
+"""
 
 import importlib.util
 import json
@@ -14,9 +17,11 @@ from xml.sax.saxutils import escape
 import numpy as np
 import pytest
 from python_calamine import CalamineWorkbook
+from xlsxwriter.utility import xl_rowcol_to_cell
 
 STRICT = ["-Wall", "-Wextra", "-Werror", "-pedantic", "-Wshadow", "-Wconversion"]
 GCC, GPP = ["gcc", "-std=c99", *STRICT], ["g++", "-std=c++11", "-x", "c++", *STRICT]
+FUNCTIONS = ["predict", "interval", "unfamiliar"]
 
 
 def need(name, found):
@@ -37,6 +42,14 @@ def call(command, stdin=None, **options):
 
 
 def run_c(path, slots, real="double", flags=()):
+    declared = path.with_suffix(".h").read_text()
+    show = 'for (int j = 0; j < MODEL_OUTPUTS; j++) printf("%.17g ", (double){}[j]);'.format
+    calls = {
+        "model_predict": f"model_predict(in, out); {show('out')}",
+        "model_interval": f"{real} high[MODEL_OUTPUTS]; model_interval(in, out, high);\n"
+        f"{show('out')}\n{show('high')}",
+        "model_unfamiliar": 'printf("%d ", model_unfamiliar(in));',
+    }
     main = path.with_name("main.c")
     main.write_text(
         f'#include <stdio.h>\n#include "{path.stem}.h"\n'
@@ -46,10 +59,8 @@ def run_c(path, slots, real="double", flags=()):
         '    for (int k = 0; scanf("%lf", &x) == 1; k++) {\n'
         f"        in[k % MODEL_INPUTS] = ({real})x;\n"
         "        if ((k + 1) % MODEL_INPUTS) continue;\n"
-        "        model_predict(in, out);\n"
-        '        for (int j = 0; j < MODEL_OUTPUTS; j++) printf("%.17g ", (double)out[j]);\n'
-        "    }\n"
-        "}\n"
+        + "".join(f"{code}\n" for name, code in calls.items() if name in declared)
+        + "    }\n}\n"
     )
     call([*GCC, *flags, main, path, "-lm", "-o", path.with_name("main")])
     printed = call([str(path.with_name("main"))], " ".join(map(repr, slots.ravel().tolist())))
@@ -60,22 +71,42 @@ def as_json(slots):
     return json.dumps(slots.tolist()).replace("NaN", "null")
 
 
+def side_by_side(rows):
+    return np.array([np.hstack([np.ravel(part) for part in row]) for row in rows], float)
+
+
 def run_python(path, slots):
     script = (
-        f"import json, runpy; predict = runpy.run_path({str(path)!r})['predict'];"
-        "print(json.dumps([predict(row) for row in json.loads(input())]))"
+        f"import json, runpy; names = runpy.run_path({str(path)!r});"
+        f"functions = [names[name] for name in {FUNCTIONS} if name in names];"
+        "print(json.dumps([[f(row) for f in functions] for row in json.loads(input())]))"
     )
     # -S leaves out every installed package.
-    return json.loads(call([sys.executable, "-I", "-S", "-Werror", "-c", script], as_json(slots)))
+    command = [sys.executable, "-I", "-S", "-Werror", "-c", script]
+    return side_by_side(json.loads(call(command, as_json(slots))))
 
 
 def run_javascript(path, slots):
     path.with_name("package.json").write_text('{"type": "module"}')
     script = (
-        f"import {{ predict }} from {json.dumps(path.as_uri())};"
-        f"console.log(JSON.stringify({as_json(slots)}.map((row) => predict(row))));"
+        f"import * as model from {json.dumps(path.as_uri())};"
+        f"const functions = {FUNCTIONS}.flatMap((name) => model[name] ?? []);"
+        f"console.log(JSON.stringify({as_json(slots)}.map((row) => functions.map((f) => f(row)))));"
     )
-    return json.loads(call(["node", "--input-type=module"], script))
+    return side_by_side(json.loads(call(["node", "--input-type=module"], script)))
+
+
+def octave(folder, script):
+    return call(["octave-cli", "--norc", "--quiet", "--eval", script], cwd=folder)
+
+
+def run_octave(path, slots):
+    rows = "; ".join(" ".join(map(repr, row)) for row in slots.tolist())
+    script = (
+        f"results = cell(1, nargout('{path.stem}')); [results{{:}}] = {path.stem}([{rows}]);"
+        "fprintf('%.17g ', [results{:}]');"
+    )
+    return np.array(octave(path.parent, script).split(), float).reshape(len(slots), -1)
 
 
 def run_onnx(path, slots):
@@ -85,7 +116,7 @@ def run_onnx(path, slots):
     options.intra_op_num_threads = 1
     session = runtime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
     (given,) = session.get_inputs()
-    return session.run(None, {given.name: slots})[0]
+    return np.column_stack(session.run(None, {given.name: slots}))
 
 
 def work_equations(path, rows):
@@ -95,8 +126,8 @@ def work_equations(path, rows):
     equations = re.findall(r"^  (\w+)(?:\((.*?)\))? = (.*)", equations, re.MULTILINE)
     markers = [float(x) for x in re.findall(r" or (\S+)(?= or| is missing\.)", text)]
     # A reader's exp(900) does not overflow.
-    known = {name: getattr(np, name) for name in ("exp", "log", "tanh", "sin")} | {
-        "asinh": math.asinh
+    known = {name: getattr(np, name) for name in ("exp", "log", "tanh", "sin", "sqrt")} | {
+        name: getattr(math, name) for name in ("asinh", "atan2", "hypot")
     }
     results = []
     for row in rows:
@@ -113,8 +144,8 @@ def work_equations(path, rows):
                 names[name] = eval(
                     f"lambda {arguments}: {formula}" if arguments else formula, names
                 )
-        outputs = sorted(int(name[1:]) for name in names if re.fullmatch(r"y\d+", name))
-        results.append([names[f"y{k}"] for k in outputs])
+        ends = (rf"{end}\d+" for end in ("y", "low", "high", "unfamiliar"))
+        results.append([names[name] for end in ends for name in names if re.fullmatch(end, name)])
     return results
 
 
@@ -131,11 +162,14 @@ def predictions_on(front):
 def type_into(path, typed, copy):
     """Save a copy with these inputs, and with no stored result of any formula."""
     first = [row[0] for row in front_sheet(path)].index("Inputs") + 2
+    retyped(path, "sheet1.xml", {f"B{row}": value for row, value in enumerate(typed, first)}, copy)
 
+
+def retyped(path, sheet, typed, copy):
     def cell(match):
-        if not 0 <= (slot := int(match[1]) - first) < len(typed):
+        if match[1] not in typed:
             return match[0]
-        start, value = f'<c r="B{match[1]}"', typed[slot]
+        start, value = f'<c r="{match[1]}"', typed[match[1]]
         if isinstance(value, str):
             return f'{start} t="inlineStr"><is><t xml:space="preserve">{escape(value)}</t></is></c>'
         if isinstance(value, bool):
@@ -145,9 +179,19 @@ def type_into(path, typed, copy):
     with zipfile.ZipFile(path) as old, zipfile.ZipFile(copy, "w") as new:
         for name in old.namelist():
             text = re.sub(r"</f><v>.*?</v>", "</f>", old.read(name).decode(), flags=re.DOTALL)
-            if name.endswith("sheet1.xml"):
-                text = re.sub(r'<c r="B(\d+)"[^>/]*>.*?</c>', cell, text)
+            if name.endswith(sheet):
+                text = re.sub(r'<c r="(\w+)"[^>/]*(?:/>|>.*?</c>)', cell, text)
             new.writestr(name, text)
+
+
+def fill_cases(path, rows, copy):
+    """The same, with these rows of inputs on the sheet Cases."""
+    typed = {
+        xl_rowcol_to_cell(row, column): value
+        for row, values in enumerate(rows, 1)
+        for column, value in enumerate(values)
+    }
+    retyped(path, "sheet4.xml", typed, copy)
 
 
 def recalculate(folder):

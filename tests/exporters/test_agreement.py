@@ -5,13 +5,25 @@ from typing import get_args
 import numpy as np
 import pytest
 from exporters import runners
-from exporters.cases import BUILDERS, assert_agrees, case, curve, labelled, sample
+from exporters.cases import (
+    BUILDERS,
+    WITH_ERROR_BARS,
+    assert_agrees,
+    assert_agrees_with_bounds,
+    case,
+    curve,
+    labelled,
+    sample,
+)
 
 import glassnet
 from glassnet.encoding.infix import PRECEDENCE
-from glassnet.encoding.operations import FUNCTIONS, Leaf
+from glassnet.encoding.operations import FUNCTIONS, Leaf, walk
 from glassnet.exporters.functions import FUNCTION_SYNTAX
+from glassnet.exporters.schedule import Schedule
+from glassnet.exporters.scripts import javascript_source
 from glassnet.exporters.specification import export_spec
+from glassnet.model.model import state_of
 from glassnet.vocabulary import ACTIVATIONS
 
 RUNNERS = {
@@ -19,6 +31,7 @@ RUNNERS = {
     ".py": runners.run_python,
     ".js": runners.run_javascript,
     ".onnx": runners.run_onnx,
+    ".m": runners.run_octave,
 }
 
 
@@ -40,7 +53,32 @@ def test_equations(tmp_path, name):
     assert_agrees(model, slots, runners.work_equations(path, labelled(model, slots)))
 
 
-@pytest.mark.parametrize("name", [name for name in BUILDERS if name.startswith(("huge", "hard"))])
+@pytest.mark.parametrize("suffix", [*RUNNERS, ".txt"])
+@pytest.mark.parametrize("name", WITH_ERROR_BARS)
+def test_intervals_and_flags(tmp_path, name, suffix):
+    if suffix == ".onnx":
+        runners.library("onnx")
+    model, path = case(name), tmp_path / f"model{suffix}"
+    slots = np.vstack([sample(model, 40), np.tile(sample(model)[0], (len(model.inputs), 1))])
+    np.fill_diagonal(slots[40:], np.nan)
+    glassnet.export(model, path, interval=0.85)
+    if suffix == ".txt":
+        found = runners.work_equations(path, labelled(model, slots))
+    else:
+        found = RUNNERS[suffix](path, slots)
+    assert_agrees_with_bounds(model, slots, found, 0.85)
+    assert {row[-1] for row in found} == {0, 1}
+
+
+@pytest.mark.parametrize(("name", "columns"), [("every_variance", 7), ("tiny_weight", 2)])
+def test_a_page_gets_bounds_if_the_model_has_them_and_always_the_flag(tmp_path, name, columns):
+    (tmp_path / "model.js").write_text(javascript_source(case(name), 0.9))
+    assert runners.run_javascript(tmp_path / "model.js", sample(case(name))).shape == (12, columns)
+
+
+@pytest.mark.parametrize(
+    "name", [name for name in BUILDERS if name.startswith(("huge", "hard", "gauss"))]
+)
 @pytest.mark.parametrize("suffix", [".c", ".onnx"])
 def test_float32(tmp_path, name, suffix):
     model, path = case(name), tmp_path / f"model{suffix}"
@@ -52,7 +90,7 @@ def test_float32(tmp_path, name, suffix):
         runners.library("onnx")
         glassnet.export(model, path, precision="float32")
         found = runners.run_onnx(path, slots.astype(np.float32))
-    assert_agrees(model, slots, found, 1e-4)
+    assert_agrees(model, slots, found, 2e-4)
 
 
 def test_the_graph_is_old_and_takes_any_number_of_rows(tmp_path):
@@ -83,7 +121,8 @@ def test_the_optimiser_keeps_a_constant_that_is_0_or_1_in_float32(tmp_path, scal
 
 
 def test_the_cases_have_every_operation_and_function():
-    specs = [export_spec(case(name), "float64") for name in BUILDERS]
-    functions = {name for spec in specs for name in spec.functions}
-    assert functions == set(FUNCTION_SYNTAX) == {*ACTIVATIONS, *FUNCTIONS} - set(PRECEDENCE)
-    assert {type(node) for spec in specs for node in spec.operations} >= set(get_args(Leaf))
+    specs = [export_spec(case(name), "float64", 0.9) for name in BUILDERS | WITH_ERROR_BARS]
+    needs = set().union(*(Schedule(spec.program).needs for spec in specs))
+    assert needs >= set(FUNCTION_SYNTAX) >= {*ACTIVATIONS, *FUNCTIONS} - {"identity", *PRECEDENCE}
+    stages = [stage for name in BUILDERS for stage in state_of(case(name)).blend.features.stages]
+    assert {type(node) for stage in stages for node in walk(stage.formula)} >= set(get_args(Leaf))

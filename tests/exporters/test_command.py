@@ -37,7 +37,7 @@ def cancelling():
 
 def test_c_is_two_files_and_its_needs_are_printed(export):
     result = export(curve(), "pump.c")
-    assert re.match(r"Wrote pump.c and pump.h.\n.* kB of flash, and \d+ bytes of RAM", result.out)
+    assert re.match(r"Wrote pump.c and pump.h.\n.* of flash, and \d+ bytes of RAM", result.out)
     assert result.err == ""
 
 

@@ -2,6 +2,7 @@
 
 import re
 import zipfile
+from itertools import compress
 from xml.etree import ElementTree
 
 import numpy as np
@@ -10,26 +11,38 @@ from exporters.cases import (
     BUILDERS,
     HARD_NAMES,
     TWO,
+    WITH_ERROR_BARS,
     Column,
+    assemble,
     assert_agrees,
+    assert_agrees_with_bounds,
     case,
     expected,
     labelled,
-    mixed,
     network,
     sample,
 )
-from exporters.runners import front_sheet, predictions_on, recalculate, type_into
+from exporters.runners import fill_cases, front_sheet, predictions_on, recalculate, type_into
 from python_calamine import CalamineWorkbook
 
 import glassnet
-from glassnet.exporters import workbook
+from glassnet.encoding.features import Features, NumericFeature
+from glassnet.exporters import workbook, workbook_cases
+from glassnet.model.blend import Blend, Member
 
 # Inside the ranges; then missing, marked, and far outside with an unknown label.
 ROWS = {name: [3] for name in BUILDERS} | {"two_targets": [0, -4, -3, -2], "fitted": [0, -4]}
 ROWS["labels_in_two_cases"] = [0, 1, 3]
 OTHER_CASES = ("NONE", "aA")  # one label fits the first, and three fit the second
+BOUNDED = {name: name for name in WITH_ERROR_BARS} | {"narrow": "every_variance"}
 SLIPS = {"spelling": [2.0, " steel 2 ", 1e9, 1], "amiss": ["two", "tin", 5.0, None]}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _few_cases():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(workbook_cases, "MOST_CASES", 13)
+        yield
 
 
 @pytest.fixture(scope="module")
@@ -37,6 +50,11 @@ def exported(tmp_path_factory):
     folder = tmp_path_factory.mktemp("exported")
     for name in BUILDERS:
         glassnet.export(case(name), folder / f"{name}.xlsx")
+    for name in WITH_ERROR_BARS:
+        glassnet.export(case(name), folder / f"{name}_bounds.xlsx", interval=0.9)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(workbook_cases, "SHEET_COLUMNS", 60)
+        glassnet.export(case("every_variance"), folder / "narrow_bounds.xlsx", interval=0.9)
     return folder
 
 
@@ -51,6 +69,10 @@ def recalculated(exported, tmp_path_factory):
     for count, typed in enumerate(OTHER_CASES):
         type_into(exported / "labels_in_two_cases.xlsx", [typed], folder / f"case{count}.xlsx")
     type_into(exported / "two_classifications.xlsx", [], folder / "untouched.xlsx")
+    for name, model in BOUNDED.items():
+        rows = labelled(case(model), sample(case(model)))
+        fill_cases(exported / f"{name}_bounds.xlsx", rows, folder / f"{name}_bounds.xlsx")
+    type_into(exported / "every_variance_bounds.xlsx", [2.0, "zinc", 1e9, 1], folder / "one.xlsx")
     return recalculate(folder)
 
 
@@ -72,10 +94,36 @@ def test_recalculated_predictions(recalculated, name):
         assert list(labels) == predicted.reshape(len(slots), -1).tolist()
 
 
+@pytest.mark.parametrize("name", BOUNDED)
+def test_many_cases_with_their_bounds_and_flags(recalculated, name):
+    model, book = (
+        case(BOUNDED[name]),
+        CalamineWorkbook.from_path(recalculated / f"{name}_bounds.xlsx"),
+    )
+    headings, *rows = book.get_sheet_by_name("Cases").to_python()
+    if model.classes:
+        wanted = [f"probability_{label}" for label in model.classes]
+    else:
+        wanted = [target + end for end in ("", "_low", "_high") for target in model.targets]
+    found = [[row[headings.index(name)] for name in [*wanted, "unfamiliar"]] for row in rows]
+    # The row in which every input is missing is empty, and an empty row is not a case.
+    given = [any(cell is not None for cell in row) for row in labelled(model, sample(model))]
+    assert_agrees_with_bounds(model, sample(model)[given], list(compress(found, given)))
+    assert set(found[12]) == {""}
+    assert ("Cases_2" in book.sheet_names) == (name == "narrow")
+
+
+def test_the_front_sheet_has_the_bounds_and_the_flag(recalculated):
+    shown = {row[0]: row[1] for row in predictions_on(front_sheet(recalculated / "one.xlsx"))}
+    found = [shown[name] for name in ("y", "z", "y_low", "z_low", "y_high", "z_high", "unfamiliar")]
+    assert_agrees_with_bounds(case("every_variance"), np.array([[2, 2, 1e9, 1]]), [found])
+
+
 def test_the_stored_values_are_those_that_the_formulas_give(exported, recalculated):
     books = (exported / "two_classifications.xlsx", recalculated / "untouched.xlsx")
     stored, fresh = (
         CalamineWorkbook.from_path(book).get_sheet_by_name("Steps").to_python()
+        + CalamineWorkbook.from_path(book).get_sheet_by_name("Cases").to_python()
         + [row[:2] for row in front_sheet(book)]
         for book in books
     )
@@ -115,12 +163,18 @@ def test_a_control_character_in_a_class_label_survives(tmp_path, label):
     assert re.sub("_x([0-9A-F]{4})_", lambda code: chr(int(code[1], 16)), stored) == label
 
 
+def with_targets(targets):
+    member = Member(network([1, len(targets)], output="logistic"), (0,))
+    blend = Blend(Features((NumericFeature(0),)).lower(), (member,))
+    return assemble((Column("x"),), targets, blend, (None,))
+
+
 def test_the_outputs_count_towards_the_limit_on_columns(tmp_path, monkeypatch):
     monkeypatch.setattr(workbook, "SHEET_COLUMNS", 20)
     targets = tuple(Column(f"ok{k}", TWO.categories) for k in range(10))
-    glassnet.export(mixed(targets[:9], 9, "logistic"), tmp_path / "model.xlsx")
+    glassnet.export(with_targets(targets[:9]), tmp_path / "model.xlsx")
     with pytest.raises(glassnet.InputError, match="20 numbers side by side"):
-        glassnet.export(mixed(targets, 10, "logistic"), tmp_path / "model.xlsx")
+        glassnet.export(with_targets(targets), tmp_path / "model.xlsx")
 
 
 def test_no_sine_is_given_an_angle_that_excel_refuses(exported):
@@ -135,7 +189,9 @@ def test_no_sine_is_given_an_angle_that_excel_refuses(exported):
         return f"({values[int(match[2]) - 1][ord(match[1]) - ord('A')]!r})"
 
     functions = {"TRUNC": np.trunc, "PI": lambda: np.pi}
-    angles = [eval(re.sub(r"([A-Z])(\d+)", cell, argument), functions) for argument in arguments]
+    angles = [
+        eval(re.sub(r"\$([A-Z])\$(\d+)", cell, argument), functions) for argument in arguments
+    ]
     assert len(angles) == 3
     assert max(map(abs, angles)) < 2**27
 

@@ -15,12 +15,14 @@ def export(
     /,
     *,
     precision: Annotated[str, choice(vocabulary.DTYPES, "For C and ONNX")] = "float64",
+    interval: float | None = None,
 ) -> None:
     """Write a model as code, a graph, a workbook or equations.
 
     Args:
         model: A file saved by fit.
-        out: Ends in .c (its header is written beside it), .py, .js, .onnx, .xlsx or .txt.
+        out: Ends in .c (its header is written beside it), .py, .js, .m, .onnx, .xlsx or .txt.
+        interval: Add the bounds that hold this share, such as 0.9, and the unfamiliar flag.
     """
     check_output(out, model)
     if Path(out).suffix.lower() == ".c":
@@ -31,6 +33,6 @@ def export(
 
     fitted = load(model)
     with writing(out):
-        exported = write_export(fitted, Path(out), precision)
+        exported = write_export(fitted, Path(out), precision, interval)
     note(*exported.warnings)
     show("\n".join([f"Wrote {' and '.join(map(str, exported.paths))}.", *exported.facts]))

@@ -1,13 +1,13 @@
 """Print an expression in infix notation, with only the brackets that its order of work needs."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from glassnet.encoding.operations import Elementwise, Expression, Leaf, Parameter
 from glassnet.encoding.program import Stage
 
 PRECEDENCE = {"add": 1, "subtract": 1, "multiply": 2, "divide": 2}
-_IDENTITY_ELEMENTS = {"add": 0, "subtract": 0, "multiply": 1, "divide": 1}
+IDENTITY_ELEMENTS = {"add": 0, "subtract": 0, "multiply": 1, "divide": 1}
 _OPPOSITES = {"add": "subtract", "subtract": "add"}
 
 
@@ -30,16 +30,30 @@ class InfixPrinter(ABC):
     def format(self, node: Expression, least_precedence: int = 0) -> str:
         if not isinstance(node, Elementwise):
             return self.leaf(node)
-        if (operator := node.function) not in PRECEDENCE:
+        if node.function not in PRECEDENCE:
             return self.call(node)
-        precedence = PRECEDENCE[operator]
-        # Rounding makes a + (b + c) differ from a + b + c, so the right side keeps its brackets.
-        left = self.format(node.arguments[0], precedence)
-        right = self.format(node.arguments[1], precedence + 1)
-        if operator in _OPPOSITES and right.startswith("-"):
-            operator, right = _OPPOSITES[operator], right[1:]
-        text = left + self.operators[operator] + right
-        return f"({text})" if precedence < least_precedence else text
+        return operation_text(
+            node.function,
+            lambda side, precedence: self.format(node.arguments[side], precedence),
+            self.operators,
+            least_precedence,
+        )
+
+
+def operation_text(
+    operator: str,
+    operand: Callable[[int, int], str],
+    symbols: Mapping[str, str],
+    least_precedence: int,
+) -> str:
+    """`operand` prints side 0 or 1, in brackets if it binds less tightly than a precedence."""
+    precedence = PRECEDENCE[operator]
+    # Rounding makes a + (b + c) differ from a + b + c, so the right side keeps its brackets.
+    left, right = operand(0, precedence), operand(1, precedence + 1)
+    if operator in _OPPOSITES and right.startswith("-"):
+        operator, right = _OPPOSITES[operator], right[1:]
+    text = left + symbols[operator] + right
+    return f"({text})" if precedence < least_precedence else text
 
 
 def simplified(node: Expression, stage: Stage, row: int) -> Expression:
@@ -47,7 +61,7 @@ def simplified(node: Expression, stage: Stage, row: int) -> Expression:
     if not isinstance(node, Elementwise):
         return node
     arguments = tuple(simplified(argument, stage, row) for argument in node.arguments)
-    last, identity = arguments[-1], _IDENTITY_ELEMENTS.get(node.function)
+    last, identity = arguments[-1], IDENTITY_ELEMENTS.get(node.function)
     if isinstance(last, Parameter) and stage.table[last.column][row] == identity:
         return arguments[0]
     return Elementwise(node.function, arguments)

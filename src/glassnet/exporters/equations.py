@@ -1,79 +1,45 @@
 """The model as equations in plain text, with every digit, to be put in a report."""
 
-import textwrap
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from glassnet import __version__
-from glassnet.encoding.infix import InfixPrinter, simplified
-from glassnet.encoding.operations import (
-    MISSING,
+from glassnet.encoding.infix import IDENTITY_ELEMENTS, PRECEDENCE
+from glassnet.exporters.expressions import ExpressionPrinter
+from glassnet.exporters.functions import FUNCTION_SYNTAX
+from glassnet.exporters.program import (
+    Affine,
+    Concatenation,
+    Constant,
     Elementwise,
     Gather,
-    Leaf,
-    MatrixProduct,
-    Parameter,
-    ReadCategory,
-    ReadNumber,
-    walk,
+    Reduction,
+    Value,
 )
-from glassnet.encoding.program import Stage
-from glassnet.exporters.functions import FUNCTION_SYNTAX
+from glassnet.exporters.schedule import Schedule
 from glassnet.exporters.specification import ExportSpec
 from glassnet.exporters.templating import LINE_WIDTH, columns
-from glassnet.model.blend import Member
-from glassnet.network.network import layers_of
 
-_NO_BREAK_SPACE = "\0"  # a space at which a line must not break
+_BREAKS = re.compile(r" (?=[-+] )|(?<=,) ")
 
 
 def render(spec: ExportSpec, path: Path) -> dict[Path, bytes]:
-    members, targets = spec.blend.members, range(1, spec.blend.outputs + 1)
-    lone = len(members) == 1
-    definitions = (FUNCTION_SYNTAX[name].definition for name in spec.functions)
-    sections: dict[str, Iterable[str]] = {
-        "Inputs": _inputs(spec),
-        "Outputs": [columns([f"y{k}", out.description] for k, out in enumerate(spec.outputs, 1))],
-        "Functions": filter(None, definitions),
-        "Features": _features(spec),
-    }
-    for count, member in enumerate(members, 1):
-        shape = "-".join(map(str, member.network.sizes))
-        title = f"Network ({shape})" if lone else f"Network {count} ({shape})"
-        sections[title] = _network(member, "" if lone else f"{count}_")
-    means = [f"n{k}" if lone else f"m{k}" for k in targets]
-    if not lone:
-        shares = [member.share for member in members]
-        sections["The networks' weighted mean"] = [
-            f"m{k} = {_sum(0, shares, [f'n{n}_{k}' for n in range(1, len(members) + 1)])}"
-            for k in targets
-        ]
-    sections["Result"] = _result(spec, means)
-    lines = [f"A model exported by glassnet {__version__}: {spec.size}."]
-    for title, entries in sections.items():
-        if body := [_wrapped_line(line) for entry in entries for line in entry.split("\n")]:
+    schedule = Schedule(spec.program)
+    printer = _EquationPrinter(spec, schedule)
+    used = (syntax for name, syntax in FUNCTION_SYNTAX.items() if name in schedule.needs)
+    sections: list[tuple[str, Iterable[str]]] = [
+        ("Inputs", _inputs(spec)),
+        ("Outputs", _outputs(spec)),
+        ("Functions", [syntax.definition for syntax in used if syntax.definition]),
+    ]
+    for title, steps in schedule.sections(schedule.steps(spec.program.results.values())):
+        sections.append((title, [line for step in steps for line in printer.equations(step)]))
+    lines = [spec.title, *spec.evidence]
+    for title, entries in sections:
+        if body := [f"  {line}" for entry in entries for line in entry.split("\n")]:
             lines += ["", title, *body]
     return {path: "\n".join([*lines, ""]).encode()}
-
-
-def _wrapped_line(line: str) -> str:
-    if _NO_BREAK_SPACE not in line:
-        return f"  {line}"
-    hanging = " " * (line.find("=") + 4)
-    text = textwrap.fill(
-        line, LINE_WIDTH, initial_indent="  ", subsequent_indent=hanging, break_on_hyphens=False
-    )
-    return text.replace(_NO_BREAK_SPACE, " ")
-
-
-def _sum(constant: float, weights: Iterable[float], symbols: Sequence[str]) -> str:
-    terms = [
-        _NO_BREAK_SPACE.join(["-" if weight < 0 else "+", repr(abs(float(weight))), "*", symbol])
-        for weight, symbol in zip(weights, symbols, strict=True)
-    ]
-    if constant:
-        return " ".join([repr(float(constant)), *terms])
-    return " ".join(terms).removeprefix(f"+{_NO_BREAK_SPACE}")
 
 
 def _inputs(spec: ExportSpec) -> Iterator[str]:
@@ -82,87 +48,119 @@ def _inputs(spec: ExportSpec) -> Iterator[str]:
         yield f"An empty value{spec.markers_text} is missing."
 
 
-def _features(spec: ExportSpec) -> Iterator[str]:
-    for stage, positions in spec.blend.features.layout:
-        for row in range(stage.count):
-            yield f"u{positions.start + row + 1} = {_FeaturePrinter(spec, stage, row).equation()}"
+def _outputs(spec: ExportSpec) -> Iterator[str]:
+    yield columns([f"y{k}", output.description] for k, output in enumerate(spec.outputs, 1))
+    if spec.level:
+        yield f"{spec.level_text} of new observations of y1 lie from low1 to high1, and so on."
+    if "unfamiliar" in spec.program.results:
+        yield "unfamiliar1 is 1 for inputs unlike those trained on, and otherwise 0."
 
 
-class _FeaturePrinter(InfixPrinter):
-    """Prints one feature's formula, with its constants written in."""
+class _EquationPrinter(ExpressionPrinter[int]):
+    """Gives each number a symbol, and writes the constants in."""
 
-    def __init__(self, spec: ExportSpec, stage: Stage, row: int) -> None:
-        self._spec, self._stage = spec, stage
-        self._formula = simplified(stage.formula, stage, row)
-        self._cells = {name: column[row].tolist() for name, column in stage.table.items()}
+    def __init__(self, spec: ExportSpec, schedule: Schedule) -> None:
+        super().__init__(schedule)
+        self._spec, self._counts = spec, Counter[str]()
+        self._symbols: dict[Value, list[str]] = {
+            spec.program.inputs: [f"x{k + 1}" for k in range(len(spec.inputs))]
+        }
+        self._fills: dict[str, str] = {}  # in the equation being printed
+        self._has_label = False  # which must not be broken over lines
 
-    def equation(self) -> str:
-        cells, text = self._cells, self.format(self._formula)
-        fills = dict.fromkeys(
-            f",\n     where a missing x{cells[node.slot] + 1} counts as {cells[node.fill]}"
-            for node in walk(self._formula)
-            if isinstance(node, ReadNumber)
-        )
-        return text + "".join(fills)
+    def equations(self, step: Value) -> Iterator[str]:
+        if self.schedule.activation_of(step):
+            return
+        is_result = step in self._spec.program.results.values()
+        letter, symbols = step.label.symbol if step.label else "t", []
+        for index in range(step.size):
+            self._fills, self._has_label = {}, False
+            text = self.compute(step, index)
+            if not is_result and isinstance(step, Gather | Concatenation) and text.isidentifier():
+                symbols.append(text)  # a copy needs no symbol of its own
+                continue
+            self._counts[letter] += 1
+            symbols.append(f"{letter}{self._counts[letter]}")
+            line = f"{symbols[-1]} = {text}"
+            yield (line if self._has_label else _wrapped(line)) + "".join(
+                f",\n     where a missing {x} counts as {fill}" for x, fill in self._fills.items()
+            )
+        self._symbols[step] = symbols
 
-    def call(self, node: Elementwise) -> str:
-        first, *rest = map(self.format, node.arguments)
-        if len(rest) < 2:
-            return super().call(node)
-        return f"{node.function}({first},\n            {', '.join(rest)})"
+    def read(self, value: Value, index: int, least_precedence: int = 0) -> str:
+        index = index if value.size > 1 else 0
+        if value in self._symbols:
+            return self.stored(value, index)
+        return self.compute(value, index, least_precedence)
 
-    def leaf(self, node: Leaf) -> str:
-        cells = self._cells
-        match node:
-            case Parameter(column):
-                return repr(cells[column])
-            case ReadNumber(slot):
-                return f"x{cells[slot] + 1}"
-            case Gather(source):
-                return f"u{cells[source] + 1}"
-            case ReadCategory(slot, category, fill):
-                x, otherwise = f"x{cells[slot] + 1}", "0"
-                if cells[category] != MISSING:
-                    label = self._spec.inputs[cells[slot]].categories[cells[category]].label
-                    otherwise = f"1 if {x} is {label!r}, else 0"
-                text = f"{cells[fill]} if {x} is missing, else {otherwise}"
-            case MatrixProduct(weights):
-                text = _sum(0, cells[weights], [f"u{k + 1}" for k in self._stage.sources(node)])
-        return text if node is self._formula else f"({text})"
+    def compute(self, value: Value, index: int, least_precedence: int = 0) -> str:
+        match value:
+            case Affine():
+                sources, weights = self._symbols[value.source], value.weights[:, index].tolist()
+                text = _sum(float(value.biases[index]), weights, sources)
+            case Reduction():
+                run = self._symbols[value.source][index * value.run :][: value.run]
+                if value.function == "hypot" or (value.function != "add" and value.run > 1):
+                    return f"{value.function}({', '.join(run)})"
+                text = " + ".join(run)
+            case Concatenation():
+                start, part = next(pair for pair in reversed(value.layout) if pair[0] <= index)
+                return self.read(part, index - start, least_precedence)
+            case Elementwise(function="indicator"):
+                text = self._indicator(value, index)
+            case Elementwise() if self._does_nothing(value, index):
+                return self.read(value.arguments[0], index, least_precedence)
+            case _:
+                return super().compute(value, index, least_precedence)
+        return f"({text})" if least_precedence else text
+
+    def stored(self, value: Value, index: int) -> str:
+        return self._symbols[value][index]
+
+    def constant(self, value: Constant, index: int) -> str:
+        return repr(float(value.values[index])).removesuffix(".0")
+
+    def gathered(self, value: Gather, index: int) -> str:
+        return self.stored(value.source, value.indices[index])
+
+    def call(self, value: Elementwise, index: int) -> str:
+        arguments = self.arguments(value, index)
+        if value.function != "if_missing":
+            return f"{value.function}({', '.join(arguments)})"
+        x, fill = arguments
+        if self._fills.setdefault(x, fill) == fill:
+            return x
+        return f"({fill} if {x} is missing, else {x})"
+
+    def _indicator(self, value: Elementwise, index: int) -> str:
+        (x, category, fill), otherwise = self.arguments(value, index), "0"
+        if int(category) >= 0:
+            label = self._spec.inputs[int(x[1:]) - 1].categories[int(category)].label
+            otherwise, self._has_label = f"1 if {x} is {label!r}, else 0", True
+        return f"{fill} if {x} is missing, else {otherwise}"
+
+    def _does_nothing(self, value: Elementwise, index: int) -> bool:
+        last = value.arguments[-1]
+        if value.function not in PRECEDENCE or not isinstance(last, Constant):
+            return False
+        return bool(last.values[index % last.size] == IDENTITY_ELEMENTS[value.function])
 
 
-def _network(member: Member, tag: str) -> Iterator[str]:
-    """Hidden neurons are h, and the network's answers n. In a blend, `tag` tells networks apart."""
-    symbols, count = [f"u{k + 1}" for k in member.inputs], 0
-    layers = layers_of(member.network)
-    for layer in layers:
-        sums = [_sum(b, w, symbols) for b, w in zip(layer.biases, layer.weights.T, strict=True)]
-        letter, first = ("n", 1) if layer is layers[-1] else ("h", count + 1)
-        symbols = [f"{letter}{tag}{k}" for k in range(first, first + len(sums))]
-        count += len(sums)
-        if layer.activation == "softmax":
-            scores = [f"z{symbol[1:]}" for symbol in symbols]
-            yield from (f"{z} = {total}" for z, total in zip(scores, sums, strict=True))
-            yield from _normalised(symbols, [f"exp({z})" for z in scores], f"t{tag}0")
+def _sum(constant: float, weights: list[float], symbols: list[str]) -> str:
+    terms = [
+        f"{'-' if weight < 0 else '+'} {abs(weight)!r} * {symbol}"
+        for weight, symbol in zip(weights, symbols, strict=True)
+    ]
+    return " ".join([repr(constant), *terms] if constant else terms).removeprefix("+ ")
+
+
+def _wrapped(equation: str) -> str:
+    """Broken before a sign or after a comma."""
+    first, *rest = _BREAKS.split(equation)
+    lines, hanging = [first], " " * (equation.index("=") + 2)
+    for part in rest:
+        if len(lines[-1]) + len(part) + 3 <= LINE_WIDTH:
+            lines[-1] += f" {part}"
         else:
-            around = "{}" if layer.activation == "identity" else layer.activation + "({})"
-            yield from (f"{s} = {around.format(z)}" for s, z in zip(symbols, sums, strict=True))
-
-
-def _normalised(symbols: Sequence[str], terms: Sequence[str], total: str) -> Iterator[str]:
-    yield f"{total} = " + f" +{_NO_BREAK_SPACE}".join(terms)
-    yield from (f"{s} = {term} / {total}" for s, term in zip(symbols, terms, strict=True))
-
-
-def _result(spec: ExportSpec, means: list[str]) -> Iterator[str]:
-    blend = spec.blend
-    for k, (center, scale) in enumerate(zip(blend.centers, blend.scales, strict=True)):
-        unscaled = (center, scale) == (0, 1)
-        yield f"y{k + 1} = {means[k] if unscaled else _sum(center, [scale], [means[k]])}"
-    for count, (_, start, size, first) in enumerate(spec.classes, 1):
-        if size == 1:
-            yield f"y{first + 2} = min(max({means[start]}, 0), 1)"
-            yield f"y{first + 1} = 1 - y{first + 2}"
-        else:
-            terms = [f"max({mean},{_NO_BREAK_SPACE}1e-300)" for mean in means[start : start + size]]
-            yield from _normalised([f"y{first + k + 1}" for k in range(size)], terms, f"t{count}")
+            lines.append(hanging + part)
+    return "\n".join(lines)

@@ -1,6 +1,5 @@
 """Build an ONNX graph a node at a time, from operators that runtimes compute exactly in double."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -46,13 +45,28 @@ class GraphBuilder:
     def gather(self, tensor: str, columns: ArrayLike) -> str:
         return self("Gather", tensor, self.constant(columns, np.int64), axis=1)
 
-    def concatenate(self, tensors: Sequence[str]) -> str:
-        return self("Concat", *tensors, axis=1) if len(tensors) > 1 else tensors[0]
-
     def logistic(self, z: str) -> str:
         """Not Sigmoid, which runtimes approximate, and for which some have no double."""
         exponent = self("Min", self("Neg", z), 700 if self.dtype == np.float64 else 87)
         return self("Div", 1, self("Add", 1, self("Exp", exponent)))
+
+    def indicator(self, x: str, category: ArrayLike, fill: Operand) -> str:
+        holds = self("Equal", x, np.where(np.less(category, 0), np.nan, category))
+        return self("Where", self("Equal", x, x), self("Cast", holds, to=self.real), fill)
+
+    def atan2(self, y: str, x: str) -> str:
+        """Runtimes have Atan only for float, so a Newton step gives the other digits."""
+        across, up = self("Abs", x), self("Abs", y)
+        larger = self("Max", self("Max", across, up), np.finfo(self.dtype).tiny)
+        ratio = self("Div", self("Min", across, up), larger)
+        rough = self("Atan", self("Cast", ratio, to=self.onnx.TensorProto.FLOAT))
+        angle = self("Cast", rough, to=self.real)
+        sine, cosine = self("Sin", angle), self("Sin", self("Add", angle, np.pi / 2))
+        gap = self("Sub", self("Mul", ratio, cosine), sine)
+        angle = self("Add", angle, self("Div", gap, self("Add", cosine, self("Mul", ratio, sine))))
+        angle = self("Where", self("Less", across, up), self("Sub", np.pi / 2, angle), angle)
+        angle = self("Where", self("Less", x, 0), self("Sub", np.pi, angle), angle)
+        return self("Where", self("Less", y, 0), self("Neg", angle), angle)
 
     def soft_clip(self, u: str, low: Operand, high: Operand, softness: Operand) -> str:
         """Asinh is spelt out, since runtimes lack it for double."""

@@ -8,27 +8,24 @@ from typing import Any
 import numpy as np
 
 from glassnet import __version__
-from glassnet.arrays import Floats, Ints
-from glassnet.encoding.operations import (
-    MISSING,
-    Elementwise,
-    Expression,
-    Gather,
-    MatrixProduct,
-    Parameter,
-    ReadCategory,
-    ReadNumber,
-)
-from glassnet.encoding.program import Stage
 from glassnet.errors import InputError
 from glassnet.exporters.functions import FUNCTION_SYNTAX
 from glassnet.exporters.onnx_builder import GraphBuilder, Operand
-from glassnet.exporters.specification import ClassGroup, ExportSpec
-from glassnet.model.blend import Member
-from glassnet.network.network import layers_of
+from glassnet.exporters.program import (
+    Affine,
+    Concatenation,
+    Constant,
+    Elementwise,
+    Gather,
+    Reduction,
+    Value,
+)
+from glassnet.exporters.schedule import Schedule
+from glassnet.exporters.specification import ExportSpec
 
 OPSET, IR_VERSION = 11, 6  # those of ONNX 1.6, from 2019
 _ARITHMETIC = {"add": "Add", "subtract": "Sub", "multiply": "Mul", "divide": "Div"}
+_REDUCTIONS = {"add": "ReduceSum", "min": "ReduceMin", "max": "ReduceMax"}
 
 
 def render(spec: ExportSpec, path: Path) -> dict[Path, bytes]:
@@ -36,35 +33,36 @@ def render(spec: ExportSpec, path: Path) -> dict[Path, bytes]:
         import onnx
     except ImportError:
         raise InputError("exporting to ONNX needs the package onnx: pip install onnx") from None
-    graph = GraphBuilder(onnx, spec.precision)
-    features = _features(graph, spec)
-    answers = []
-    for count, member in enumerate(spec.blend.members, 1):
-        graph.scope = f"network_{count}"
-        answers.append(_weighted_network(graph, member, features))
-    graph.scope = "outputs"
-    mean = graph("Sum", *answers)
-    if spec.classes:
-        last = graph.concatenate([_probabilities(graph, mean, group) for group in spec.classes])
-    else:
-        last = graph("Add", graph("Mul", mean, spec.blend.scales), spec.blend.centers)
-    graph.nodes.append(onnx.helper.make_node("Identity", [last], ["outputs"], "outputs/Identity"))
-    return {path: _model(graph, spec).SerializeToString()}
+    graph, schedule = GraphBuilder(onnx, spec.precision), Schedule(spec.program)
+    built: dict[Value, Any] = {}
+    for value in schedule.values:
+        graph.scope = schedule.owners[value].name
+        operands = [built[argument] for argument in value.arguments]
+        is_inputs = value is spec.program.inputs
+        built[value] = _known(graph, spec) if is_inputs else _build(graph, value, operands)
+    ends, describe = [], onnx.helper.make_tensor_value_info
+    for name, result in spec.program.results.items():
+        last = built[result]
+        if name == "unfamiliar":
+            last = graph("Greater", graph("Squeeze", last, axes=[1]), 0)
+            ends.append(describe(name, onnx.TensorProto.BOOL, ["rows"]))
+        else:
+            ends.append(describe(name, graph.real, ["rows", result.size]))
+        graph.nodes.append(onnx.helper.make_node("Identity", [last], [name], f"{name}/Identity"))
+    return {path: _model(graph, spec, ends).SerializeToString()}
 
 
-def _model(graph: GraphBuilder, spec: ExportSpec) -> Any:
+def _model(graph: GraphBuilder, spec: ExportSpec, ends: list[Any]) -> Any:
     helper = graph.onnx.helper
-    ends = [
-        [helper.make_tensor_value_info(name, graph.real, ["rows", len(columns)])]
-        for name, columns in (("inputs", spec.inputs), ("outputs", spec.outputs))
-    ]
+    start = helper.make_tensor_value_info("inputs", graph.real, ["rows", len(spec.inputs)])
+    missing = f"A category is its index. NaN{spec.markers_text} is missing."
     model = helper.make_model(
-        helper.make_graph(graph.nodes, "glassnet", *ends, graph.constants),
+        helper.make_graph(graph.nodes, "glassnet", [start], ends, graph.constants),
         ir_version=IR_VERSION,
         opset_imports=[helper.make_opsetid("", OPSET)],
         producer_name="glassnet",
         producer_version=__version__,
-        doc_string=f"{spec.size}. A category is its index. NaN{spec.markers_text} is missing.",
+        doc_string="\n".join([spec.title, *spec.evidence, missing]),
     )
     inputs = [
         {"name": given.name}
@@ -72,57 +70,37 @@ def _model(graph: GraphBuilder, spec: ExportSpec) -> Any:
         | ({"range": given.trained_range} if given.trained_range else {})
         for given in spec.inputs
     ]
-    outputs = [output.name for output in spec.outputs]
-    helper.set_model_props(model, {"inputs": json.dumps(inputs), "outputs": json.dumps(outputs)})
+    properties: dict[str, object] = {"inputs": inputs, "outputs": spec.columns("outputs")}
+    if spec.level:
+        properties["interval"] = spec.level
+    helper.set_model_props(model, {key: json.dumps(value) for key, value in properties.items()})
     return model
 
 
-def _call(graph: GraphBuilder, function: str, *operands: Operand) -> str:
-    if function == "softmax":
-        return graph("Softmax", *operands, axis=1)
-    form = _ARITHMETIC.get(function) or FUNCTION_SYNTAX[function].onnx
+def _build(graph: GraphBuilder, value: Value, operands: list[Any]) -> Operand:
+    match value:
+        case Constant():
+            return value.values
+        case Gather():
+            return graph.gather(operands[0], value.indices)
+        case Concatenation():
+            return graph("Concat", *operands, axis=1)
+        case Affine():
+            # Not MatMul, into which onnxruntime would fold a nearby factor as a float32.
+            return graph("Gemm", *operands, value.weights, value.biases)
+        case Reduction():
+            shape = graph.constant([0, value.size, value.run], np.int64)
+            runs = graph("Reshape", *operands, shape)
+            if value.function != "hypot":
+                return graph(_REDUCTIONS[value.function], runs, axes=[2], keepdims=0)
+            return graph("Sqrt", graph("ReduceSum", graph("Mul", runs, runs), axes=[2], keepdims=0))
+    assert isinstance(value, Elementwise)
+    form = _ARITHMETIC.get(value.function) or FUNCTION_SYNTAX[value.function].onnx
     return graph(form, *operands) if isinstance(form, str) else form(graph, *operands)
 
 
-def _features(graph: GraphBuilder, spec: ExportSpec) -> str:
-    graph.scope = "features"
-    known, layout = _known(graph, spec), spec.blend.features.layout
-    results: list[str] = []  # of the stages so far
-
-    def or_if_missing(values: str, slots: Ints, fills: Floats) -> str:
-        return graph("Where", graph("Greater", graph.gather(known, slots), 0), values, fills)
-
-    def earlier(sources: Ints) -> str:
-        needed = sum(positions.start <= sources.max() for _, positions in layout)
-        return graph.gather(graph.concatenate(results[:needed]), sources)
-
-    def build(node: Expression, stage: Stage) -> Operand:
-        table = stage.table
-        match node:
-            case Parameter(column):
-                return table[column]
-            case ReadNumber(slot, fill):
-                return or_if_missing(graph.gather("inputs", table[slot]), table[slot], table[fill])
-            case ReadCategory(slot, category, fill):
-                categories = np.where(table[category] == MISSING, nan, table[category])
-                holds = graph("Equal", graph.gather("inputs", table[slot]), categories)
-                return or_if_missing(graph("Cast", holds, to=graph.real), table[slot], table[fill])
-            case Gather(source):
-                return earlier(table[source])
-            case MatrixProduct(weights):
-                # Not MatMul, into which onnxruntime would fold a nearby factor as a float32.
-                sources = earlier(np.array(stage.sources(node)))
-                return graph("Gemm", sources, table[weights].T, np.zeros(stage.count))
-            case Elementwise(function, arguments):
-                return _call(graph, function, *(build(argument, stage) for argument in arguments))
-
-    for stage in spec.blend.features.stages:
-        results.append(str(build(stage.formula, stage)))
-    return graph.concatenate(results)
-
-
 def _known(graph: GraphBuilder, spec: ExportSpec) -> str:
-    """1 for each input that is there, and 0 for NaN, a marker, or an index of no category."""
+    """The inputs, with NaN for a marker and for an index of no category."""
     counts = np.array([len(given.categories) for given in spec.inputs])
     nearest = "inputs"
     if spec.has_categories:
@@ -135,20 +113,4 @@ def _known(graph: GraphBuilder, spec: ExportSpec) -> str:
     for marker in spec.markers:
         marked = graph("Equal", "inputs", np.where(counts > 0, nan, marker))
         known = graph("And", known, graph("Not", marked))
-    return graph("Cast", known, to=graph.real)
-
-
-def _weighted_network(graph: GraphBuilder, member: Member, features: str) -> str:
-    values = graph.gather(features, member.inputs)
-    for layer in layers_of(member.network):
-        values = _call(graph, layer.activation, graph("Gemm", values, layer.weights, layer.biases))
-    return graph("Mul", values, member.share)
-
-
-def _probabilities(graph: GraphBuilder, mean: str, group: ClassGroup) -> str:
-    own = graph.gather(mean, range(group.first_mean, group.first_mean + group.means))
-    if group.means == 1:
-        second = graph("Min", graph("Max", own, 0), 1)
-        return graph.concatenate([graph("Sub", 1, second), second])
-    positive = graph("Max", own, 1e-300 if graph.dtype == np.float64 else 1e-37)
-    return graph("Div", positive, graph("ReduceSum", positive, axes=[1]))
+    return graph("Where", known, "inputs", nan)

@@ -1,88 +1,144 @@
-"""Measure what float32 costs, by running the model in it on rows spread over the trained ranges."""
+"""Measure what float32 or fixed point costs, by running the program in it on made-up rows."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from glassnet.arrays import Floats
 from glassnet.errors import InputError
-from glassnet.exporters.specification import ExportSpec, InputSpec
-from glassnet.network.activations import activate
-from glassnet.network.network import layers_of
+from glassnet.exporters.evaluation import run
+from glassnet.exporters.sampling import rows_in_range
+from glassnet.exporters.specification import ExportSpec
 
-_ROWS = 1_000
+ROWS = 4_000
 # A difference matters above this share of the target's spread, or of the model's own error.
 _OF_SPREAD, _OF_ERROR = 1e-3, 0.1
 
 
+class Precision(NamedTuple):
+    """A way of computing that is coarser than double precision."""
+
+    name: str
+    run: Callable[[Floats], dict[str, Floats]]  # from inputs to results, in the user's units
+    rounded_inputs: Callable[[Floats], Floats]
+    rounded_outputs: Callable[[Floats], Floats]
+    useless_above: float = np.inf  # as a share of the target's spread
+
+
+def single_precision(spec: ExportSpec) -> Precision:
+    def rounded(numbers: Floats) -> Floats:
+        return numbers.astype(np.float32)
+
+    return Precision("float32", lambda slots: run(spec.program, rounded(slots)), rounded, rounded)
+
+
+def spreads(spec: ExportSpec, slots: Floats) -> Floats:
+    """What counts as a large change in each output at each row. For a probability that is 1.
+
+    Under a logarithm it is in proportion to the prediction, except for the least tenth of them.
+    """
+    blend = spec.state.blend
+    if spec.model.classes is not None:
+        return np.ones((len(slots), len(spec.outputs)))
+    means = blend.mean(slots)
+    deviations = np.where(
+        means.std(axis=0) > 1e-12 * np.abs(means).max(axis=0), means.std(axis=0), 1
+    )
+    found = blend.decoder.deviations(means, np.broadcast_to(deviations, means.shape))
+    return np.asarray(np.maximum(found, np.quantile(found, 0.1, axis=0)))
+
+
+def differences(spec: ExportSpec, found: Floats, exact: Floats) -> Floats:
+    """An angle that is out by a whole turn is not out at all."""
+    nearest = spec.state.blend.decoder.nearest(found.astype(np.float64), exact)
+    return np.asarray(np.abs(nearest - exact))
+
+
 @np.errstate(all="ignore")
-def measure_float32_error(spec: ExportSpec) -> tuple[list[str], list[str]]:
+def measure_rounding_error(spec: ExportSpec, coarse: Precision) -> tuple[list[str], list[str]]:
     """Return the findings in words, and a warning for each output that suffers."""
-    random = np.random.default_rng(0)
-    slots = np.column_stack([_sample(given, random) for given in spec.inputs])
-    exact = spec.outputs_from_means(spec.blend.mean(slots))
-    features = spec.blend.features.values(slots.astype(np.float32))
-    worst = np.abs(spec.outputs_from_means(_float32_mean(spec, features)) - exact).max(axis=0)
-    if not np.isfinite(worst).all():
-        raise InputError("this model's numbers are beyond float32's range: leave out --precision")
-    where = f"on {_ROWS:,} rows spread over the inputs' ranges"
-    if spec.classes:
-        names, allowed = ["a probability"], np.array([_OF_SPREAD])
-        worst = worst.max(keepdims=True)
-    else:
-        names = [repr(output.name) for output in spec.outputs]
-        allowed = _OF_SPREAD * np.where(exact.std(axis=0) > 0, exact.std(axis=0), np.inf)
-        if spec.errors:
-            allowed = np.minimum(allowed, _OF_ERROR * np.array(spec.errors))
-    facts = [
-        f"In float32 the worst difference in {name} is {gap:.2g}, {where}."
-        for name, gap in zip(names, worst, strict=True)
-    ]
-    warnings = [
-        f"float32 is too coarse for {names[k]}, which is off by up to {worst[k]:.2g}: "
-        f"{_cause(spec, slots, exact, slice(None) if spec.classes else slice(k, k + 1), worst[k])}"
-        ", or leave out --precision"
-        for k in np.flatnonzero(worst > allowed).tolist()
-    ]
+    slots = rows_in_range(spec, ROWS, seed=1)
+    exact, found = run(spec.program, slots), coarse.run(slots)
+    if not all(np.isfinite(result).all() for result in found.values()):
+        raise InputError(
+            f"this model's numbers are beyond {coarse.name}'s range: leave out --precision"
+        )
+    gaps, spread = differences(spec, found["outputs"], exact["outputs"]), spreads(spec, slots)
+    where = f"on {ROWS:,} rows spread over the inputs' ranges"
+    facts, warnings = [], []
+    for name, columns, held_out_error in _groups(spec):
+        worst, share = gaps[:, columns].max(), (gaps / spread)[:, columns].max()
+        facts.append(f"In {coarse.name} the worst difference in {name} is {worst:.2g}, {where}.")
+        if share > _OF_SPREAD or worst > _OF_ERROR * held_out_error:
+            cause = _cause(spec, coarse, slots, exact["outputs"], spread, columns, share)
+            warnings.append(
+                f"{coarse.name} is too coarse for {name}, which is off by up to {worst:.2g}: "
+                f"{cause}, or leave out --precision"
+            )
+            if share > coarse.useless_above:
+                raise InputError(warnings[-1])
+    if spec.level:
+        ends = np.maximum(*(differences(spec, found[end], exact[end]) for end in ("low", "high")))
+        widths = exact["high"] - exact["low"]
+        for name, columns, _ in _groups(spec):
+            worst = ends[:, columns].max()
+            facts.append(f"That in the bounds of {name} is {worst:.2g}.")
+            if (ends > _OF_SPREAD * spread + _OF_ERROR * widths)[:, columns].any():
+                warnings.append(
+                    f"{coarse.name} is too coarse for the bounds of {name}, which are off by up to "
+                    f"{worst:.2g}: leave out --interval or --precision"
+                )
+    if "unfamiliar" in exact:
+        wrong = np.count_nonzero((found["unfamiliar"] > 0) != (exact["unfamiliar"] > 0))
+        facts.append(f"The unfamiliar flag differs on {wrong:,} of those rows.")
     return facts, warnings
 
 
-def _sample(given: InputSpec, random: np.random.Generator) -> Floats:
-    if given.categories:
-        return random.integers(len(given.categories), size=_ROWS).astype(np.float64)
-    low, high = given.trained_range or (-1.0, 1.0)
-    return random.uniform(low, high, _ROWS)
+def _groups(spec: ExportSpec) -> Iterator[tuple[str, slice, float]]:
+    """What is reported on, with its place among the outputs and its RMSE on held-out rows."""
+    if spec.model.classes is not None:
+        yield "a probability", slice(None), np.inf
+        return
+    held_out = spec.state.summary.held_out
+    for k, name in enumerate(spec.model.targets):
+        error = held_out and held_out.model[name].get("rmse")
+        yield repr(name), slice(k, k + 1), error or np.inf
 
 
-def _float32_mean(spec: ExportSpec, features: Floats) -> Floats:
-    mean = np.zeros((len(features), spec.blend.outputs), np.float32)
-    for member in spec.blend.members:
-        values = features[:, member.inputs]
-        for layer in layers_of(member.network, member.network.parameters.astype(np.float32)):
-            values = activate(layer.activation, values @ layer.weights + layer.biases)
-        mean += np.float32(member.share) * values
-    return mean
+def _cause(
+    spec: ExportSpec,
+    coarse: Precision,
+    slots: Floats,
+    exact: Floats,
+    spread: Floats,
+    columns: slice,
+    share: float,
+) -> str:
+    """Blame a column if rounding it alone explains much of the difference."""
+
+    def explains(outputs: Floats) -> bool:
+        return bool((differences(spec, outputs, exact) / spread)[:, columns].max() > share / 4)
+
+    rounded = coarse.rounded_inputs(slots)
+    coarseness = np.abs(rounded - slots) / np.minimum(np.abs(slots), np.ptp(slots, axis=0))
+    for slot in np.argsort(-np.nan_to_num(coarseness).max(axis=0))[:3]:
+        if remedy := _remedy(spec.inputs[slot].name, slots[:, slot]):
+            one_rounded = np.where(np.arange(slots.shape[1]) == slot, rounded, slots)
+            if explains(run(spec.program, one_rounded)["outputs"]):
+                return remedy
+    remedy = _remedy(spec.outputs[columns][0].name, exact[:, columns])
+    if remedy and spec.model.classes is None and explains(coarse.rounded_outputs(exact)):
+        return remedy
+    return (
+        "large weights cancel or magnify the rounding, so fit with a penalty (--alpha) "
+        "or fewer weights (--max-weights)"
+    )
 
 
-def _cause(spec: ExportSpec, slots: Floats, exact: Floats, outputs: slice, worst: float) -> str:
-    """Blame an offset if rounding that one column explains much of the difference."""
-    for name, rounded in _with_one_column_rounded(spec, slots, exact, outputs):
-        if np.abs(rounded - exact)[:, outputs].max() > worst / 4:
-            return f"{name!r} has a large offset, so subtract it before fitting"
-    return "large weights cancel or magnify the rounding, so fit with a penalty (--alpha)"
-
-
-def _with_one_column_rounded(
-    spec: ExportSpec, slots: Floats, exact: Floats, outputs: slice
-) -> Iterator[tuple[str, Floats]]:
-    def offsets(columns: Floats) -> Floats:
-        spans = np.ptp(columns, axis=0)
-        return np.where(spans > 0, np.abs(columns).min(axis=0) / spans, 0)
-
-    for slot in np.argsort(-offsets(slots))[:3]:
-        if offsets(slots)[slot] > 10:
-            rounded = slots.copy()
-            rounded[:, slot] = slots[:, slot].astype(np.float32)
-            yield spec.inputs[slot].name, spec.outputs_from_means(spec.blend.mean(rounded))
-    if not spec.classes and offsets(exact)[outputs][0] > 10:
-        yield spec.outputs[outputs][0].name, exact.astype(np.float32)
+def _remedy(name: str, column: Floats) -> str:
+    if np.abs(column).min() > 10 * np.ptp(column):
+        return f"{name!r} has a large offset, so subtract it before fitting"
+    if 0 < 1e3 * column.min() < column.max():
+        return f"{name!r} spans too many decades, so fit its logarithm in its place"
+    return ""

@@ -1,61 +1,86 @@
-"""Print the features' formulas and the activations as expressions of C, Python or JavaScript."""
+"""What the printers of C, Python, JavaScript and MATLAB share: numbers, tables and indexing."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from math import isinf, isnan
+from typing import Any, ClassVar
 
-from glassnet.encoding.infix import InfixPrinter
-from glassnet.encoding.operations import (
-    Elementwise,
-    Gather,
-    Leaf,
-    MatrixProduct,
-    Parameter,
-    ReadCategory,
-    ReadNumber,
-)
-from glassnet.encoding.program import Stage
-from glassnet.exporters.functions import FUNCTION_SYNTAX, FunctionSyntax
+import numpy as np
+from numpy.typing import NDArray
+
+from glassnet.exporters.expressions import ExpressionPrinter
+from glassnet.exporters.functions import FUNCTION_SYNTAX
+from glassnet.exporters.program import Constant, Elementwise, Gather, Value
+from glassnet.exporters.schedule import Schedule
 
 
-@dataclass(frozen=True)
-class Language:
-    """How a language writes each primitive operation, in a loop over the rows of a table."""
+class CodePrinter(ExpressionPrinter[str]):
+    """Prints element `i` of a step, and collects the tables of constants that it reads."""
 
-    function: Callable[[FunctionSyntax], str]  # picks this language's form of a function
-    cell: str  # the current row's entry in the column {}
-    read_number: str
-    read_category: str
-    matrix_product: str
-    infinity: str
-    float_suffix: str = ""
+    language: ClassVar[str]  # its field of `FunctionSyntax`
+    infinity: ClassVar[str]
+    nan: ClassVar[str]
+    float_suffix = ""
 
-    def call(self, function: str, *arguments: str) -> str:
-        return self.function(FUNCTION_SYNTAX[function]).format(*arguments, f=self.float_suffix)
+    def __init__(self, schedule: Schedule) -> None:
+        super().__init__(schedule)
+        self.tables: dict[str, NDArray[Any]] = {}
+        self._table_names: dict[object, str] = {}
 
-    def formula(self, stage: Stage) -> str:
-        return _CodePrinter(self, stage).format(stage.formula)
+    def literal(self, number: float) -> str:
+        """With every digit, whatever the locale."""
+        if isinstance(number, int | np.integer):
+            return str(number)
+        if self.float_suffix:
+            with np.errstate(over="ignore"):
+                single = np.float32(number)
+            number, text = float(single), f"{single!s}{self.float_suffix}"
+        else:
+            text = repr(float(number))
+        if isnan(number):
+            return self.nan
+        return f"{'-' * int(number < 0)}{self.infinity}" if isinf(number) else text
 
+    def literals(self, numbers: NDArray[Any]) -> list[str]:
+        return [self.literal(number) for number in np.ravel(numbers).tolist()]
 
-class _CodePrinter(InfixPrinter):
-    def __init__(self, language: Language, stage: Stage) -> None:
-        self._language, self._stage = language, stage
+    def table(self, owner: Value, name: str, numbers: NDArray[Any]) -> str:
+        """The identifier of a table of these numbers. Equal tables are stored once."""
+        key = numbers.dtype.str, numbers.shape, numbers.tobytes()
+        if key not in self._table_names:
+            wanted = self.schedule.identifiers.new(self.schedule.owners[owner].name, name)
+            self._table_names[key] = self.table_identifier(wanted)
+            self.tables[self._table_names[key]] = numbers
+        return self._table_names[key]
 
-    def call(self, node: Elementwise) -> str:
-        return self._language.call(node.function, *map(self.format, node.arguments))
+    def table_identifier(self, name: str) -> str:
+        return name
 
-    def leaf(self, node: Leaf) -> str:
-        language, cell = self._language, self._language.cell.format
-        match node:
-            case Parameter(column):
-                return cell(column)
-            case ReadNumber(slot, fill):
-                return language.read_number.format(cell(slot), cell(fill))
-            case ReadCategory(slot, category, fill):
-                return language.read_category.format(cell(slot), cell(category), cell(fill))
-            case Gather(source):
-                return f"features[{cell(source)}]"
-            case MatrixProduct(weights, start):
-                sources = self._stage.sources(node)
-                return language.matrix_product.format(
-                    cell(weights), start=start, stop=sources.stop, count=len(sources)
-                )
+    def element(self, array: str, index: str) -> str:
+        return f"{array}[{index}]"
+
+    def name(self, value: Value) -> str:
+        return self.schedule.names[value]
+
+    def stored(self, value: Value, index: str) -> str:
+        return self.element(self.name(value), index if value.size > 1 else "0")
+
+    def constant(self, value: Constant, index: str) -> str:
+        if value.is_uniform:
+            return self.literal(value.values[0])
+        return self.element(self.table(value, value.name, value.values), index)
+
+    def gathered(self, value: Gather, index: str) -> str:
+        first, steps = value.indices[0], np.diff(value.indices)
+        if not steps.any():
+            position = str(first)
+        elif (steps == 1).all():
+            position = f"{first} + {index}" if first else index
+        else:
+            position = self.element(self.table(value, "sources", value.indices), index)
+        return self.element(self.name(value.source), position)
+
+    def call(self, value: Elementwise, index: str) -> str:
+        return self.call_text(value.function, *self.arguments(value, index))
+
+    def call_text(self, function: str, *arguments: str) -> str:
+        syntax: str = getattr(FUNCTION_SYNTAX[function], self.language)
+        return syntax.format(*arguments, f=self.float_suffix)

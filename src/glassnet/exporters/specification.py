@@ -1,22 +1,22 @@
-"""What every exporter is given: a model's named inputs and outputs, its features and networks."""
+"""What every exporter is given: a model's named inputs and outputs, and its program."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from glassnet.arrays import Floats
-from glassnet.encoding.infix import PRECEDENCE
-from glassnet.encoding.operations import Elementwise, Expression, walk
+from glassnet import __version__
 from glassnet.encoding.schema import Column, Label
-from glassnet.encoding.targets import class_outputs
 from glassnet.encoding.values import MissingMarkers
 from glassnet.errors import InputError
 from glassnet.exporters.identifiers import UniqueIdentifiers, upper_snake_case
-from glassnet.model.blend import Blend, class_probabilities
+from glassnet.exporters.lowering_model import lower_model
+from glassnet.exporters.program import Program
 from glassnet.model.model import Model, state_of
+from glassnet.model.state import ModelState
 from glassnet.model.summary import counted, weight_count
-from glassnet.network.network import layers_of
+
+_MEASURES = {"rmse": "RMSE", "worst_error": "worst", "accuracy": "accuracy", "log_loss": "log loss"}
 
 
 class CategorySpec(NamedTuple):
@@ -55,49 +55,50 @@ class OutputSpec:
     description: str
 
 
-class ClassGroup(NamedTuple):
-    """Where one target of a classifier is, among the blend's means and among the outputs."""
-
-    target: Column
-    first_mean: int
-    means: int  # 1 for two classes, if the networks give only the second one's probability
-    first_output: int
-
-
 @dataclass(frozen=True)
 class ExportSpec:
     """A model, with the identifiers and the precision that it is to be exported with."""
 
+    model: Model
+    program: Program
     inputs: tuple[InputSpec, ...]
     outputs: tuple[OutputSpec, ...]
     markers: tuple[float, ...]  # numbers that mean "missing"
-    blend: Blend
-    feature_names: list[str]
-    classes: tuple[ClassGroup, ...]  # empty for a regression
-    errors: tuple[float, ...]  # each target's RMSE on held-out rows, where it is known
-    weights: int
     precision: str
+    level: float | None  # of the interval, if the program has one
+    measured: tuple[str, ...] = ()  # what the precision costs, in sentences
 
     @property
-    def size(self) -> str:
-        return f"{counted(len(self.blend.members), 'network')}, {counted(self.weights, 'weight')}"
+    def state(self) -> ModelState:
+        return state_of(self.model)
 
     @property
-    def activations(self) -> list[str]:
-        """Those in use, the outputs' among them."""
-        layers = (layer for member in self.blend.members for layer in layers_of(member.network))
-        return sorted({layer.activation for layer in layers})
+    def title(self) -> str:
+        networks = counted(len(self.model.networks), "network")
+        weights = counted(weight_count(self.state), "weight")
+        return f"A model exported by glassnet {__version__}: {networks}, {weights}."
 
     @property
-    def operations(self) -> list[Expression]:
-        """Every node of the features' formulas."""
-        return [node for stage in self.blend.features.stages for node in walk(stage.formula)]
+    def evidence(self) -> list[str]:
+        """What a header says of the model's errors, a sentence a line."""
+        lines = []
+        if held_out := self.state.summary.held_out:
+            kinds = {
+                "held-out rows": held_out,
+                "rows of unseen specimens": held_out.grouped,
+                "later rows": held_out.later,
+            }
+            lines = [
+                f"Error in {target!r} on {found.rows:,} {kind}: {_figures_text(figures)}."
+                for kind, found in kinds.items()
+                if found
+                for target, figures in found.model.items()
+            ]
+        return [*(lines or ["Its error on held-out rows was not measured."]), *self.measured]
 
     @property
-    def functions(self) -> list[str]:
-        """The elementwise functions in use, by the features or the networks."""
-        called = {node.function for node in self.operations if isinstance(node, Elementwise)}
-        return sorted(called.union(self.activations) - {"softmax", *PRECEDENCE})
+    def level_text(self) -> str:
+        return f"{100 * (self.level or 0):.10g}%"
 
     @property
     def has_categories(self) -> bool:
@@ -107,51 +108,39 @@ class ExportSpec:
     def markers_text(self) -> str:
         return "".join(f" or {marker:.15g}" for marker in self.markers)
 
-    def outputs_from_means(self, means: Floats) -> Floats:
-        """From the blend's means to the outputs, in the precision of the means."""
-        if not self.classes:
-            scales, centers = np.array([self.blend.scales, self.blend.centers], means.dtype)
-            return np.asarray(centers + scales * means)
-        parts = (means[:, first : first + count] for _, first, count, _ in self.classes)
-        return np.hstack([class_probabilities(part.astype(np.float64)) for part in parts])
+    def columns(self, result: str) -> list[str]:
+        """The names of a result's numbers, for the head of a table."""
+        label = self.program.results[result].label
+        return list(label.elements if label else ())
 
 
-def export_spec(model: Model, precision: str) -> ExportSpec:
-    state = state_of(model)
-    schema, held_out, constants = state.schema, state.summary.held_out, UniqueIdentifiers()
+def export_spec(
+    model: Model, precision: str = "float64", level: float | None = None, flag: bool = False
+) -> ExportSpec:
+    """With a `level` the program gives intervals, and with `flag` whether a row is unfamiliar."""
+    state, constants = state_of(model), UniqueIdentifiers()
+    schema = state.schema
     if not all(np.isfinite(network.parameters).all() for network in model.networks):
         raise InputError("the model has weights that are not finite: train it again")
-    if state.blend.transforms:
-        raise InputError("a target with a logarithm, limits or a period cannot be exported")
     inputs = tuple(
         _input(slot, column, trained, constants)
         for slot, (column, trained) in enumerate(zip(schema.inputs, state.ranges, strict=True))
     )
     outputs: list[OutputSpec] = []
-    classes = []
-    if schema.task == "regression":
-        for index, target in enumerate(schema.targets):
+    for index, target in enumerate(schema.targets):
+        if target.categories is None:
             constant = constants.new("OUTPUT", upper_snake_case(target.name) or str(index))
             outputs.append(OutputSpec(target.name, constant, repr(target.name)))
-    else:
-        places = class_outputs(schema.targets, state.blend.outputs)
-        for target, place in zip(schema.targets, places, strict=True):
-            classes.append(ClassGroup(target, place.start, place.stop - place.start, len(outputs)))
+        else:
             outputs += _probabilities(target, len(schema.targets) > 1, constants)
-    figures = [held_out.model[target.name] for target in schema.targets] if held_out else []
-    errors = tuple(error for found in figures if (error := found.get("rmse")) is not None)
+    program = lower_model(state, [output.name for output in outputs], level, flag, precision)
     markers = tuple(dict.fromkeys(MissingMarkers(schema.missing).numbers))
-    return ExportSpec(
-        inputs=inputs,
-        outputs=tuple(outputs),
-        markers=markers,
-        blend=state.blend,
-        feature_names=state.blend.features.names(schema.inputs),
-        classes=tuple(classes),
-        errors=errors,
-        weights=weight_count(state),
-        precision=precision,
-    )
+    return ExportSpec(model, program, inputs, tuple(outputs), markers, precision, level)
+
+
+def _figures_text(figures: dict[str, float | None]) -> str:
+    known = ((word, figures.get(key)) for key, word in _MEASURES.items())
+    return ", ".join(f"{word} {value:.4g}" for word, value in known if value is not None)
 
 
 def _input(

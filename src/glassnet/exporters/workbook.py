@@ -1,17 +1,23 @@
 """A workbook with live formulas and no macros: type the inputs, and read the prediction."""
 
 import io
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from xlsxwriter import Workbook
+from xlsxwriter.utility import xl_col_to_name
 
-from glassnet import __version__
-from glassnet.arrays import Floats
 from glassnet.errors import InputError
+from glassnet.exporters.evaluation import Array, evaluate
+from glassnet.exporters.program import Value
+from glassnet.exporters.schedule import Schedule
 from glassnet.exporters.specification import ExportSpec, InputSpec
-from glassnet.exporters.workbook_formulas import FormulaWriter
+from glassnet.exporters.workbook_cases import CasesSheet
+from glassnet.exporters.workbook_formulas import FormulaPrinter, WeightsSheet, workbook_schedule
+from glassnet.exporters.workbook_results import result_names, shown_results
 from glassnet.exporters.worksheet import CellRange, FormulaCell, WorksheetWriter
 from glassnet.tables.writing import SHEET_COLUMNS
 
@@ -35,74 +41,114 @@ _STYLES: dict[str, dict[str, Any]] = {
 
 
 def render(spec: ExportSpec, path: Path) -> dict[Path, bytes]:
-    if (widest := _widest_row(spec)) > SHEET_COLUMNS - 2:
+    schedule = workbook_schedule(spec.program)
+    widths = [len(given.categories) for given in spec.inputs]
+    if (widest := max(*widths, *(value.size for value in schedule.values))) > SHEET_COLUMNS - 2:
         raise InputError(
             f"the model has {widest:,} numbers side by side, and a sheet has room for "
             f"{SHEET_COLUMNS - 2:,}: fit it again with fewer columns, or with --max-weights"
         )
+    slots = np.array([[_example_value(given, spec) for given in spec.inputs]])
+    example = [
+        given.categories[0].label if given.categories else number
+        for given, number in zip(spec.inputs, slots[0].tolist(), strict=True)
+    ]
     packed = io.BytesIO()
     with Workbook(packed, {"in_memory": True}) as book:
         styles = {name: book.add_format(look) for name, look in _STYLES.items()}
-        front = WorksheetWriter(book, "Predict", styles)
-        steps, weights = (
-            WorksheetWriter(book, "Steps", styles, local=True),
-            WorksheetWriter(book, "Weights", styles),
-        )
-        _write_titles(spec, front, steps, weights)
-        formulas = FormulaWriter(spec, steps, weights)
-        slots = np.array([[_example_value(given, spec) for given in spec.inputs]])
-        labels = formulas.labels()
+        new_sheet = partial(WorksheetWriter, book, styles=styles)
+        front, steps, constants, many = map(new_sheet, ("Predict", "Steps", "Weights", "Cases"))
+        _write_titles(spec, schedule, front, steps, constants)
+        weights = WeightsSheet(spec, schedule, constants)
 
-        # The prediction is on top, where it stays in sight however many inputs there are.
-        results_row = front.next_row
-        front.next_row += 2 + len(spec.outputs) + len(spec.classes)
-        front.heading("Inputs", ["Value", "Least seen", "Greatest seen"])
-        typed = [
-            _write_input(front, given, slots[0, k], labels.get(k))
-            for k, given in enumerate(spec.inputs)
-        ]
-        inputs = formulas.inputs([place[0] for place in typed], labels, slots)
-        for slot, place in enumerate(typed):
-            _write_input_warning(front, spec.inputs[slot], place.row, f"Steps!{inputs[slot]}")
-        front.page.set_selection(typed[0].row, 1, typed[0].row, 1)
-        front.next_row = results_row
-        _write_results(spec, front, *formulas.outputs(inputs, slots), weights)
+        cases = CasesSheet(many, new_sheet)
+        cases.write(spec, FormulaPrinter(spec, schedule, weights), example, slots)
+        for slot in range(len(spec.inputs)):
+            rule = _input_rule(f"{xl_col_to_name(slot)}2", weights.categories.get(slot))
+            many.page.data_validation(1, slot, cases.rows[-1], slot, rule)
+        many.page.set_column(0, SHEET_COLUMNS - 1, _column_width(spec, 14, 30))
+        many.page.freeze_panes(1, 0)
+
+        printer = FormulaPrinter(spec, schedule, weights)
+        _write_one_case(spec, printer, front, steps, example, evaluate(spec.program, slots))
     return {path: packed.getvalue()}
 
 
-def _widest_row(spec: ExportSpec) -> int:
-    """The most numbers that any row of the workbook holds."""
-    widths = [len(spec.inputs), len(spec.outputs), spec.blend.features.count]
-    widths += [len(given.categories) for given in spec.inputs]
-    return max(*widths, *(max(member.network.sizes) for member in spec.blend.members))
+def _write_one_case(
+    spec: ExportSpec,
+    printer: FormulaPrinter,
+    front: WorksheetWriter,
+    steps: WorksheetWriter,
+    example: Sequence[object],
+    values: dict[Value, Array],
+) -> None:
+    def write_step(step: Value, formulas: list[str]) -> None:
+        cells = map(FormulaCell, formulas, values[step][0].tolist())
+        printer.places[step] = steps.add(schedule.names[step].replace("_", " "), cells)
+
+    # The prediction is on top, where it stays in sight however many inputs there are.
+    schedule, inputs, results_row = printer.schedule, spec.program.inputs, front.next_row
+    front.next_row += 2 + len(result_names(spec))
+    front.heading("Inputs", ["Value", "Least seen", "Greatest seen"])
+    typed = [
+        _write_input(front, given, value, printer.weights.categories.get(slot))
+        for slot, (given, value) in enumerate(zip(spec.inputs, example, strict=True))
+    ]
+    steps.heading("Inputs", [given.name for given in spec.inputs])
+    write_step(inputs, printer.input_formulas([f"{front.prefix}B{row + 1}" for row in typed]))
+    for slot, row in enumerate(typed):
+        _write_input_warning(front, spec.inputs[slot], row, printer.stored(inputs, slot))
+    for title, run in schedule.sections(schedule.steps(spec.program.results.values())):
+        steps.heading(title)
+        for step in run:
+            if step.label and step.label.elements:
+                steps.add("", step.label.elements, "legend")
+            write_step(step, printer.formulas(step))
+    front.page.set_selection(typed[0], 1, typed[0], 1)
+    front.next_row = results_row
+    front.heading("Prediction", [None] * 3)
+    for name, formula, value, style in shown_results(spec, printer, values):
+        front.add(name, [FormulaCell(formula, value)], style)
 
 
 def _write_titles(
-    spec: ExportSpec, front: WorksheetWriter, steps: WorksheetWriter, weights: WorksheetWriter
+    spec: ExportSpec,
+    schedule: Schedule,
+    front: WorksheetWriter,
+    steps: WorksheetWriter,
+    weights: WorksheetWriter,
 ) -> None:
+    interval = f"{spec.level_text} of new observations lie from low to high."
     front.title(
         "Predict",
         f"Type the inputs in the yellow cells. An empty cell{spec.markers_text} is missing.",
-        f"Exported by glassnet {__version__}: {spec.size}.",
+        "The sheet Cases takes many, one a row. Copy its last row down for more.",
+        spec.title,
+        *spec.evidence,
+        *([interval] if spec.level else []),
     )
     remarks = ["From the inputs to the prediction. A layer's neurons lie side by side."]
-    if "sin" in spec.functions:
+    if "sin" in schedule.needs:
         remarks.append(
             "Each sine first takes whole turns off its angle, since SIN fails on large ones."
         )
     steps.title("Steps", *remarks)
-    weights.title("Weights", "The model's constants, which the sheet Steps reads.")
-    longest = max(map(len, spec.feature_names + [output.name for output in spec.outputs]))
+    weights.title("Weights", "The model's constants, which the other sheets read.")
     labels = [len(str(label)) for given in spec.inputs for label, _ in given.categories]
-    for sheet in (front, steps, weights):
-        sheet.page.set_column(0, 0, min(max(longest + 2, 26), 60))
+    front.page.set_column(0, 0, _column_width(spec, 26, 60))
     for sheet in (steps, weights):
-        sheet.page.set_column(1, SHEET_COLUMNS - 1, min(max(longest + 2, 14), 30))
+        sheet.page.set_column(0, 0, 36)
+        sheet.page.set_column(1, SHEET_COLUMNS - 1, _column_width(spec, 14, 30))
     front.page.set_column(1, 1, min(max(16, *labels, 0) + 2, 60))
     front.page.set_column(2, 3, 14)
     front.page.set_column(4, 4, 36)
     front.page.hide_gridlines(2)
     front.page.fit_to_pages(1, 0)
+
+
+def _column_width(spec: ExportSpec, least: int, most: int) -> int:
+    longest = max(map(len, [*spec.model.inputs, *result_names(spec)]))
+    return min(max(longest + 2, least), most)
 
 
 def _example_value(given: InputSpec, spec: ExportSpec) -> float:
@@ -117,20 +163,22 @@ def _example_value(given: InputSpec, spec: ExportSpec) -> float:
 
 
 def _write_input(
-    front: WorksheetWriter, given: InputSpec, example: float, labels: CellRange | None
-) -> CellRange:
-    if labels is None:
-        place = front.add(given.name, [float(example)], "typed")
-        for column, bound in enumerate(given.trained_range or (), 2):
-            front.put(place.row, column, bound, "legend")
-        rule: dict[str, Any] = {"validate": "custom", "value": f"=ISNUMBER(B{place.row + 1})"}
-        rule["error_message"] = "Type a number, or leave the cell empty."
-    else:
-        label = given.categories[0].label
-        place = front.add(given.name, [label], "typed text" if isinstance(label, str) else "typed")
-        rule = {"validate": "list", "source": f"={labels.span()}"}
-    front.page.data_validation(place.row, 1, place.row, 1, rule)
-    return place
+    front: WorksheetWriter, given: InputSpec, example: object, labels: CellRange | None
+) -> int:
+    """Return its row."""
+    row = front.next_row
+    front.add(given.name, [example], "typed text" if isinstance(example, str) else "typed")
+    for column, bound in enumerate(given.trained_range or (), 2):
+        front.put(row, column, bound, "legend")
+    front.page.data_validation(row, 1, row, 1, _input_rule(f"B{row + 1}", labels))
+    return row
+
+
+def _input_rule(cell: str, labels: CellRange | None) -> dict[str, str]:
+    if labels:
+        return {"validate": "list", "source": f"={labels.span()}"}
+    message = "Type a number, or leave the cell empty."
+    return {"validate": "custom", "value": f"=ISNUMBER({cell})", "error_message": message}
 
 
 def _write_input_warning(
@@ -146,31 +194,3 @@ def _write_input_warning(
         known = f'IF({understood}="","missing",{outside})'
         formula = f'IF(ISERROR({understood}),"not a number",{known})'
     front.put(row, 4, FormulaCell(formula, ""), "warning")
-
-
-def _write_results(
-    spec: ExportSpec,
-    front: WorksheetWriter,
-    outputs: CellRange,
-    values: Floats,
-    weights: WorksheetWriter,
-) -> None:
-    front.heading("Prediction", [None] * 3)
-    results = [FormulaCell(f"Steps!{outputs[k]}", value) for k, value in enumerate(values.tolist())]
-    if not spec.classes:
-        for output, result, scale in zip(spec.outputs, results, spec.blend.scales, strict=True):
-            decimals = f"{max(0, 4 - int(np.floor(np.log10(scale))))} decimals"
-            front.add(output.name, [result], decimals if decimals in _STYLES else "result")
-        return
-    weights.heading("Classes", [None])
-    for target, _, _, first in spec.classes:
-        classes = target.categories or ()
-        own = range(first, first + len(classes))
-        shares, names = (
-            f"Steps!{outputs.span(first, own.stop)}",
-            weights.add(target.name, classes, "right"),
-        )
-        likeliest = f"INDEX({names.span()},MATCH(MAX({shares}),{shares},0))"
-        front.add(target.name, [FormulaCell(likeliest, classes[values[own].argmax()])], "result")
-        for k in own:
-            front.add(spec.outputs[k].name, [results[k]], "probability")

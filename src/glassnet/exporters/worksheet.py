@@ -3,11 +3,14 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from math import isfinite
 from typing import Any, NamedTuple
 
-from xlsxwriter.utility import xl_range_abs, xl_rowcol_to_cell
+from xlsxwriter.utility import xl_col_to_name
 
 from glassnet.tables.writing import write_text_cell
+
+EACH_ROW = "@"  # stands for the number of a formula's own row
 
 # What XML cannot hold or would change, and an underscore that would be read as such an escape.
 _NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
@@ -27,19 +30,24 @@ class _FullPrecisionFloat(float):
 
 @dataclass(frozen=True)
 class CellRange:
-    """The cells of one row, to the right of its label."""
+    """Some cells side by side. With no `row`, they are in that of the formula which reads them."""
 
-    sheet: str  # as a formula on the sheet Steps starts a reference to it
-    row: int
+    sheet: str  # as a reference to it starts
+    row: int | None
     count: int
+    column: int = 1
 
     def __getitem__(self, position: int) -> str:
         if not 0 <= position < self.count:
             raise IndexError(position)
-        return self.sheet + str(xl_rowcol_to_cell(self.row, 1 + position))
+        return self.sheet + self._cell(position)
 
     def span(self, start: int = 0, stop: int | None = None) -> str:
-        return self.sheet + str(xl_range_abs(self.row, 1 + start, self.row, stop or self.count))
+        return f"{self[start]}:{self._cell((stop or self.count) - 1)}"
+
+    def _cell(self, position: int) -> str:
+        column = xl_col_to_name(self.column + position)
+        return f"{column}{EACH_ROW}" if self.row is None else f"${column}${self.row + 1}"
 
     def cells(self) -> list[str]:
         return [self[position] for position in range(self.count)]
@@ -48,9 +56,9 @@ class CellRange:
 class WorksheetWriter:
     """Each row has a label in its first column, and its cells to the right of that."""
 
-    def __init__(self, book: Any, name: str, styles: dict[str, Any], local: bool = False) -> None:
+    def __init__(self, book: Any, name: str, styles: dict[str, Any]) -> None:
         self.page, self.styles, self.next_row = book.add_worksheet(name), styles, 0
-        self._prefix = "" if local else f"{name}!"
+        self.prefix = f"{name}!"
 
     def title(self, text: str, *remarks: str) -> None:
         self.add(text, label_style="title")
@@ -73,7 +81,7 @@ class WorksheetWriter:
         for count, cell in enumerate(cells, 1):
             self.put(row, count, cell, style)
         self.next_row += 1
-        return CellRange(self._prefix, row, count)
+        return CellRange(self.prefix, row, count)
 
     def put(self, row: int, column: int, cell: object, style: str | None = None) -> None:
         look = self.styles[style] if style else None
@@ -81,7 +89,9 @@ class WorksheetWriter:
             value = cell.value
             if isinstance(value, str):  # XlsxWriter escapes text, but not a formula's result
                 value = _NEEDS_ESCAPE.sub(lambda match: f"_x{ord(match[0]):04X}_", value)
-            self.page.write_formula(row, column, cell.text, look, value)
+            elif isinstance(value, float) and not isfinite(value):
+                value = "#NUM!"
+            self.page.write_formula(row, column, cell.text.replace(self.prefix, ""), look, value)
         elif isinstance(cell, bool):
             self.page.write_boolean(row, column, cell, look)
         elif isinstance(cell, int | float):
