@@ -31,6 +31,11 @@ def test_integer_labels_are_matched_in_any_order():
     np.testing.assert_array_equal(model.predict(frame[[1, 0]]), model.predict(frame))
 
 
+def test_an_index_in_another_order_gets_a_warning():
+    with pytest.warns(UserWarning, match="paired by position"):
+        MLPRegressor((2,), max_iter=1).fit(pd.DataFrame(X), pd.Series(Y)[::-1])
+
+
 def test_a_shuffled_frame_stays_paired_with_an_array():
     frame = pd.DataFrame(X, index=np.random.default_rng(1).permutation(len(X)))
     assert MLPRegressor(effort="low", n_jobs=1).fit(frame, Y).score(frame, Y) > 0.99

@@ -23,7 +23,13 @@ from glassnet.estimators.hyperparameters import (
 )
 from glassnet.estimators.one_network import FittedNetwork, initialize_like_sklearn
 from glassnet.estimators.scaling import ScaledNetwork, network_of, unscaled
-from glassnet.estimators.validation import checked_inputs, column_names, dense, dense_blocks
+from glassnet.estimators.validation import (
+    checked_inputs,
+    column_names,
+    dense,
+    dense_blocks,
+    warn_if_reordered,
+)
 from glassnet.model import Model
 from glassnet.model.model import state_of
 from glassnet.network import Network
@@ -163,6 +169,7 @@ class BaseMLP(BaseEstimator, ABC):  # type: ignore[misc]
         flag("scale", self.scale)
         fitted, first = self._fitted, self._fitted is None
         automatic = isinstance(fitted, FittedEnsemble) or (self._is_automatic() and not incremental)
+        warn_if_reordered(X, y)
         X = dense(self._checked_inputs(X, first, automatic))
         weights = None if sample_weight is None else _weights(sample_weight, len(X))
         targets, weights = self._encode_targets(y, weights, len(X), first, classes)

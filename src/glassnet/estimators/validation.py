@@ -1,5 +1,6 @@
 """Validate X and y as scikit-learn does, with its own checks and messages."""
 
+import warnings
 from collections.abc import Iterator
 from numbers import Integral
 from typing import Any
@@ -11,6 +12,7 @@ from scipy.sparse import issparse
 from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
 from glassnet import limits
+from glassnet.encoding.alignment import is_reordered
 from glassnet.errors import InputError
 from glassnet.tables.names import numbered
 
@@ -45,6 +47,16 @@ def checked_targets(estimator: Any, y: Any, rows: int, dtype: Any) -> NDArray[An
     if len(y) != rows:
         raise InputError(f"X has {rows:,} rows, but y has {len(y):,}: give one target a row")
     return np.asarray(column_or_1d(y, warn=True) if y.shape[1:] == (1,) else y)
+
+
+def warn_if_reordered(X: Any, y: Any) -> None:
+    """scikit-learn's splitters and scorers pair rows by position, so the estimators must too."""
+    if is_reordered(X, y):
+        warnings.warn(
+            "the index of y has the labels of X in another order, but the rows are paired by "
+            "position: to pair them by label, pass y.loc[X.index]",
+            stacklevel=4,
+        )
 
 
 def dense(matrix: Any) -> Any:
