@@ -243,6 +243,13 @@ def test_predict_writes_one_decimal_mark(cli):
     ]
 
 
+def test_a_remark_among_decimal_commas_keeps_its_own(cli):
+    rows = "".join(f"{k},5;DE;{k},25\n" for k in range(5))
+    out = cli("predict y.json -", stdin=f"load;site;gap\n{rows}6,5;DE;bad, redo\n").out
+    assert "4.5,DE,4.25," in out
+    assert '6.5,DE,"bad, redo",' in out
+
+
 def test_predict_writes_the_columns_that_the_reader_made(cli):
     text = "load\tH\nsite=DE\n1\t(-3.5dB,45°)\n2\t(-6.5dB,60°)\nsite=FR\n3\t(-9.5dB,75°)\n"
     found = table(cli("predict y.json -", stdin=text).out)

@@ -229,6 +229,11 @@ def test_a_list_of_settings_over_each_channel():
     check(above + rows("{t},{a},{n},{b}"), {"x1": T, "x2": A, "x3": N, "x4": B})
 
 
+def test_a_repeated_header_that_ends_in_a_number_is_no_heading():
+    text = f"t   Sensor 1\nR=1\n{rows('{t} {a}')}t   Sensor 1\nR=2\n{rows('{t} {b}')}"
+    check(text, {"t": T * 2, "Sensor 1": A + B, "R": [1] * 8 + [2] * 8})
+
+
 def test_commented_settings_are_no_header():
     check("#Acq. time (s)=\t10\n#Laser=\t532\n" + rows("{t}\t{a}"), {"x1": T, "x2": A})
 

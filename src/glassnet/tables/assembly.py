@@ -31,7 +31,8 @@ def assemble(
     source: Source, options: Options, labels: Collection[str], trained: Mapping[str, NumberFormat]
 ) -> tuple[pd.DataFrame, dict[str, object], list[str], dict[str, int]]:
     """Return the fields of a `Table`. The names in `labels` and `trained` are case-folded."""
-    layout, notes = source.layout, []
+    layout = source.layout
+    notes: list[str] = []
     keys = [folded(name) for name in _written_names(layout)]
     as_labels = {k for k, key in enumerate(keys) if key in labels}
     decimal, votes = options.decimal, {}
@@ -72,7 +73,7 @@ def assemble(
         "header": layout.header is not None,
         "units": bool(layout.units),
         "comments": options.comments is not False,
-        "footer": footer + source.trailer,
+        "footer": (footer or 0) + source.trailer,
     }
     written = pd.DataFrame({name: cells[k] for name, k in places.items()}, copy=False)
     notes = [*source.notes, *layout_notes(source, options), *notes]

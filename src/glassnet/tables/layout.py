@@ -95,6 +95,7 @@ def _heading_lines(rows: Sequence[Row], pattern: RowPattern) -> set[int]:
     """Lines such as `R=100`, and those such as `Run 2` that cannot be rows of the table."""
     found = [(row, names) for row in rows if (names := tuple(pattern.heading(row.cells)))]
     counts = Counter(names for _, names in found)
+    copies = Counter(tuple(row.cells) for row, _ in found)
 
     def is_sure(row: Row, recurs: bool) -> bool:
         cells = filled_cells(row.cells)
@@ -102,7 +103,8 @@ def _heading_lines(rows: Sequence[Row], pattern: RowPattern) -> set[int]:
             return True
         if "=" in "".join(cells):
             return recurs or len(pattern.used) > 1
-        return recurs and (len(cells) != pattern.width or ":" in cells[0])
+        is_header = len(cells) > 2 and copies[tuple(row.cells)] > 1  # such as `time Sensor 1`
+        return recurs and (":" in cells[0] or not (len(cells) == pattern.width or is_header))
 
     return {row.line for row, names in found if is_sure(row, counts[names] > 1)}
 

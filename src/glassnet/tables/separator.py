@@ -3,7 +3,9 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from math import inf
 from statistics import fmean
+from typing import NamedTuple
 
 from glassnet import limits
 from glassnet.errors import InputError
@@ -26,6 +28,14 @@ _UNSPLIT_NAME = {
 }
 _OPEN_COMMENT = re.compile(r'[#%!][^"]*[ ,;\t]"[^"]*$')
 _JUDGED_ROWS = 40
+
+
+class Reading(NamedTuple):
+    """The first lines of a file, split at one separator. Empty lines have no layout."""
+
+    separator: str
+    rows: list[Row]
+    layout: Layout | None
 
 
 def records(lines: Iterable[str], separator: str, padded: bool = True) -> "Iterator[list[str]]":
@@ -52,13 +62,12 @@ def split(lines: Sequence[str], first_line: int, separator: str) -> list[Row]:
     return rows
 
 
-def find_separator(lines: Sequence[str], first_line: int, options: Options) -> str:
-    """The separator that gives the best `_score`, or NO_SEPARATOR for a file of one column."""
+def find_separator(lines: Sequence[str], first_line: int, options: Options) -> Reading:
+    """The reading with the best `_score`. A file of one column has NO_SEPARATOR."""
     text = "".join(lines)
-    scores: dict[str, float] = {}
-    too_wide = None
+    best, best_score, too_wide = None, -inf, None
     for separator, penalty in _PENALTIES.items():
-        if max(scores.values(), default=0) >= 1 + _HEADER_AGREES - penalty:
+        if best_score >= 1 + _HEADER_AGREES - penalty:
             continue  # it could not do better
         if separator in text or separator == NO_SEPARATOR:
             try:
@@ -68,9 +77,11 @@ def find_separator(lines: Sequence[str], first_line: int, options: Options) -> s
                 continue
             layout = find_layout(rows, options, separator)
             if layout and (layout.pattern.width > 1 or separator == NO_SEPARATOR):
-                scores[separator] = _score(rows, layout, separator) - penalty
-    best = max(scores, key=scores.__getitem__, default=NO_SEPARATOR)
-    if too_wide and best in (SPACES, NO_SEPARATOR):
+                score = _score(rows, layout, separator) - penalty
+                if score > best_score:
+                    best, best_score = Reading(separator, rows, layout), score
+    best = best or Reading(NO_SEPARATOR, [], None)
+    if too_wide and best.separator in (SPACES, NO_SEPARATOR):
         raise too_wide
     return best
 

@@ -59,11 +59,11 @@ class TextSource:
         declared = _SEP_LINE.fullmatch(lines[0]) if lines else None
         if declared:
             lines[0] = "\n"
-        self.separator = options.separator or (
-            declared[1] if declared else find_separator(lines, first_line, options)
-        )
-        self.sample = split(lines, first_line, self.separator)
-        layout = find_layout(self.sample, options, self.separator)
+        if given := options.separator or (declared and declared[1]):
+            self.separator, self.sample = given, split(lines, first_line, given)
+            layout = find_layout(self.sample, options, given)
+        else:
+            self.separator, self.sample, layout = find_separator(lines, first_line, options)
         if layout is None:
             raise InputError("it is empty" if not options.skip else "nothing follows --skip")
         self.layout, self.sections = layout, Sections(layout)

@@ -18,6 +18,7 @@ from glassnet.tables.number_format import FormatRecord
 _SHEET_ROWS, SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_576, 16_384, 32_767
 _SHEET_DIGITS = 15
 _THOUSANDS_POINT = re.compile(r"(?<=\d)\.(?=\d{3})")
+_DECIMAL_COMMA = re.compile(r",(?=\d)|(?<=\d),$")  # a remark among the numbers keeps its commas
 _DATE_FORMATS = {
     datetime.datetime: "yyyy-mm-dd hh:mm:ss",
     pd.Timestamp: "yyyy-mm-dd hh:mm:ss",
@@ -46,7 +47,7 @@ def with_decimal_points(written: pd.DataFrame, formats: Mapping[str, FormatRecor
     def cell(text: object, thousands: bool) -> object:
         if not isinstance(text, str):
             return text
-        return (_THOUSANDS_POINT.sub("", text) if thousands else text).replace(",", ".")
+        return _DECIMAL_COMMA.sub(".", _THOUSANDS_POINT.sub("", text) if thousands else text)
 
     changed = {
         name: [cell(text, record.format.thousands) for text in written[name].tolist()]
