@@ -96,6 +96,11 @@ def _heading_lines(rows: Sequence[Row], pattern: RowPattern) -> set[int]:
     found = [(row, names) for row in rows if (names := tuple(pattern.heading(row.cells)))]
     counts = Counter(names for _, names in found)
     copies = Counter(tuple(row.cells) for row, _ in found)
+    lines = {row.line for row, _ in found}
+
+    def is_over_data(row: Row) -> bool:
+        below = (other.cells for other in rows if other.line > row.line and other.line not in lines)
+        return pattern.is_data(cells := next(below, ())) or pattern.is_units(cells)
 
     def is_sure(row: Row, recurs: bool) -> bool:
         cells = filled_cells(row.cells)
@@ -103,7 +108,8 @@ def _heading_lines(rows: Sequence[Row], pattern: RowPattern) -> set[int]:
             return True
         if "=" in "".join(cells):
             return recurs or len(pattern.used) > 1
-        is_header = len(cells) > 2 and copies[tuple(row.cells)] > 1  # such as `time Sensor 1`
+        # A header such as `time Sensor 1` never changes, and no other header follows it.
+        is_header = len(cells) > 2 and copies[tuple(row.cells)] > 1 and is_over_data(row)
         return recurs and (":" in cells[0] or not (len(cells) == pattern.width or is_header))
 
     return {row.line for row, names in found if is_sure(row, counts[names] > 1)}
