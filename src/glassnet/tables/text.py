@@ -124,7 +124,7 @@ class TextSource:
         starts = [row.text.partition("=")[0].encode() for row in sections.header_rows]
         starts += [_lead(row) for row in sections.preamble if pattern.heading(row.cells)][-5:]
         signs = marks + [b"\n" + start for start in starts if pattern.valued]
-        if all(self._data.find(sign, self._offset) < 0 for sign in signs):
+        if not any(map(self._holds, signs)):
             return  # the usual case, which must be quick
         starts += [_lead(row) for row in sections.preamble if pattern.starts_with_value]
         body, line, counted = self._data[self._offset :], self.layout.start, 0
@@ -142,6 +142,11 @@ class TextSource:
         found = re.compile(rb"(?P<line>^(?:%s).*)|%s" % (b"|".join(leads), quoted), re.MULTILINE)
         self._data = self._data[: self._offset] + found.sub(kept, body)
 
+    def _holds(self, text: bytes) -> bool:
+        """Whether the data hold this text. One byte that they lack is far quicker to look for."""
+        parts = [*(bytes([byte]) for byte in set(text)), text]
+        return all(self._data.find(part, self._offset) >= 0 for part in parts)
+
     def _stream(self) -> io.BytesIO:
         stream = io.BytesIO(self._data)
         stream.seek(self._offset)
@@ -154,7 +159,7 @@ class TextSource:
         return (Row(line, cells) for line, cells in enumerate(self._records(), self.layout.start))
 
     def may_hold(self, mark: str) -> bool:
-        return mark != self.separator and self._data.find(mark.encode(), self._offset) >= 0
+        return mark != self.separator and self._holds(mark.encode())
 
     def _read_csv(self, **settings: Any) -> Any:
         return pd.read_csv(
