@@ -53,14 +53,14 @@ def assemble(inputs, targets, blend, ranges, missing=()):
     return Model(ModelState(schema, blend, ranges))
 
 
-def mixed(targets, outputs, output="identity", names=("load", "metal", "p", "size"), labels=None):
+def mixed(targets, outputs, output="identity", offset=1e9):
     """A network for each activation, each on its own features."""
-    metal, size = labels or ("brass", "Steel 2", "zinc"), (-1, 1)
-    inputs = tuple(map(Column, names, (None, metal, None, size)))
+    metal, size = ("brass", "Steel 2", "zinc"), (-1, 1)
+    inputs = tuple(map(Column, ("load", "metal", "p", "size"), (None, metal, None, size)))
     features = Features(
         (
             NumericFeature(0, 5.0, 3.0, 4.5, (-1.0, 1.2), 0.1),
-            NumericFeature(2, 1e9 + 1 / 3, 0.7, 1e9),
+            NumericFeature(2, offset + 1 / 3, 0.7, offset),
             NumericFeature(0, 0.3, 2.0, 4.5, (0.4, 0.4), 0.8),
             NumericFeature(0, 5.0, 1.0, 5.0, (0.0, 0.0), 1e-12),
         ),
@@ -88,7 +88,7 @@ def mixed(targets, outputs, output="identity", names=("load", "metal", "p", "siz
     scaling = ((20.0, -1e-3), (7.0, 1e-4)) if targets[0].categories is None else ()
     blend = Blend(features.lower(), tuple(members), *(part[:outputs] for part in scaling))
     return assemble(
-        inputs, targets, blend, ((0.0, 10.0), None, (1e9 - 1, 1e9 + 1), None), ("-200",)
+        inputs, targets, blend, ((0.0, 10.0), None, (offset - 1, offset + 1), None), ("-200",)
     )
 
 
@@ -155,12 +155,20 @@ def every_operation():
     return assemble((Column("p"), Column("q")), (Column("y"),), blend, ((0.5, 2.0), (0.5, 3.0)))
 
 
-def curve(center=0.0, scale=1.0, target_center=0.0, target_scale=1.0, net=None):
+def curve(center=0.0, scale=1.0, target_center=0.0, target_scale=1.0, net=None, missing=()):
     """One input and one target, so that each scaling is a single constant."""
     features = Features((NumericFeature(0, center, scale, center),)).lower()
     members = (Member(net or network([1, 5, 1]), (0,)),)
     blend = Blend(features, members, (target_center,), (target_scale,))
-    return assemble((Column("x"),), (Column("y"),), blend, ((center - scale, center + scale),))
+    return assemble(
+        (Column("x"),), (Column("y"),), blend, ((center - scale, center + scale),), missing
+    )
+
+
+def cancelling():
+    net = network([1, 2, 1])
+    net.parameters = [1, 1 + 1e-6, 0.1, 0.1, 1e6, -1e6, 0]
+    return curve(net=net)
 
 
 def large_angles():
@@ -199,7 +207,7 @@ def with_error_bars(model):
     """Every term of the variance, each large enough to matter, and a support."""
     state, random = state_of(model), np.random.default_rng(0)
     features, count = state.blend.features.direct(), state.blend.outputs
-    slots = sample(model, 204)[:-4]
+    slots = within_ranges(model)
     points = 0.7 * features.values(slots)
     far = Extrapolation(
         stretches=(0.7,) * features.count,
@@ -244,6 +252,10 @@ def many_inputs():
     """So many that the support works on their principal components."""
     state = state_of(Model.from_network(network([34, 1])))
     return Model(replace(state, ranges=((-1.0, 1.0),) * 34))
+
+
+def within_ranges(model, rows=200):
+    return sample(model, rows + 4)[:-4]
 
 
 THREE, TWO = Column("grade", ("high", "low", "mid")), Column("ok", (False, True))
@@ -328,7 +340,7 @@ def expected(model, slots):
 def assert_agrees(model, slots, found, tolerance=1e-9):
     """To this share of each target's spread inside the trained ranges."""
     wanted = expected(model, slots)
-    spread = expected(model, sample(model, 50)[:-4]).std(axis=0) if model.classes is None else 1
+    spread = expected(model, within_ranges(model, 46)).std(axis=0) if model.classes is None else 1
     assert np.shape(found) == wanted.shape
     np.testing.assert_allclose(np.array(found) / spread, wanted / spread, 1e-13, tolerance)
 
@@ -340,6 +352,6 @@ def assert_agrees_with_bounds(model, slots, found, level=0.9, tolerance=1e-8):
     outputs, *bounds = np.hsplit(found[:, :-1], 1 if model.classes else 3)
     assert_agrees(model, slots, outputs, tolerance)
     if bounds:
-        spread = expected(model, sample(model, 50)[:-4]).std(axis=0)
+        spread = expected(model, within_ranges(model, 46)).std(axis=0)
         wanted = np.reshape(model.interval(X, level), np.shape(bounds))
         np.testing.assert_allclose(bounds / spread, wanted / spread, rtol=1e-13, atol=tolerance)

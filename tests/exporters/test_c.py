@@ -7,7 +7,7 @@ from exporters.cases import Column, assert_agrees, case, mixed, network, sample
 from exporters.runners import GCC, GPP, call, run_c
 
 import glassnet
-from glassnet.exporters import c
+from glassnet.exporters.formats import c_printer
 from glassnet.exporters.specification import export_spec
 
 CORTEX_M4 = ["-mcpu=cortex-m4", "-mthumb", "-mfloat-abi=hard", "-mfpu=fpv4-sp-d16", "-Os"]
@@ -25,7 +25,7 @@ def test_a_cortex_m4_needs_about_the_memory_stated(tmp_path, name, precision):
     call(["arm-none-eabi-gcc", *GCC[1:], *CORTEX_M4, "-fstack-usage", "-c", "model.c"])
     text, data, bss = map(int, call(["arm-none-eabi-size", "model.o"]).split()[6:9])
     frames = re.findall(r"(\d+)\tstatic", (tmp_path / "model.su").read_text())
-    flash, ram = c.printer(export_spec(case(name), precision)).memory_bytes()
+    flash, ram = c_printer(export_spec(case(name), precision)).memory_bytes()
     assert data == bss == 0  # no mutable global
     assert flash == pytest.approx(text, abs=800)
     assert ram == pytest.approx(sum(map(int, frames)), abs=150)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from exporters.cases import case, curve, network
+from exporters.cases import cancelling, case, curve, network
 from exporters.runners import call, need, run_c
 
 import glassnet
@@ -27,12 +27,6 @@ def export(tmp_path, monkeypatch, capsys):
         return capsys.readouterr()
 
     return command
-
-
-def cancelling():
-    net = network([1, 2, 1])
-    net.parameters = [1, 1 + 1e-6, 0.1, 0.1, 1e6, -1e6, 0]
-    return curve(net=net)
 
 
 def test_c_is_two_files_and_its_needs_are_printed(export):
@@ -60,6 +54,13 @@ def test_the_float32_difference_is_that_of_the_compiled_code(export, tmp_path, m
     assert stated / 3 < np.abs(found[:, 0] - model.predict(x)).max() < 3 * stated
 
 
+def test_fixed_point_states_its_error_and_every_file(export):
+    result = export(curve(), "pump.c --precision fixed --test-vectors")
+    assert result.out.startswith("Wrote pump.c, pump.h, pump_vectors.csv and pump_test.c.\n")
+    stated = re.search(r"In fixed point the worst difference in 'y' is \S+", result.out)[0]
+    assert stated in Path("pump.h").read_text()
+
+
 def test_in_python_the_warning_is_logged(tmp_path, caplog):
     glassnet.export(curve(center=1e6), tmp_path / "model.c", precision="float32")
     assert "large offset" in caplog.text
@@ -73,6 +74,14 @@ def test_in_python_the_warning_is_logged(tmp_path, caplog):
         (curve(), "no/model.c", "cannot write"),
         (curve(), 'a"b.c', "plainer name"),
         (curve(), "model.py --precision float32", "float32 is for .c and .onnx"),
+        (curve(), "math.c", "name it math_model.c"),
+        (curve(), "Time.c", "would hide the standard header"),
+        (curve(), "math.py", "name it math_model.py"),
+        (curve(), "tanh.m", "name it tanh_model.m"),
+        (curve(), "2nd-try.m", "name it model_2nd_try.m"),
+        (curve(), "model.onnx --precision fixed", "fixed is for .c:"),
+        (curve(), "model.c --interval 0.9", "no error bars"),
+        (curve(), "model.c --interval 90", "above 0 and below 1"),
         (curve(), "model.c --precision half", "float64, float32"),
         (curve(scale=1e50), "model.c --precision float32", "beyond float32's range"),
         (glassnet.Model.from_network(network([1, 17_000, 1])), "model.xlsx", "--max-weights"),

@@ -23,10 +23,6 @@ class CPrinter(CodePrinter):
     """Each section is a block, so that a compiler can use the same stack for the next."""
 
     language, infinity, nan = "c", "INFINITY", "NAN"
-    uncounted = (
-        "That counts this file's tables and code on a 32-bit processor. The maths library and "
-        "software floating point are extra: on a Cortex-M0, about {} kB of flash."
-    )
 
     def __init__(self, program: Program, precision: str) -> None:
         super().__init__(Schedule(program))
@@ -62,8 +58,14 @@ class CPrinter(CodePrinter):
         flash, ram = map(_size_text, self.memory_bytes())
         return [
             f"It needs about {flash} of flash, and {ram} of RAM on the stack.",
-            self.uncounted.format("9 to 20" if self.real == "double" else "3 to 11"),
+            f"That counts this file's tables and code, on a 32-bit processor. {self.uncounted()}",
         ]
+
+    def uncounted(self) -> str:
+        extra = "9 to 20" if self.real == "double" else "3 to 11"
+        return (
+            f"The maths library and software floating point are extra: on a Cortex-M0, {extra} kB."
+        )
 
     def affine(self, layer: Affine) -> str:
         weights = self.table(layer, "weights", layer.weights)
@@ -144,12 +146,8 @@ class CPrinter(CodePrinter):
         yield folded(f"{total} = {formula};", 12)
 
 
-def printer(spec: ExportSpec) -> CPrinter:
-    return CPrinter(spec.program, spec.precision)
-
-
-def render(spec: ExportSpec, path: Path) -> dict[Path, bytes]:
-    header, code = path.with_suffix(".h"), printer(spec)
+def render(spec: ExportSpec, path: Path, code: CPrinter) -> dict[Path, bytes]:
+    header = path.with_suffix(".h")
     values = {"spec": spec, "code": code, "prefix": c_prefix(path.stem), "header": header.name}
     return {
         path: render_template("model.c.jinja", **values),

@@ -6,18 +6,25 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from glassnet import limits
 from glassnet.errors import InputError
-from glassnet.exporters import c, equations, onnx_graph, scripts, workbook
+from glassnet.exporters import c, equations, evidence, onnx_graph, scripts, workbook
+from glassnet.exporters.c_fixed_point import FixedPointPrinter
 from glassnet.exporters.file_names import check_c_name, check_matlab_name, check_python_name
-from glassnet.exporters.rounding_error import measure_rounding_error, single_precision
+from glassnet.exporters.pipelines import model_of
+from glassnet.exporters.quantization import quantize
+from glassnet.exporters.rounding_error import ROWS, coarse_precision, measure_rounding_error
+from glassnet.exporters.sampling import calibration_rows
+from glassnet.exporters.schedule import Schedule
+from glassnet.exporters.source_code import CodePrinter
 from glassnet.exporters.specification import ExportSpec, export_spec
 from glassnet.files import replacing
 from glassnet.model import Model
 from glassnet.model.model import state_of
 from glassnet.model.summary import weight_count
-from glassnet.vocabulary import DTYPES, one_of, real_number
+from glassnet.vocabulary import DTYPES, PRECISIONS, flag, one_of, real_number
 
 
 @dataclass(frozen=True)
@@ -25,21 +32,38 @@ class ExportFormat:
     name: str
     render: Callable[[ExportSpec, Path], dict[Path, bytes]]
     max_weights: int
-    precisions: tuple[str, ...] = ("float64",)
+    # What prints the numbers of its self-test, if it can have one.
+    printer: Callable[[ExportSpec], CodePrinter] | None = None
     check_name: Callable[[Path], None] = lambda path: None
+    precisions: tuple[str, ...] = ("float64",)
 
 
+def c_printer(spec: ExportSpec) -> c.CPrinter:
+    return FixedPointPrinter(spec) if spec.fixed else c.CPrinter(spec.program, spec.precision)
+
+
+def _render_c(spec: ExportSpec, path: Path) -> dict[Path, bytes]:
+    return c.render(spec, path, c_printer(spec))
+
+
+def _printer(language: type[CodePrinter]) -> Callable[[ExportSpec], CodePrinter]:
+    return lambda spec: language(Schedule(spec.program))
+
+
+_CODE, _PYTHON = limits.CODE_WEIGHTS, _printer(scripts.PythonPrinter)
 FORMATS = {
-    ".c": ExportFormat("C", c.render, limits.CODE_WEIGHTS, DTYPES, check_c_name),
-    ".py": ExportFormat(
-        "Python", scripts.render_python, limits.CODE_WEIGHTS, check_name=check_python_name
+    ".c": ExportFormat("C", _render_c, _CODE, c_printer, check_c_name, PRECISIONS),
+    ".py": ExportFormat("Python", scripts.render_python, _CODE, _PYTHON, check_python_name),
+    ".js": ExportFormat(
+        "JavaScript", scripts.render_javascript, _CODE, _printer(scripts.JavaScriptPrinter)
     ),
-    ".js": ExportFormat("JavaScript", scripts.render_javascript, limits.CODE_WEIGHTS),
-    ".onnx": ExportFormat("ONNX", onnx_graph.render, limits.ONNX_WEIGHTS, DTYPES),
+    ".onnx": ExportFormat(
+        "ONNX", onnx_graph.render, limits.ONNX_WEIGHTS, _PYTHON, precisions=DTYPES
+    ),
     ".xlsx": ExportFormat("a workbook", workbook.render, limits.DOCUMENT_WEIGHTS),
     ".txt": ExportFormat("equations", equations.render, limits.DOCUMENT_WEIGHTS),
     ".m": ExportFormat(
-        "MATLAB", scripts.render_matlab, limits.CODE_WEIGHTS, check_name=check_matlab_name
+        "MATLAB", scripts.render_matlab, _CODE, _printer(scripts.MatlabPrinter), check_matlab_name
     ),
 }
 _READABLE_WEIGHTS = 1_000
@@ -53,11 +77,12 @@ class ExportResult:
 
 
 def export(
-    model: Model,
+    model: Any,
     path: str | os.PathLike[str],
     *,
     precision: str = "float64",
     interval: float | None = None,
+    test_vectors: bool = False,
 ) -> None:
     """Write a model so that it runs without glassnet, and agrees with `predict`.
 
@@ -67,8 +92,9 @@ def export(
 
     Parameters
     ----------
-    model : Model
-        From `fit`, `load` or `Model.from_network`.
+    model : Model, estimator or Pipeline
+        From `fit`, `load` or `Model.from_network`; a fitted `MLPRegressor` or `MLPClassifier`;
+        or a scikit-learn Pipeline of affine scalers that ends in one.
     path : str or path-like
         The file to write, which is replaced whole or not at all. Its ending picks the format:
 
@@ -79,18 +105,22 @@ def export(
         - ``.onnx``: an ONNX graph. This needs the package onnx.
         - ``.xlsx``: a workbook with live formulas and no macros.
         - ``.txt``: the equations, with every digit.
-    precision : {"float64", "float32"}, default "float64"
-        "float32" makes C or ONNX take, compute and return single precision. If that loses
+    precision : {"float64", "float32", "fixed"}, default "float64"
+        "float32" makes C or ONNX take, compute and return single precision, and "fixed" makes
+        C use integers only. The header states the worst difference that was measured. If that is
         enough to matter, the logger "glassnet" warns, and names the cause.
     interval : float, optional
         Also export the bounds that hold this share of new observations, such as 0.9, and whether
         a row is unfamiliar. A classifier gains only the second.
+    test_vectors : bool, default False
+        Also write cases with their expected results, and a self-test that runs them.
 
     Raises
     ------
     InputError
         If the ending is unknown, the format has no such precision, the model is too large for
-        the format, or the file cannot be written.
+        the format or loses too much in fixed point, a step of a Pipeline is not an affine scaler,
+        or the file cannot have that name or be written.
 
     Examples
     --------
@@ -104,39 +134,60 @@ def export(
     >>> bool(abs(y - model.predict([1.5])[0]) < 1e-9)
     True
     """
-    for warning in write_export(model, Path(path), precision, interval).warnings:
-        logging.getLogger("glassnet").warning(warning)
+    with_vectors, logger = flag("test_vectors", test_vectors), logging.getLogger("glassnet")
+    exported = write_export(model_of(model), Path(path), precision, interval, with_vectors)
+    for fact in exported.facts:
+        logger.info(fact)
+    for warning in exported.warnings:
+        logger.warning(warning)
 
 
 def write_export(
-    model: Model, path: Path, precision: str = "float64", interval: float | None = None
+    model: Model, path: Path, precision: str, interval: float | None, test_vectors: bool
 ) -> ExportResult:
-    chosen = _format(path, precision := one_of("precision", precision, DTYPES))
+    chosen = _format(path, precision := one_of("precision", precision, PRECISIONS))
     if (weights := weight_count(state_of(model))) > chosen.max_weights:
         raise InputError(
             f"the model has {weights:,} weights, and the limit for {chosen.name} is "
             f"{chosen.max_weights:,}: fit it again with --max-weights {chosen.max_weights}"
         )
-    spec = export_spec(model, precision, _level(model, interval), flag=interval is not None)
-    facts: list[str] = []
-    warnings: list[str] = []
-    if precision != "float64":
-        facts, warnings = measure_rounding_error(spec, single_precision(spec))
-    spec = replace(spec, measured=tuple(facts))
-    if interval is not None:
-        warnings += _interval_warnings(model)
+    spec, warnings = measured_spec(model, precision, interval)
+    facts = list(spec.measured)
     if chosen is FORMATS[".c"]:
-        facts = [*c.printer(spec).memory_text(), *facts]
+        facts[:0] = c_printer(spec).memory_text()
     if chosen is FORMATS[".txt"] and weights > _READABLE_WEIGHTS:
         warnings.append(
             f"equations with {weights:,} weights are too long for most reports: "
             "--max-weights 100 fits a model that takes about a page"
         )
     files = chosen.render(spec, path)
+    if test_vectors:
+        files |= evidence.render(spec, path, chosen.printer(spec) if chosen.printer else None)
     with ExitStack() as drafts:  # no file is replaced until all are written
         for target, content in files.items():
             drafts.enter_context(replacing(target)).write_bytes(content)
     return ExportResult(list(files), facts, warnings)
+
+
+def measured_spec(
+    model: Model, precision: str, interval: float | None = None
+) -> tuple[ExportSpec, list[str]]:
+    """With what its precision costs, and any warnings."""
+    spec = export_spec(model, precision, _level(model, interval), flag=interval is not None)
+    warnings = [] if interval is None else list(_interval_warnings(model))
+    if precision == "fixed":
+        categories = [bool(given.categories) for given in spec.inputs]
+        samples, classifies = calibration_rows(spec, ROWS), model.classes is not None
+        spec = replace(spec, fixed=quantize(spec.program, samples, categories, classifies))
+        if not all(given.categories or given.trained_range for given in spec.inputs):
+            warnings.append(
+                "this model does not know its inputs' ranges, so fixed point is scaled for inputs "
+                "from -1 to 1: for others, use fit or an estimator"
+            )
+    if coarse := coarse_precision(spec):
+        facts, too_coarse = measure_rounding_error(spec, coarse)
+        return replace(spec, measured=tuple(facts)), warnings + too_coarse
+    return spec, warnings
 
 
 def _format(path: Path, precision: str) -> ExportFormat:

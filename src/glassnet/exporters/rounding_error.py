@@ -7,13 +7,15 @@ import numpy as np
 
 from glassnet.arrays import Floats
 from glassnet.errors import InputError
-from glassnet.exporters.evaluation import run
+from glassnet.exporters.evaluation import Array, run
+from glassnet.exporters.fixed_arithmetic import from_integers, to_integers
 from glassnet.exporters.sampling import rows_in_range
 from glassnet.exporters.specification import ExportSpec
 
 ROWS = 4_000
 # A difference matters above this share of the target's spread, or of the model's own error.
 _OF_SPREAD, _OF_ERROR = 1e-3, 0.1
+_USELESS_IN_FIXED_POINT = 2e-3  # of the spread
 
 
 class Precision(NamedTuple):
@@ -26,7 +28,18 @@ class Precision(NamedTuple):
     useless_above: float = np.inf  # as a share of the target's spread
 
 
-def single_precision(spec: ExportSpec) -> Precision:
+def coarse_precision(spec: ExportSpec) -> Precision | None:
+    """None for double precision."""
+    if fixed := spec.fixed:
+
+        def rounding(bits: Array) -> Callable[[Floats], Floats]:
+            return lambda numbers: from_integers(to_integers(numbers, bits), bits)
+
+        ends = rounding(fixed.input_bits), rounding(fixed.output_bits)
+        return Precision("fixed point", fixed.run, *ends, _USELESS_IN_FIXED_POINT)
+    if spec.precision == "float64":
+        return None
+
     def rounded(numbers: Floats) -> Floats:
         return numbers.astype(np.float32)
 

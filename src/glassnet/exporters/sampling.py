@@ -24,6 +24,17 @@ def rows_beyond_range(spec: ExportSpec, rows: int, seed: int = 0) -> Floats:
     """Each range is widened by half at either end, but keeps its sign. Some inputs are missing."""
     random = np.random.default_rng(seed)
     slots = np.column_stack([_column(given, rows, random, wider=True) for given in spec.inputs])
+    return _with_blanks(slots, random)
+
+
+def calibration_rows(spec: ExportSpec, rows: int) -> tuple[Floats, Floats]:
+    """Rows within the ranges, whole and with blanks, and rows beyond them."""
+    within = rows_in_range(spec, rows)
+    blanks = _with_blanks(within[::4], np.random.default_rng(0))
+    return np.vstack([within, blanks]), rows_beyond_range(spec, rows)
+
+
+def _with_blanks(slots: Floats, random: np.random.Generator) -> Floats:
     return np.where(random.random(slots.shape) < 0.1, np.nan, slots)
 
 

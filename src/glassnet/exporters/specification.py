@@ -12,6 +12,7 @@ from glassnet.errors import InputError
 from glassnet.exporters.identifiers import UniqueIdentifiers, upper_snake_case
 from glassnet.exporters.lowering_model import lower_model
 from glassnet.exporters.program import Program
+from glassnet.exporters.quantization import FixedProgram
 from glassnet.model.model import Model, state_of
 from glassnet.model.state import ModelState
 from glassnet.model.summary import counted, weight_count
@@ -66,6 +67,7 @@ class ExportSpec:
     markers: tuple[float, ...]  # numbers that mean "missing"
     precision: str
     level: float | None  # of the interval, if the program has one
+    fixed: FixedProgram | None = None  # the same program on integers
     measured: tuple[str, ...] = ()  # what the precision costs, in sentences
 
     @property
@@ -103,6 +105,15 @@ class ExportSpec:
     @property
     def has_categories(self) -> bool:
         return any(given.categories for given in self.inputs)
+
+    @property
+    def may_be_missing(self) -> list[bool]:
+        """For each input, whether it is a category or is known to have had blanks in training."""
+        support = self.state.support
+        return [
+            bool(given.categories or (support and slot not in support.complete))
+            for slot, given in enumerate(self.inputs)
+        ]
 
     @property
     def markers_text(self) -> str:
