@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
+from glassnet.arrays import Floats
 from glassnet.encoding.alignment import align_rows
 from glassnet.encoding.prepare import Prepared, prepare
 from glassnet.encoding.row_roles import RowRoles, combined_weights, group_numbers, row_times
@@ -18,6 +19,7 @@ from glassnet.fitting.recipe import RecipeResult, run_recipe
 from glassnet.fitting.splits import held_out_rows
 from glassnet.fitting.training import ProgressCallback, TrainingPool
 from glassnet.model import Model
+from glassnet.model.domain import find_domain
 from glassnet.model.state import FitTrace, ModelState, Summary
 from glassnet.model.support import Support, fit_support
 from glassnet.parallel import one_blas_thread
@@ -195,12 +197,14 @@ def _model_state(
         tuple(notes),
     )
     ranges = input_ranges(prepared.schema.inputs, prepared.inputs, np.append(rows, data.rows))
-    support = _support(data, config)
-    return ModelState(prepared.schema, result.blend, ranges, result.uncertainty, summary, support)
-
-
-def _support(data: Dataset, config: RecipeConfig) -> Support:
     sample = data.slots[np.random.default_rng(0).permutation(data.rows)[: config.support_rows]]
+    support, domain = _support(data, sample), find_domain(prepared.schema.inputs, sample)
+    return ModelState(
+        prepared.schema, result.blend, ranges, result.uncertainty, summary, support, domain
+    )
+
+
+def _support(data: Dataset, sample: Floats) -> Support:
     complete = np.flatnonzero(~np.isnan(data.slots).any(axis=0))
     return fit_support(data.standardized.lower(), sample, tuple(complete.tolist()))
 

@@ -7,6 +7,7 @@ from msgspec import Struct
 from glassnet.arrays import Floats, Ints
 from glassnet.encoding.schema import Schema
 from glassnet.model.blend import Blend
+from glassnet.model.domain import Domain
 from glassnet.model.scores import Figures
 from glassnet.model.support import Support
 from glassnet.model.uncertainty import Uncertainty, Version1Uncertainty
@@ -50,6 +51,7 @@ class ModelState(Struct, frozen=True):
     uncertainty: Uncertainty | Version1Uncertainty | None = None
     summary: Summary = Summary()
     support: Support | None = None
+    domain: Domain = Domain()
 
 
 @dataclass(frozen=True)

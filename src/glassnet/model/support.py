@@ -71,12 +71,13 @@ class Support(Struct, frozen=True, dict=True):
 
     def excludes(self, slots: Floats) -> Flags:
         """For each row, whether it is unlike the training rows."""
+        blank = np.isnan(slots[:, self.complete]).any(axis=1)
+        return np.asarray(~(self.scores(slots) <= self.threshold) | blank)
+
+    def scores(self, slots: Floats) -> Floats:
         numbers = max(self.features.count, len(self.gaussians) * len(self.gaussians[0].center))
         blocks = np.array_split(slots, 1 + len(slots) * numbers // _BLOCK_NUMBERS)
-        scores = np.concatenate(
-            [self._mixture.scores(self.features.values(block)) for block in blocks]
-        )
-        return np.asarray(~(scores <= self.threshold) | np.isnan(slots[:, self.complete]).any(1))
+        return np.concatenate([self._mixture.scores(self.features.values(one)) for one in blocks])
 
     @cached_property
     def _mixture(self) -> _Mixture:

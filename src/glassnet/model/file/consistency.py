@@ -21,6 +21,7 @@ from glassnet.encoding.program import FeatureProgram, Stage
 from glassnet.encoding.schema import Schema
 from glassnet.encoding.targets import class_outputs
 from glassnet.model.blend import Blend
+from glassnet.model.domain import Domain
 from glassnet.model.state import HeldOut, ModelState
 from glassnet.model.support import Support
 from glassnet.model.uncertainty import LEVELS, Matrix, Uncertainty, Version1Uncertainty
@@ -37,6 +38,7 @@ def check_state(state: ModelState) -> None:
         _check_uncertainty(state.uncertainty, blend, schema)
     if state.support is not None:
         _check_support(state.support, schema)
+    _check_domain(state.domain, schema)
     if state.summary.held_out is not None:
         _check_held_out(state.summary.held_out, schema)
 
@@ -56,6 +58,16 @@ def _check_schema(schema: Schema) -> None:
         _require(all(column.categories != () for column in columns), "categories")
     _require({column.name for column in schema.inputs} <= set(schema.given), "column names")
     _require(len({target.categories is None for target in schema.targets}) == 1, "targets")
+
+
+def _check_domain(domain: Domain, schema: Schema) -> None:
+    numeric = {slot for slot, column in enumerate(schema.inputs) if column.categories is None}
+    lists = [domain.whole, domain.logarithmic, *(mixture.inputs for mixture in domain.mixtures)]
+    _require(all(set(slots) <= numeric for slots in lists), "kinds of input")
+    for center in domain.centers:
+        _require(len(center) == len(schema.inputs), "centres")
+        for value, column in zip(center, schema.inputs, strict=True):
+            _require(not column.categories or value in range(len(column.categories)), "centres")
 
 
 def _check_features(program: FeatureProgram, schema: Schema) -> None:

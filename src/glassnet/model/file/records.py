@@ -7,7 +7,7 @@ does, work it out in `migrations`. A released version never changes: start the n
 
 from typing import Annotated, Any, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
 # These reach exported code, as identifiers and in comments.
 _Identifier = Annotated[str, Meta(pattern=r"\A[a-z][a-z0-9_]{0,39}\Z")]
@@ -144,6 +144,18 @@ class SupportRecord(_Record):
     complete: list[int]
 
 
+class MixtureRecord(_Record):
+    inputs: list[int]
+    total: float
+
+
+class DomainRecord(_Record):
+    whole: list[int] = []
+    logarithmic: list[int] = []
+    mixtures: list[MixtureRecord] = []
+    centers: list[list[float]] = []
+
+
 class HoldoutErrorRecord(_Record):
     rows: int
     method: str
@@ -175,3 +187,4 @@ class ModelRecord(_Record):
     uncertainty: UncertaintyRecord | Version1UncertaintyRecord | None
     summary: SummaryRecord
     support: SupportRecord | None = None
+    domain: DomainRecord = field(default_factory=DomainRecord)
