@@ -13,7 +13,7 @@ from exporters.runners import call, need, run_c
 
 import glassnet
 from glassnet.cli import run
-from glassnet.exporters import formats
+from glassnet.exporters import formats, workbook_cases
 
 
 @pytest.fixture
@@ -120,10 +120,11 @@ def test_numbers_do_not_change_with_the_locale(tmp_path, monkeypatch):
     need("the package locales", Path("/usr/share/i18n/locales/de_DE").exists())
     call(["localedef", "-i", "de_DE", "-f", "ISO-8859-1", tmp_path / "de_DE"])
     monkeypatch.setenv("LOCPATH", str(tmp_path))
+    monkeypatch.setattr(workbook_cases, "MOST_CASES", 2)
 
     def written():
         spec = formats.export_spec(case("two_targets"), "float64")
-        texts = [".c", ".py", ".js", ".txt"]
+        texts = [".c", ".py", ".js", ".m", ".txt"]
         found = [formats.FORMATS[suffix].render(spec, Path(f"m{suffix}")) for suffix in texts]
         glassnet.export(case("two_targets"), tmp_path / "m.xlsx")
         with zipfile.ZipFile(tmp_path / "m.xlsx") as book:

@@ -1,6 +1,7 @@
 """Test vectors and their self-tests, and what a header states."""
 
 import re
+import shutil
 import subprocess
 import sys
 
@@ -27,7 +28,7 @@ def passes(folder, suffix):
     if suffix == ".c":
         call([*GCC, "mix.c", "mix_test.c", "-lm", "-o", "main"], cwd=folder)
     else:
-        runners.need(SELF_TESTS[suffix][0], runners.shutil.which(SELF_TESTS[suffix][0]))
+        runners.need(SELF_TESTS[suffix][0], shutil.which(SELF_TESTS[suffix][0]))
     (folder / "package.json").write_text('{"type": "module"}')
     done = subprocess.run(SELF_TESTS[suffix], cwd=folder, capture_output=True, text=True)
     assert suffix == ".c" or re.search(r"\d+ of \d+ cases", done.stdout + done.stderr), done.stderr

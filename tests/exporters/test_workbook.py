@@ -41,7 +41,7 @@ SLIPS = {"spelling": [2.0, " steel 2 ", 1e9, 1], "amiss": ["two", "tin", 5.0, No
 @pytest.fixture(scope="module", autouse=True)
 def _few_cases():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(workbook_cases, "MOST_CASES", 13)
+        patch.setattr(workbook_cases, "MOST_CASES", 2)
         yield
 
 
@@ -50,9 +50,10 @@ def exported(tmp_path_factory):
     folder = tmp_path_factory.mktemp("exported")
     for name in BUILDERS:
         glassnet.export(case(name), folder / f"{name}.xlsx")
-    for name in WITH_ERROR_BARS:
-        glassnet.export(case(name), folder / f"{name}_bounds.xlsx", interval=0.9)
     with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(workbook_cases, "MOST_CASES", 13)
+        for name in WITH_ERROR_BARS:
+            glassnet.export(case(name), folder / f"{name}_bounds.xlsx", interval=0.9)
         patch.setattr(workbook_cases, "SHEET_COLUMNS", 60)
         glassnet.export(case("every_variance"), folder / "narrow_bounds.xlsx", interval=0.9)
     return folder

@@ -40,7 +40,7 @@ class Stage:
     A column holds positions, as integers, or constants; that of a matrix product has a row of
     weights in each cell. `label` is the template of a feature's name: in it, `$column` stands for
     the input, category or feature that the column points to, and `$row` counts from 1. Exported
-    code has `name` and the columns' names as identifiers, and `description` as a comment.
+    code has `name` and the columns' names in identifiers, and `description` as a comment.
     """
 
     def __init__(

@@ -16,13 +16,13 @@ from glassnet.exporters.specification import ExportSpec
 from glassnet.exporters.templating import folded, render_template
 
 _NUMBER_TYPES = {"float64": ("double", 8), "float32": ("float", 4), "fixed": ("int32_t", 4)}
-_FRAME_BYTES = 120  # of the stack, beside the arrays
 
 
 class CPrinter(CodePrinter):
     """Each section is a block, so that a compiler can use the same stack for the next."""
 
     language, infinity, nan = "c", "INFINITY", "NAN"
+    frame_bytes = 170  # of the stack, beside the arrays
 
     def __init__(self, program: Program, precision: str) -> None:
         super().__init__(Schedule(program))
@@ -48,7 +48,7 @@ class CPrinter(CodePrinter):
     def memory_bytes(self) -> tuple[int, int]:
         """Flash and stack, about as gcc -Os makes them for a Cortex-M4."""
         tables = sum(table.size * self._bytes_each(table) for table in self.tables.values())
-        return tables + self.code_bytes(), self.real_bytes * self._stack_numbers + _FRAME_BYTES
+        return tables + self.code_bytes(), self.real_bytes * self._stack_numbers + self.frame_bytes
 
     def code_bytes(self) -> int:
         helpers = 150 + 150 * ("soft_clip" in self.needs)
@@ -62,7 +62,7 @@ class CPrinter(CodePrinter):
         ]
 
     def uncounted(self) -> str:
-        extra = "9 to 20" if self.real == "double" else "3 to 11"
+        extra = "4 to 21" if self.real == "double" else "2 to 14"
         return (
             f"The maths library and software floating point are extra: on a Cortex-M0, {extra} kB."
         )

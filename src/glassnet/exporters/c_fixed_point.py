@@ -19,6 +19,7 @@ _FUNCTION_BYTES = {
 
 class FixedPointPrinter(CPrinter):
     constants = fixed_arithmetic  # for the template
+    frame_bytes = 260
 
     def __init__(self, spec: ExportSpec) -> None:
         assert spec.fixed is not None
@@ -61,7 +62,12 @@ class FixedPointPrinter(CPrinter):
 
     def code_bytes(self) -> int:
         functions = sum(_FUNCTION_BYTES.get(name, 50) for name in self.needs if name.islower())
-        return super().code_bytes() + functions + 4 * sum(one.size for one in self.curves.values())
+        return (
+            super().code_bytes()
+            + 150
+            + functions
+            + 4 * sum(one.size for one in self.curves.values())
+        )
 
     def uncounted(self) -> str:
-        return "The compiler's routines for 64-bit integers are extra: on a Cortex-M0, up to 1 kB."
+        return "The compiler's routines for 64-bit integers are extra: on a Cortex-M0, up to 2 kB."

@@ -8,15 +8,16 @@ from glassnet.exporters.lowering_uncertainty import lower_novelty
 from glassnet.exporters.program import Inputs, Program
 from glassnet.exporters.specification import ExportSpec, InputSpec
 
-UNKNOWN_RANGE = (-1.0, 1.0)
-_SEARCH_ROUNDS = 40
+_UNKNOWN_RANGE = (-1.0, 1.0)
+_SEARCHED_ROWS, _SEARCH_ROUNDS = 500, 40
 
 
 def rows_in_range(spec: ExportSpec, rows: int, seed: int = 0) -> Floats:
-    """Spread over the trained ranges. The first half are then moved towards the training rows."""
+    """Spread over the trained ranges. The first are then moved towards the training rows."""
     random = np.random.default_rng(seed)
     slots = np.column_stack([_column(given, rows, random) for given in spec.inputs])
-    slots[: rows // 2] = _made_familiar(spec, slots[: rows // 2], random)
+    first = slice(min(rows // 2, _SEARCHED_ROWS))
+    slots[first] = _made_familiar(spec, slots[first], random)
     return slots
 
 
@@ -44,7 +45,7 @@ def _column(
     """A tenth are at the ends. A positive input is drawn evenly by its logarithm too."""
     if given.categories:
         return random.integers(len(given.categories), size=rows).astype(np.float64)
-    low, high = given.trained_range or UNKNOWN_RANGE
+    low, high = given.trained_range or _UNKNOWN_RANGE
     if wider:
         margin = (high - low or abs(high) or 1) / 2
         low, high = max(low - margin, low / 2) if low > 0 else low - margin, high + margin

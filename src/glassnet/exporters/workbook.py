@@ -21,6 +21,7 @@ from glassnet.exporters.workbook_results import result_names, shown_results
 from glassnet.exporters.worksheet import CellRange, FormulaCell, WorksheetWriter
 from glassnet.tables.writing import SHEET_COLUMNS
 
+_MORE_CASES = "For more cases, copy the last row of the sheet Cases down, and of any Cases_2 too."
 _TYPED = {"bg_color": "#FFF8DC", "border": 1, "border_color": "#BFBFBF", "align": "right"}
 _HEADING = {"bold": True, "bg_color": "#DDE6F0"}
 _RESULT = {"bold": True, "align": "right"}
@@ -58,6 +59,9 @@ def render(spec: ExportSpec, path: Path) -> dict[Path, bytes]:
         styles = {name: book.add_format(look) for name, look in _STYLES.items()}
         new_sheet = partial(WorksheetWriter, book, styles=styles)
         front, steps, constants, many = map(new_sheet, ("Predict", "Steps", "Weights", "Cases"))
+        about = new_sheet("About")
+        about.title("About", spec.title, *spec.evidence, _MORE_CASES)
+        about.page.set_column(0, 0, 100)
         _write_titles(spec, schedule, front, steps, constants)
         weights = WeightsSheet(spec, schedule, constants)
 
@@ -66,7 +70,7 @@ def render(spec: ExportSpec, path: Path) -> dict[Path, bytes]:
         for slot in range(len(spec.inputs)):
             rule = _input_rule(f"{xl_col_to_name(slot)}2", weights.categories.get(slot))
             many.page.data_validation(1, slot, cases.rows[-1], slot, rule)
-        many.page.set_column(0, SHEET_COLUMNS - 1, _column_width(spec, 14, 30))
+        many.page.set_column(0, SHEET_COLUMNS - 1, _column_width(spec, 18, 30))
         many.page.freeze_panes(1, 0)
 
         printer = FormulaPrinter(spec, schedule, weights)
@@ -118,14 +122,12 @@ def _write_titles(
     steps: WorksheetWriter,
     weights: WorksheetWriter,
 ) -> None:
-    interval = f"{spec.level_text} of new observations lie from low to high."
+    interval = f" {spec.level_text} of new observations lie from low to high." * bool(spec.level)
     front.title(
         "Predict",
-        f"Type the inputs in the yellow cells. An empty cell{spec.markers_text} is missing.",
-        "The sheet Cases takes many, one a row. Copy its last row down for more.",
-        spec.title,
-        *spec.evidence,
-        *([interval] if spec.level else []),
+        f"Type the inputs in the yellow cells. An empty cell{spec.markers_text} is missing. "
+        "The sheet Cases takes many at once.",
+        spec.title + interval,
     )
     remarks = ["From the inputs to the prediction. A layer's neurons lie side by side."]
     if "sin" in schedule.needs:
