@@ -119,6 +119,16 @@ def run_onnx(path, slots):
     return np.column_stack(session.run(None, {given.name: slots}))
 
 
+def as_python(arguments, formula):
+    while filled := re.fullmatch(r"(.*), where a missing (\w+) counts as (.*)", formula):
+        formula, x, fill = filled.groups()
+        formula = f"(lambda {x}: {formula})({fill} if {x} is None else {x})"
+    formula = formula.replace(" is missing, else", " is None else")
+    if flag := re.fullmatch(r"(.* else 1 if \w+) is (.*), else 0", formula):
+        formula = f"{flag[1]} == {flag[2]} else 0"
+    return compile(f"lambda {arguments}: {formula}" if arguments else formula, "equation", "eval")
+
+
 def work_equations(path, rows):
     """Follow the text as a reader would, for rows of numbers and labels (None if missing)."""
     text = path.read_text(encoding="utf-8")
@@ -129,21 +139,14 @@ def work_equations(path, rows):
     known = {name: getattr(np, name) for name in ("exp", "log", "tanh", "sin", "sqrt")} | {
         name: getattr(math, name) for name in ("asinh", "atan2", "hypot")
     }
+    steps = [(name, as_python(arguments, formula)) for name, arguments, formula in equations]
     results = []
     for row in rows:
         names = known | {f"x{k}": None if x in markers else x for k, x in enumerate(row, 1)}
         names = {k: None if x == "never seen" else x for k, x in names.items()}
-        for name, arguments, formula in equations:
-            while filled := re.fullmatch(r"(.*), where a missing (\w+) counts as (.*)", formula):
-                formula, x, fill = filled.groups()
-                formula = f"(lambda {x}: {formula})({fill} if {x} is None else {x})"
-            formula = formula.replace(" is missing, else", " is None else")
-            if flag := re.fullmatch(r"(.* else 1 if \w+) is (.*), else 0", formula):
-                formula = f"{flag[1]} == {flag[2]} else 0"
-            with np.errstate(over="ignore"):
-                names[name] = eval(
-                    f"lambda {arguments}: {formula}" if arguments else formula, names
-                )
+        with np.errstate(over="ignore"):
+            for name, code in steps:
+                names[name] = eval(code, names)
         ends = (rf"{end}\d+" for end in ("y", "low", "high", "unfamiliar"))
         results.append([names[name] for end in ends for name in names if re.fullmatch(end, name)])
     return results

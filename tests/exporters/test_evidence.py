@@ -60,7 +60,7 @@ def test_float32_passes_its_self_test(tmp_path, name):
 def test_the_table_has_the_model_s_own_results(tmp_path):
     model = case("fitted")
     glassnet.export(model, tmp_path / "mix.txt", interval=0.9, test_vectors=True)
-    table = pd.read_csv(tmp_path / "mix_vectors.csv", float_precision="round_trip")
+    table = pd.read_csv(tmp_path / "mix_vectors.csv")
     results = table[["y", "y_low", "y_high", "unfamiliar"]]
     assert_agrees_with_bounds(model, table[model.inputs].to_numpy(), results)
     assert set(table["unfamiliar"]) == {0, 1}

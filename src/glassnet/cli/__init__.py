@@ -19,7 +19,7 @@ COMMANDS = {
     "predict": "Add a model's predictions to a table.",
     "score": "Measure a model's error on a table.",
     "inspect": "Show a table as it was read, or what a model holds.",
-    "export": "Write a model as C, Python, JavaScript, ONNX, a workbook or equations.",
+    "export": "Write a model as C, Python, JavaScript, MATLAB, ONNX, a workbook or text.",
     "demo": "Run a classic experiment, sine or xor, and draw it.",
     "study": "Answer a classic question about training, from hundreds of runs.",
     "sweep": "Train a network for every combination of some settings and seeds.",
