@@ -47,6 +47,14 @@ def as_rows(name: str, values: ArrayLike, width: int) -> Floats:
     return array
 
 
+def known_means(values: Floats, weights: Floats | None = None) -> Floats:
+    """Each column's mean over its finite values, or 0 if it has none."""
+    known = np.isfinite(values)
+    shares = known if weights is None else known * weights[:, None]
+    totals = (np.where(known, values, 0) * shares).sum(axis=0, dtype=np.float64)
+    return np.asarray(totals / np.maximum(shares.sum(axis=0), 1e-300))
+
+
 def row_weights(sample_weight: ArrayLike, rows: int) -> Floats:
     """Return one weight a row, none negative and not all zero."""
     weights = finite_numbers("sample_weight", sample_weight).astype(np.float64, copy=False)

@@ -17,6 +17,8 @@ from glassnet.cli.flags import (
     ReadingFlags,
     TrainingFlags,
     choice,
+    named_number,
+    named_range,
 )
 from glassnet.cli.outputs import check_output, writing
 from glassnet.cli.score import score_text
@@ -48,12 +50,43 @@ class ModelFlags:
     """The number of networks in the model."""
     max_weights: int | None = None
     """The most weights that the whole model may have."""
+    max_error: float | None = None
+    """Find the smallest model whose worst held-out error is within this."""
     class_weight: str | None = None
     """balanced makes every class count the same."""
     scale: bool | None = None
     """Whether the model scales inputs and targets (it does by default)."""
     n_jobs: int | None = None
     """The number of cores to use (all by default)."""
+
+
+@Parameter(name="*", group=Group("What you know (each may be repeated)", sort_key=1))
+@dataclass(frozen=True, kw_only=True)
+class KnowledgeFlags:
+    log: tuple[str, ...] = ()
+    """Take the logarithm of this input or target, and choose no others."""
+    no_log: Annotated[bool | None, Parameter(negative="")] = None
+    """Take no logarithms."""
+    increasing: tuple[str, ...] = ()
+    """The prediction never falls as this input grows."""
+    decreasing: tuple[str, ...] = ()
+    """The prediction never rises as this input grows."""
+    limit: tuple[str, ...] = ()
+    """A target's limits, as NAME=LOW:HIGH. Either end may be left empty."""
+    period: tuple[str, ...] = ()
+    """A column that wraps around, with its period, such as direction=360."""
+
+    def given(self) -> dict[str, Any]:
+        if self.log and self.no_log:
+            raise InputError("give either --log or --no-log, not both")
+        if both := {*self.increasing} & {*self.decreasing}:
+            raise InputError(f"{min(both)!r} cannot be both --increasing and --decreasing")
+        return {
+            "log": False if self.no_log else self.log or None,
+            "monotonic": dict.fromkeys(self.increasing, 1) | dict.fromkeys(self.decreasing, -1),
+            "limits": dict(named_range("--limit", text) for text in self.limit),
+            "periods": dict(named_number("--period", text) for text in self.period),
+        }
 
 
 def fit(
@@ -67,6 +100,7 @@ def fit(
     scheduler: Scheduler = None,
     columns: FitColumnFlags = FitColumnFlags(),
     model_flags: ModelFlags = ModelFlags(),
+    knowledge: KnowledgeFlags = KnowledgeFlags(),
     settings: TrainingFlags = NO_SETTINGS,
     reading: ReadingFlags = GUESSED,
 ) -> None:
@@ -79,6 +113,7 @@ def fit(
         report: Also write a page, such as report.html, on the data, the model and its errors.
     """
     arguments = settings.given() | {k: v for k, v in vars(model_flags).items() if v is not None}
+    arguments |= knowledge.given()
     if out == "-":
         raise InputError("--out must be a file: standard output carries the summary")
     check_output(out, data, test, settings.validation)
@@ -99,7 +134,8 @@ def fit(
 
     def read_examples(path: str) -> tuple[Any, Any]:
         """Read it now, to find any fault before the time of training is spent."""
-        schema = prepare(X, y, task=model_flags.task, missing=reading.missing).schema
+        task = model_flags.task or ("regression" if settings.loss == "poisson" else None)
+        schema = prepare(X, y, task=task, missing=reading.missing, partly_measured=True).schema
         return examples_for(schema, path, reading)
 
     if isinstance(arguments.get("validation"), str):
@@ -118,6 +154,6 @@ def fit(
     else:
         show(str(model) + (f"\n\nOn {test}: {score_text(scores)}" if scores else ""))
     if report is not None:
-        flags = vars(columns) | vars(model_flags) | vars(settings) | vars(reading)
-        flags |= {"test": test, "out": out, "report": report}
+        flags = vars(columns) | vars(model_flags) | vars(knowledge) | vars(settings)
+        flags |= vars(reading) | {"test": test, "out": out, "report": report}
         save_report(model, table, (X, y), data, flags, scores)

@@ -1,5 +1,6 @@
 """The flags that several commands share. Whatever is None was not given."""
 
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Annotated, Any
 
@@ -82,6 +83,24 @@ def widths(text: str) -> tuple[int, ...]:
         raise InputError(
             f"--hidden cannot be {text!r}: give widths such as 12,12, or none"
         ) from None
+
+
+def named_number(flag: str, text: str) -> tuple[str, float]:
+    name, _, number = text.rpartition("=")
+    with suppress(ValueError):
+        if name:
+            return name, float(number)
+    raise InputError(f"{flag} must be NAME=NUMBER, not {text!r}")
+
+
+def named_range(flag: str, text: str) -> tuple[str, tuple[float | None, float | None]]:
+    """An end that is left empty is None."""
+    name, _, ends = text.rpartition("=")
+    with suppress(ValueError):
+        low, high = (float(end) if end.strip() else None for end in ends.split(":"))
+        if name:
+            return name, (low, high)
+    raise InputError(f"{flag} must be NAME=LOW:HIGH, not {text!r}")
 
 
 def fraction_or_path(text: str) -> float | str:

@@ -41,7 +41,7 @@ class TargetTransform(Struct, frozen=True):
         if self.period:
             turned = np.arctan2(u[:, 1], u[:, 0]) * self.period / (2 * np.pi)
             return np.asarray(self.start + (turned - self.start) % self.period)
-        return np.clip(self._unlimited(u), *self._limits)
+        return np.clip(self._unlimited(u), *self.limits)
 
     def slopes(self, u: Floats) -> Floats:
         """∂target/∂u, as (rows, outputs). It is 0 where a limit holds the target."""
@@ -69,7 +69,7 @@ class TargetTransform(Struct, frozen=True):
         return np.exp(u[:, 0].clip(-LARGEST_LOG, LARGEST_LOG)) if self.log else u[:, 0]
 
     @property
-    def _limits(self) -> tuple[float, float]:
+    def limits(self) -> tuple[float, float]:
         return -np.inf if self.low is None else self.low, np.inf if self.high is None else self.high
 
     @staticmethod

@@ -13,7 +13,14 @@ from msgspec.structs import astuple, replace
 from numpy.typing import NDArray
 
 from glassnet.arrays import Floats, Ints
-from glassnet.encoding.operations import Gather, Parameter, ReadCategory, ReadNumber, apply
+from glassnet.encoding.operations import (
+    Expression,
+    Gather,
+    Parameter,
+    ReadCategory,
+    ReadNumber,
+    apply,
+)
 from glassnet.encoding.program import FeatureProgram, Stage
 
 _UNBOUNDED = (-1e300, 1e300)  # neither JSON nor a spreadsheet has infinity
@@ -35,24 +42,65 @@ class NumericFeature(Struct, frozen=True):
 
     @classmethod
     def lower(cls, features: Sequence[Self]) -> Stage:
+        formula, table = cls._standardized(features, ReadNumber("input", "if_missing"))
+        description = "A standardised input."
+        if "softness" in table:
+            description = "A standardised input, which grows as a logarithm beyond low and high."
+        return Stage("numeric", description, "$input", formula, table)
+
+    @classmethod
+    def _standardized(
+        cls, features: Sequence[Self], value: Expression
+    ) -> tuple[Expression, dict[str, NDArray[Any]]]:
         table = _indices(input=[feature.slot for feature in features]) | _constants(
             center=[feature.center for feature in features],
             scale=[feature.scale for feature in features],
             if_missing=[feature.fill for feature in features],
         )
-        formula = (ReadNumber("input", "if_missing") - Parameter("center")) / Parameter("scale")
-        description = "A standardised input."
+        formula = (value - Parameter("center")) / Parameter("scale")
         if any(feature.linear_range for feature in features):
             low, high = zip(*(one.linear_range or _UNBOUNDED for one in features), strict=True)
             table |= _constants(low=low, high=high, softness=[one.softness for one in features])
             formula = apply("soft_clip", formula, *map(Parameter, ("low", "high", "softness")))
-            description = "A standardised input, which grows as a logarithm beyond low and high."
-        return Stage("numeric", description, "$input", formula, table)
+        return formula, table
 
     def values(self, column: Floats) -> Floats:
         """This feature alone, from the values of its input."""
         stage, slots = self.lower([replace(self, slot=0)]), np.asarray(column, float)[:, None]
         return stage.evaluate(stage.formula, slots, slots[:, :0])[:, 0]
+
+
+class LogFeature(NumericFeature, frozen=True):
+    """The same, of an input's natural logarithm."""
+
+    floor: float = 1e-30  # a smaller input counts as this, so that 0 has a logarithm
+
+    @classmethod
+    def lower(cls, features: Sequence[Self]) -> Stage:
+        positive = apply("max", ReadNumber("input", "if_missing"), Parameter("least"))
+        formula, table = cls._standardized(features, apply("log", positive))
+        table |= _constants(least=[feature.floor for feature in features])
+        return Stage("logarithm", "An input's standardised log.", "log $input", formula, table)
+
+
+class PeriodicFeature(Struct, frozen=True):
+    """sin(frequency × input + phase). An input that wraps around has a sine and a cosine."""
+
+    slot: int
+    frequency: float
+    phase: float
+    fill: float
+
+    @classmethod
+    def lower(cls, features: Sequence[Self]) -> Stage:
+        table = _indices(input=[feature.slot for feature in features]) | _constants(
+            frequency=[feature.frequency for feature in features],
+            phase=[feature.phase for feature in features],
+            if_missing=[feature.fill for feature in features],
+        )
+        angle = Parameter("frequency") * ReadNumber("input", "if_missing") + Parameter("phase")
+        description = "A sine of an input that wraps around."
+        return Stage("periodic", description, "sine of $input", apply("sin", angle), table)
 
 
 class IndicatorFeature(Struct, frozen=True):
@@ -124,6 +172,8 @@ class Features(Struct, frozen=True):
     """A set of features, with a field for each kind. They are numbered in this order."""
 
     numeric: tuple[NumericFeature, ...] = ()
+    logs: tuple[LogFeature, ...] = ()
+    periodic: tuple[PeriodicFeature, ...] = ()
     indicators: tuple[IndicatorFeature, ...] = ()
     fourier: tuple[FourierFeature, ...] = ()
     products: tuple[ProductFeature, ...] = ()
@@ -135,6 +185,11 @@ class Features(Struct, frozen=True):
     @property
     def count(self) -> int:
         return sum(map(len, astuple(self)))
+
+    @property
+    def monotone(self) -> tuple[NumericFeature, ...]:
+        """The leading features, each of which rises with one input."""
+        return self.numeric + self.logs
 
     @property
     def slots(self) -> Ints:

@@ -20,12 +20,14 @@ def draw_fourier_features(
     frequencies: Sequence[float],
     most: int,
     by_periodogram: bool,
+    gaps_a_wave: float,
     random: np.random.Generator,
 ) -> tuple[tuple[FourierFeature, ...], Floats]:
     """Return up to `most` sines and cosines of the scaled `numbers`, and a gain for each.
 
     Each of `frequencies` is the middle of a band. Slow bands get the higher gains or,
-    `by_periodogram`, those in which the `residuals` have more power than noise would.
+    `by_periodogram`, those in which the `residuals` have more power than noise would. No wave is
+    shorter than `gaps_a_wave` of the gaps in its number's values, or it could swing between them.
     """
     bands = np.array(frequencies)
     varied = [index for index, column in enumerate(numbers.T) if len(np.unique(column[:2000])) > 2]
@@ -37,15 +39,28 @@ def draw_fourier_features(
         gains = np.sqrt(excess / max(excess.max(), 3) * 0.7 + 0.1 * prior)
     else:
         gains = np.sqrt(prior) * np.ones_like(excess)
-    strongest = np.sort(np.argsort(-(gains + 1e-3 * excess), axis=None, kind="stable")[: most // 2])
+    highest = np.array([2 * np.pi / (gaps_a_wave * _typical_gap(numbers[:, k])) for k in varied])
+    allowed = bands * np.exp(-_BAND_WIDTH) < highest[:, None]
+    ranked = np.argsort(-(gains + 1e-3 * excess) * allowed, axis=None, kind="stable")
+    strongest = np.sort(ranked[: min(most // 2, allowed.sum())])
     columns, band = np.unravel_index(strongest, gains.shape)
-    drawn = bands[band] * np.exp(random.uniform(-_BAND_WIDTH, _BAND_WIDTH, len(band)))
+    tops = np.minimum(_BAND_WIDTH, np.log(highest[columns] / bands[band]))
+    drawn = bands[band] * np.exp(random.uniform(-_BAND_WIDTH, tops))
     features = tuple(
         FourierFeature(varied[column], round(float(frequency), 3), phase)
         for column, frequency in zip(columns, drawn, strict=True)
         for phase in (0.0, round(np.pi / 2, 4))
     )
     return features, gains.ravel()[strongest].repeat(2)
+
+
+def _typical_gap(values: Floats) -> float:
+    """The mean length of the gap in which a point falls, if it is among the middle values."""
+    distinct = np.unique(values)
+    low, high = np.quantile(values, [0.05, 0.95])
+    middle = distinct[(low <= distinct) & (distinct <= high)]
+    gaps = np.diff(middle if len(middle) > 1 else distinct).astype(np.float64)
+    return float(gaps @ gaps / gaps.sum())
 
 
 def _periodogram(numbers: Floats, residuals: Floats, bands: Floats) -> Floats:

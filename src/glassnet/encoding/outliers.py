@@ -43,8 +43,9 @@ def _outliers(values: Floats) -> Flags:
 
 
 def _isolated(values: Floats) -> Flags:
-    far = _outliers(values)
-    low, lower_quartile, upper_quartile, high = np.quantile(values[~far], [0, 0.25, 0.75, 1])
+    if not (far := _outliers(values)).any():
+        return far
+    low, lower_quartile, upper_quartile, high = np.nanquantile(values[~far], [0, 0.25, 0.75, 1])
     gaps = np.maximum(low - values[far], values[far] - high)
     light_tailed = high - low < _HEAVY_TAIL * (upper_quartile - lower_quartile)
     return np.asarray(far & light_tailed & (gaps > _GAP_RANGES * (high - low)).all())

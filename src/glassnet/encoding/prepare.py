@@ -36,7 +36,7 @@ class Prepared:
     schema: Schema
     inputs: Floats  # new arrays, of the kept rows only
     targets: Floats
-    kept: Flags  # which of the given rows had every target
+    kept: Flags  # which of the given rows had a target
     notes: list[str]
     index: Sequence[object] = ()  # what the user calls each of the given rows
 
@@ -56,8 +56,12 @@ def prepare(
     task: str | None = None,
     missing: Sequence[str | float] = (),
     keep_all: bool = False,
+    partly_measured: bool = False,
 ) -> Prepared:
-    """Work out the columns and the task. With `keep_all`, no numeric input is left out."""
+    """Work out the columns and the task. With `keep_all`, no numeric input is left out.
+
+    With `partly_measured`, a regression keeps every row that has any of its targets.
+    """
     notes: list[str] = []
     given_x, given_y = as_raw_table("X", X), as_raw_table("y", align_rows(X, y, "y", notes.append))
     notes += _check_shapes(given_x, given_y)
@@ -69,9 +73,19 @@ def prepare(
     targets, target_profiles = _targets(given_y, task and one_of("task", task, TASKS), markers)
     schema = Schema((), targets, tuple(names), spellings, given_y.flat)
     target_slots = schema.target_slots(given_y.data)
-    kept = np.asarray(~np.isnan(target_slots).any(axis=1))
-    if not kept.any():
-        raise InputError(f"no row has a value for {listed(column.name for column in targets)}")
+    known = ~np.isnan(target_slots)
+    is_partial = partly_measured and schema.task == "regression"
+    kept = np.asarray(known.any(axis=1) if is_partial else known.all(axis=1))
+    empty = [column.name for column, own in zip(targets, known.T, strict=True) if not own.any()]
+    if empty or not kept.any():
+        raise InputError(f"no row has a value for {listed(empty or (one.name for one in targets))}")
+    if gappy := [
+        f"{column.name!r} from {own.sum():,}"
+        for column, own in zip(targets, known[kept].T, strict=True)
+        if not own.all()
+    ]:
+        some = ", ".join(gappy[:5] + ["..."] * (len(gappy) > 5))
+        notes.append(f"each target is learnt from the rows that have it: {some} of {kept.sum():,}")
     subset = None if kept.all() else kept
 
     profiles = [

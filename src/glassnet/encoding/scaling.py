@@ -1,18 +1,25 @@
-"""Fit each input's features to its training values: standardised, deskewed or one-hot."""
+"""Fit each input's features to its training values: standardised, logged, deskewed or one-hot."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from glassnet.arrays import Floats, Ints
-from glassnet.encoding.features import Features, IndicatorFeature, NumericFeature
+from glassnet.encoding.features import (
+    Features,
+    IndicatorFeature,
+    LogFeature,
+    NumericFeature,
+    PeriodicFeature,
+)
 from glassnet.encoding.operations import MISSING
 from glassnet.encoding.schema import Column
 
 _SAMPLE_ROWS = 5_000  # of a long column, enough to judge its shape
 _OUTLIER_SPANS = 5  # a rare value this many ranges away from the rest is an outlier
 _LINEAR_SPANS = 3  # how far beyond its trained range a feature stays proportional
+_LOG_FLOOR = 1e-3  # of the least value trained on
 
 
 def center_and_scale(values: Floats) -> tuple[float, float]:
@@ -37,6 +44,28 @@ def standardized_feature(slot: int, column: Floats) -> NumericFeature:
         return NumericFeature(slot, center, scale, fill, (low, high), 0.1)
     margin = _LINEAR_SPANS * (high - low)
     return NumericFeature(slot, center, scale, fill, (low - margin, high + margin))
+
+
+def log_feature(slot: int, column: Floats) -> LogFeature:
+    """Of a column of positive numbers."""
+    plain = standardized_feature(slot, np.log(column))
+    floor = _LOG_FLOOR * float(np.fmin.reduce(column, initial=np.exp(plain.fill)))
+    return replace(LogFeature(*astuple(plain)), fill=float(np.exp(plain.fill)), floor=floor)
+
+
+def periodic_features(slot: int, column: Floats, period: float) -> list[PeriodicFeature]:
+    """A missing value is taken to be the circular mean."""
+    frequency = 2 * np.pi / period
+    fill = float(np.angle(np.nansum(np.exp(1j * frequency * column)))) / frequency % period
+    return [PeriodicFeature(slot, frequency, phase, fill) for phase in (0.0, np.pi / 2)]
+
+
+def is_skewed_unless_logged(column: Floats) -> bool:
+    """Whether positive numbers are spread clearly more evenly as logarithms."""
+    values = np.sort(column[~np.isnan(column)])
+    ranks = np.searchsorted(values, values) + np.searchsorted(values, values, "right")
+    plain, logged = (_nonuniformity(own, ranks) for own in (values / values[-1], np.log(values)))
+    return plain > 0.1 and logged < 0.7 * plain
 
 
 def without_outliers(ordered: Floats) -> Floats:
@@ -108,16 +137,27 @@ def indicator_features(slot: int, described: Column, column: Floats) -> list[Ind
     return indicators
 
 
-def standardized_features(columns: Sequence[Column], slots: Floats, scale: bool) -> Features:
-    """A numeric feature for each number, scaled if `scale`, and every input's indicators."""
-    numeric = [slot for slot, column in enumerate(columns) if column.categories is None]
-    numbers = [standardized_feature(slot, slots[:, slot]) for slot in numeric]
-    if not scale:
-        numbers = [NumericFeature(number.slot, fill=number.fill) for number in numbers]
-    indicators = [
-        indicator_features(slot, column, slots[:, slot]) for slot, column in enumerate(columns)
-    ]
-    return Features(tuple(numbers), tuple(one for own in indicators for one in own))
+def standardized_features(
+    columns: Sequence[Column],
+    slots: Floats,
+    scale: bool,
+    logs: Collection[str] = (),
+    periods: Mapping[str, float] | None = None,
+) -> Features:
+    """Each number, scaled if `scale` or as `logs` and `periods` say, and every indicator."""
+    numbers, logged, periodic, indicators = [], [], [], []
+    for slot, column in enumerate(columns):
+        values = slots[:, slot]
+        indicators += indicator_features(slot, column, values)
+        if periods and column.name in periods:
+            periodic += periodic_features(slot, values, periods[column.name])
+        elif column.name in logs:
+            log = log_feature(slot, values)
+            logged.append(log if scale else LogFeature(slot, fill=log.fill, floor=log.floor))
+        elif column.categories is None:
+            number = standardized_feature(slot, values)
+            numbers.append(number if scale else NumericFeature(slot, fill=number.fill))
+    return Features(tuple(numbers), tuple(logged), tuple(periodic), tuple(indicators))
 
 
 def deskewed_features(plain: Features, slots: Floats) -> Features:
@@ -125,7 +165,7 @@ def deskewed_features(plain: Features, slots: Floats) -> Features:
     numbers = (
         deskewed_feature(number, slots[:, number.slot]) or number for number in plain.numeric
     )
-    return Features(tuple(numbers), plain.indicators)
+    return replace(plain, numeric=tuple(numbers))
 
 
 def unclipped_features(plain: Features) -> Features:
@@ -134,7 +174,7 @@ def unclipped_features(plain: Features) -> Features:
         number if number.linear_range == (0, 0) else replace(number, linear_range=None)
         for number in plain.numeric
     )
-    return Features(tuple(numbers), plain.indicators)
+    return replace(plain, numeric=tuple(numbers))
 
 
 def input_ranges(

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import repeat
 
 import numpy as np
 
-from glassnet.arrays import Floats, Ints
+from glassnet.arrays import Flags, Floats, Ints
+from glassnet.encoding.decoder import TargetDecoder, TargetTransform
 from glassnet.encoding.scaling import center_and_scale, without_outliers
 from glassnet.encoding.schema import Column
 from glassnet.errors import InputError
@@ -15,17 +17,21 @@ from glassnet.errors import InputError
 class Targets:
     columns: tuple[Column, ...]
     slots: Floats
-    values: Floats  # (rows, outputs)
+    values: Floats  # (rows, outputs), with NaN where a target was not measured
     output: str
-    centers: tuple[float, ...] = ()  # these two are empty for classes
-    scales: tuple[float, ...] = ()
+    decoder: TargetDecoder
 
     @property
     def is_classification(self) -> bool:
-        return not self.scales
+        return not self.decoder.scales
 
-    def in_units(self, means: Floats) -> Floats:
-        return means if self.is_classification else means * self.scales + self.centers
+    def measured(self, rows: Ints) -> Flags:
+        """Return (rows, outputs)."""
+        return np.asarray(~np.isnan(self.values[rows]))
+
+    def in_units(self, means: Floats, rows: Ints) -> Floats:
+        """Predictions for these rows. An angle is given as near as it can be to the true one."""
+        return self.decoder.nearest(self.decoder.values(means), self.slots[rows])
 
 
 def encode_targets(
@@ -36,19 +42,28 @@ def encode_targets(
     scale: bool,
     *,
     robust: bool = False,
+    transforms: tuple[TargetTransform, ...] = (),
 ) -> Targets:
     """The scaling is that of `rows` or, if `robust`, of those that are not outliers."""
     if columns[0].categories is not None:
         output = _class_output(columns, output)
         values = _one_hot(columns, slots, output)
-        return Targets(columns, slots, values, output)
-    output = output or "identity"
-    scalings = [
-        _scaling(column, output, robust) if scale else (0.0, 1.0) for column in slots[rows].T
-    ]
+        return Targets(columns, slots, values, output, TargetDecoder())
+    output, scalings = output or "identity", []
+    each = transforms or repeat(TargetTransform())
+    for column, transform in zip(slots[rows].T, each, strict=False):
+        for values in transform.encode(column[~np.isnan(column)]).T:
+            if not scale or not len(values):
+                scalings.append((0.0, 1.0))
+            elif transform.period and output == "identity":  # alike, so a circle stays a circle
+                scalings.append((0.0, float(np.sqrt(0.5))))
+            else:
+                scalings.append(_scaling(values, output, robust))
     centers, scales = zip(*scalings, strict=True)
-    values = (slots - centers) / scales
-    return Targets(columns, slots, values, output, centers, scales)
+    plain = all(transform == TargetTransform() for transform in transforms)
+    decoder = TargetDecoder(centers, scales, () if plain else transforms)
+    with np.errstate(divide="ignore", invalid="ignore"):  # in rows that play no part
+        return Targets(columns, slots, decoder.encode(slots), output, decoder)
 
 
 def _scaling(column: Floats, output: str, robust: bool) -> tuple[float, float]:
@@ -56,6 +71,8 @@ def _scaling(column: Floats, output: str, robust: bool) -> tuple[float, float]:
     low, high = float(column.min()), float(column.max())
     if output == "identity":
         return center, scale or 1e-12 * abs(center) or 1e-12
+    if output == "exp":
+        return 0.0, scale or abs(center) or 1.0
     if 0 <= low <= high <= 1:
         return 0.0, 1.0
     if output == "softmax":

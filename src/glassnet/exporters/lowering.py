@@ -87,7 +87,11 @@ def lower_members(blend: Blend, features: Value) -> tuple[Value, Value]:
         section = f"Network {number} ({shape})" if count > 1 else f"Network ({shape})"
         symbols = (f"h{number}_", f"n{number}_") if count > 1 else ("h", "n")
         taken = features[member.inputs]
-        answers.append(lower_network(member.network, taken, f"network_{number}", section, symbols))
+        own = lower_network(member.network, taken, f"network_{number}", section, symbols)
+        if member.bound is not None:
+            own = clip(own, -member.bound, member.bound)
+            own.named(f"bounded_{number}", section, f"b{number}_" if count > 1 else "b")
+        answers.append(own)
     if count == 1:
         return answers[0], answers[0]
     section = "The networks' weighted mean"

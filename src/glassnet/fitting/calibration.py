@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from glassnet.arrays import Floats, Ints
+from glassnet.arrays import Flags, Floats, Ints, known_means
+from glassnet.encoding.decoder import LARGEST_LOG
 from glassnet.encoding.features import select_features
 from glassnet.encoding.program import FeatureProgram
 from glassnet.fitting.config import RecipeConfig
@@ -29,7 +30,7 @@ class _HeldOutRows(NamedTuple):
     weights: Floats
 
     def mean(self, values: Floats) -> Floats:
-        return np.asarray(np.average(values, axis=0, weights=self.weights))
+        return known_means(values, self.weights)
 
     def variances(self, uncertainty: Uncertainty) -> Floats:
         return uncertainty.variances(self.slots, self.slots, self.predictions, self.spreads)[0]
@@ -41,14 +42,17 @@ def calibrate(
     scorer, data, config = search.scorer, search.scorer.data, search.scorer.config
     if data.is_classification:
         return None
-    residuals, rows = scorer.residuals(selection.predictions), held_out_rows(search.folds)
+    rows = held_out_rows(search.folds)
+    measured = data.targets.measured(rows)
+    residuals = _resampled(scorer.residuals(selection.predictions), measured)
     some = np.random.default_rng(0).permutation(len(rows))[: config.calibration_rows]
     by_row = selection.predictions, selection.variances, residuals, scorer.weights
     held = _HeldOutRows(rows[some], data.slots[rows[some]], *(one[some] for one in by_row))
     base, effects = _from_the_inputs(data, blend, config)
 
     # Under `time` the rows say less than their number, and errors grow with the horizon.
-    effective_rows = min(len(some), *map(scorer.effective_rows, residuals.T))
+    independent = min(len(some), *map(scorer.effective_rows, residuals.T))
+    effective_rows = np.clip(measured.sum(axis=0), 1, independent)
     correlations = np.array([scorer.serial_correlation(column) for column in residuals.T])
     # The model has more networks than those that left these residuals.
     factors = np.clip(1 - selection.surplus / (held.mean(held.residuals**2) + 1e-30), 0.7, 1.5)
@@ -61,11 +65,22 @@ def calibrate(
     )
     uncertainty = _scaled(replace(base, noise_inputs=tuple(inputs.tolist()), **noise), factors)
     uncertainty = _with_extrapolation(uncertainty, data, held, clusters, config)
+    uncertainty = _with_log_ceilings(uncertainty, data, config)
     return replace(
         uncertainty,
         curve_shares=_curve_shares(data, blend, held, search.folds[0].train, config),
         blank_variances=_blank_variances(uncertainty, held, config),
     )
+
+
+def _resampled(residuals: Floats, measured: Flags) -> Floats:
+    """Where a target was not measured, a random one of its other residuals, or else 1."""
+    random = np.random.default_rng(0)
+    for column, known in zip(residuals.T, measured.T, strict=True):
+        column[~known] = np.resize(random.permutation(column[known]), (~known).sum()) + (
+            not known.any()
+        )
+    return residuals
 
 
 def rough_uncertainty(data: Dataset, blend: Blend, config: RecipeConfig) -> Uncertainty | None:
@@ -74,9 +89,9 @@ def rough_uncertainty(data: Dataset, blend: Blend, config: RecipeConfig) -> Unce
         return None
     design = np.column_stack([data.values(data.standardized, data.rows), np.ones(len(data.rows))])
     targets, freedom = data.targets.values[data.rows], len(design) - design.shape[1]
-    squares = ((design @ np.linalg.lstsq(design, targets)[0] - targets) ** 2).sum(axis=0)
-    uncertainty = _from_the_inputs(data, blend, config)[0]
-    if freedom > 0:
+    uncertainty = _with_log_ceilings(_from_the_inputs(data, blend, config)[0], data, config)
+    if freedom > 0 and data.targets.measured(data.rows).all():
+        squares = ((design @ np.linalg.lstsq(design, targets)[0] - targets) ** 2).sum(axis=0)
         widths = (tuple(student_widths(freedom).tolist()),) * data.outputs
         uncertainty = replace(_scaled(uncertainty, squares / freedom + 1e-32), widths=widths)
     return replace(uncertainty, curve_shares=(1.0,) * data.outputs)
@@ -164,6 +179,25 @@ def _with_extrapolation(
     return _scaled(replace(uncertainty, extrapolation=widening), factors.clip(0.5, 1))
 
 
+def _with_log_ceilings(
+    uncertainty: Uncertainty, data: Dataset, config: RecipeConfig
+) -> Uncertainty:
+    """Under a log, the deviation in the user's units is prediction × scale × the scaled one."""
+    decoder, ceilings = data.targets.decoder, []
+    if not (uncertainty.extrapolation and any(one.log for one in decoder.transforms)):
+        return uncertainty
+    for (transform, outputs), values in zip(decoder.layout, data.targets.slots.T, strict=True):
+        center, scale = decoder.centers[outputs.start], decoder.scales[outputs.start]
+        ceiling = (LARGEST_LOG, 0.0, 0.0)
+        if transform.log:
+            most = config.max_log_deviation * np.nanstd(values[data.rows] / np.exp(center)) / scale
+            least = config.min_relative_deviation / scale
+            ceiling = (2 * float(np.log(most + 1e-30)), 2 * scale, least**2)
+        ceilings += [ceiling] * transform.outputs
+    extrapolation = replace(uncertainty.extrapolation, log_ceilings=tuple(ceilings))
+    return replace(uncertainty, extrapolation=extrapolation)
+
+
 def _curve_shares(
     data: Dataset, blend: Blend, held: _HeldOutRows, train: Ints, config: RecipeConfig
 ) -> tuple[float, ...]:
@@ -179,9 +213,10 @@ def _curve_shares(
         )
     else:  # the held-out rows were never trained on
         train = train[:: 1 + len(train) // config.calibration_rows]
-        fitted = ((blend.mean(data.slots[train]) - data.targets.values[train]) ** 2).mean(axis=0)
-        noise = np.sqrt(total * fitted)
-    shares = np.maximum(1 - noise / total, config.min_curve_parameters / len(data.rows))
+        errors = blend.mean(data.slots[train]) - data.targets.values[train]
+        noise = np.sqrt(total * known_means(errors**2))
+    rows = np.maximum(data.targets.measured(data.rows).sum(axis=0), 1)
+    shares = np.maximum(1 - noise / total, config.min_curve_parameters / rows)
     return tuple(np.minimum(shares * config.curve_margin**2, 1).tolist())
 
 

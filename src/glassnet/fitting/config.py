@@ -1,13 +1,14 @@
 """What steers a fit: the caller's options, and every tuning constant of the recipe."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from glassnet import limits, vocabulary
+from glassnet.encoding.prior_knowledge import PriorKnowledge
 from glassnet.errors import InputError
 from glassnet.parallel import checked_jobs
 from glassnet.solvers.settings import TRAINING, checked_settings, incompatibility
-from glassnet.vocabulary import checked_hidden, one_of, whole_number
+from glassnet.vocabulary import checked_hidden, one_of, real_number, whole_number
 
 Widths = tuple[int, ...]
 
@@ -16,6 +17,8 @@ Widths = tuple[int, ...]
 class ProcessConfig:
     """The Gaussian process. Spreads are the standard deviations of logarithms, in its prior."""
 
+    max_rows: int = 4_000  # on more, its units are too few to compete
+    max_features: int = 128  # each unit has two weights for each
     kernel_rows: int = 300  # that choose the kernel: each evaluation costs their cube
     evaluations: int = 20  # of the marginal likelihood: more change the error by under 1%
     narrowing: float = 25.0  # so the narrow Gaussian's lengths are a fifth of the broad one's
@@ -28,11 +31,31 @@ class ProcessConfig:
     broad_share: float = 0.3  # of the units: a smooth surface needs few
     center_concentration: float = 5.0  # how near a centre lies to its own row, of three
     unexplained_share: float = 0.1  # of the variance that the centres miss, counted as noise
+    logit_slope: float = 6.0  # from a class's least-squares score to a first guess at its logit
 
 
 @dataclass(frozen=True)
 class RecipeConfig:
     """The defaults are those of normal effort. Work is counted, never timed, so results repeat."""
+
+    # Logarithms and limits
+    log_min_ratio: float = 8.0  # greatest over least: with less, a log is nearly a straight line
+    log_min_rows: int = 12
+    max_log_columns: int = 100  # a pilot on more would learn too little to choose by
+    log_pilot_rows: int = 200
+    log_pilot_evaluations: int = 12
+    log_input_margin: float = 0.05  # of log-likelihood a row, to overrule the inputs' own skew
+    log_target_gain: float = 0.15  # the same, for predicting a median in place of the mean
+    log_error_standard_errors: float = 1.0  # by which a target's log may raise its squared error
+    near_zero: float = 0.05  # of a target's greatest value. If none is negative,
+    crowded_share: float = 0.15  # and this share of them is that near, 0 is taken as a limit
+
+    # Principal components
+    component_rows: int = 500  # enough to find the leading ones
+    min_curve_targets: int = 12  # fewer are cheap enough to fit as they are
+    min_collinear_features: int = 10
+    min_redundancy: float = 0.85  # of the variance, in a quarter of the components
+    input_components: int = 16  # whitened: further ones are mostly noise
 
     # Splits
     folds: int = 5
@@ -56,6 +79,11 @@ class RecipeConfig:
     unscreened_tanh: Widths | None = (12,)
     smooth_silu: Widths | None = (64, 64, 64)
     detailed_relu: Widths | None = (64, 64, 64)
+    component_tanh: Widths | None = (4,)
+    monotonic_tanh: Widths | None = (48, 48)
+    distilled_silu: Widths | None = (96, 96)
+    gaussian_process: bool = True
+    process: ProcessConfig = field(default_factory=ProcessConfig)
     tiny_tanh_rows: int = 150  # so few that a very small network may be all that they support
     tiny_tanh_iterations: int = 200
     greedy_inputs: int = 3  # with more, placed units seldom win, so their work falls in proportion
@@ -77,10 +105,12 @@ class RecipeConfig:
     patience: int = 5  # a full-batch solver has converged after this many iterations
     tol: float = 1e-5  # that each gain less than this share of the loss
     full_batch_iterations: tuple[int, int] = (100, 1_000)  # of rprop and lbfgs
-    descent_rows: int = 180_000  # that Adam or sgd meets in all, at 1,000 rows
-    max_epochs: int = 600  # more only memorises a small table
+    descent_rows: int = 90_000  # that Adam meets in all, at 1,000 rows
+    epoch_factors: tuple[int, int] = (2, 8)  # sgd needs more than Adam, and rprop and lbfgs too
+    max_epochs: int = 300  # more only memorises a small table
     batch_doubling_rows: tuple[int, ...] = (2_000, 5_000, 30_000)  # large batches run faster
-    learning_rate: float = 0.01  # high, as a cosine schedule with a warm-up allows
+    learning_rate: float = 0.02  # high, as a cosine schedule with a warm-up allows
+    sgd_learning_rate: float = 0.01
     warm_up: float = 0.05
     momentum: float = 0.9
     beta2: float = 0.99  # runs are too short for Adam's usual 0.999
@@ -92,6 +122,7 @@ class RecipeConfig:
     smooth_frequencies: tuple[float, ...] = (1.0, 2.2, 5.0)
     detailed_frequencies: tuple[float, ...] = (1.5, 4.0, 9.0, 20.0, 45.0)
     weigh_by_periodogram: bool = True  # detailed ones count only where a smooth pilot fit errs
+    gaps_a_wave: float = 4.0  # a wave that spans fewer gaps in the data can swing between them
     max_fourier_features: int = 96  # more would outweigh the hidden layers
     max_feature_values: int = 100_000_000  # rows × features in memory for one network
     min_weights_for_fourier: int = 20_000  # under a tighter cap, weights are better spent on units
@@ -120,6 +151,8 @@ class RecipeConfig:
     networks: int = 16  # in the model, unless the caller says: more gain little
     weights: int = 200_000  # likewise, to keep the file near 2 MB
     min_blend_weight: float = 0.04  # a smaller one is not worth storing a network for
+    blend_prior_rows: float = 300  # held-out rows at which stacking and its prior count alike
+    answer_bound: float = 2.5  # × the largest scaled target: most of a range beyond the data
     prefer_simple: bool = True  # shrink the blend towards a simple candidate that does as well
     trend_standard_errors: float = 2.0  # more to prove, against a line that foretold a far row
     scale_temperature: bool = True  # networks are overconfident of their classes
@@ -129,6 +162,15 @@ class RecipeConfig:
     refit_descent_share: float = 0.4  # so Adam needs only this share of its epochs,
     refit_tol_factor: float = 30  # and the other solvers can stop sooner
     stuck_loss_factor: float = 2.0  # a network whose loss is this far behind is left out
+
+    # Small models
+    distilled_weights: tuple[int, int] = (100, 20_000)  # the caps under which a teacher helps
+    distilled_rows: int = 12_000
+    distilled_epochs: int = 150
+    distilled_own_share: float = 0.25  # of those rows, the table's own
+    distilled_neighbours: int = 20
+    cap_growth: tuple[float, float] = (1.3, 2.5)  # from one try to the next, for `max_error`
+    hopeless_error_factor: float = 3.0  # if the whole blend misses by this, no small model is tried
 
     # Holdouts of whole clusters, specimens and later rows
     holdout_candidates: int = 2  # the weightiest of the blend stand in for it,
@@ -157,6 +199,8 @@ class RecipeConfig:
     horizon_growth: float = 2.0  # a random walk's variance triples over as long as the rows last
     curve_margin: float = 1.3  # the curve's error is uneven, and only its mean is known
     min_curve_parameters: float = 1.5  # even a mean is uncertain
+    max_log_deviation: float = 4.0  # in the target's own, for one that is fitted as a logarithm,
+    min_relative_deviation: float = 0.05  # unless that is less than this share of the prediction
     blanking_rows: int = 200  # enough for the 95% quantile of what a blank changes
     blanked_inputs: int = 32  # each costs a pass of the blend
     blank_prior_rows: float = 3.0  # held-out rows with the blank soon outweigh that estimate
@@ -206,6 +250,9 @@ CONFIGS = {
         networks=4,
         weights=100_000,
         noise_rounds=3,
+        log_pilot_rows=100,
+        process=ProcessConfig(kernel_rows=150, evaluations=10, max_units=192),
+        distilled_rows=4_000,
     ),
     "normal": _NORMAL,
     "high": replace(
@@ -218,6 +265,7 @@ CONFIGS = {
         survivors=5,
         networks=40,
         weights=1_000_000,
+        process=ProcessConfig(kernel_rows=500, max_units=1_024),
     ),
 }
 
@@ -238,6 +286,18 @@ class FitOptions:
     init: str | None
     loss: str | None
     training: dict[str, Any]  # the other settings of `train` that were given
+    max_error: float | None = None
+    knowledge: PriorKnowledge = field(default_factory=PriorKnowledge)
+
+    @property
+    def may_transform(self) -> bool:
+        """False if the caller wants a plain line, or the columns as they are."""
+        return self.scale and self.hidden != () and self.output is None
+
+    @property
+    def leaves_design_free(self) -> bool:
+        given = self.networks, self.activation, self.output, self.init, self.training
+        return self.scale and self.hidden is None and not any(given)
 
     @property
     def solvers(self) -> list[str]:
@@ -262,6 +322,7 @@ def checked_options(**given: Any) -> FitOptions:
 
     settings = checked_settings({name: given.get(name) for name in (*TRAINING, "seed")})
     scale, init = given.get("scale"), name("init", vocabulary.INITS)
+    tolerance = given.get("max_error")
     if scale not in (None, True, False):
         raise InputError(f"scale must be True or False, not {scale!r}")
     options = FitOptions(
@@ -277,7 +338,26 @@ def checked_options(**given: Any) -> FitOptions:
         init=None if init == "auto" else init,
         loss=settings.pop("loss", None),
         training=settings,
+        max_error=None if tolerance is None else real_number("max_error", tolerance, positive=True),
     )
+    if options.loss == "poisson" and options.output not in (None, "exp"):
+        raise InputError(f"the Poisson loss needs the output 'exp', not {options.output!r}")
     if not options.solvers:
         raise InputError(str(incompatibility(settings.get("solver", "sgd"), settings)))
     return options
+
+
+def with_knowledge(options: FitOptions, knowledge: PriorKnowledge, task: str) -> FitOptions:
+    """Refuse what cannot hold together."""
+    if task == "classification" and options.max_error:
+        raise InputError("max_error is in a target's units, so it is for a regression")
+    if knowledge.monotonic and options.activation in ("silu", "sin"):
+        raise InputError(
+            f"the activation {options.activation!r} both rises and falls, so it cannot be "
+            "monotonic: use tanh, logistic or relu"
+        )
+    if knowledge.monotonic and options.output == "softmax":
+        raise InputError("the output 'softmax' cannot be monotonic: use 'logistic'")
+    if options.loss == "poisson" and (knowledge.log_targets or knowledge.target_periods):
+        raise InputError("the Poisson loss is for counts as they are: give them no log or period")
+    return replace(options, knowledge=knowledge)

@@ -1,20 +1,24 @@
 """The encoded rows that every step of the recipe reads."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 
 import numpy as np
 
 from glassnet.arrays import Floats, Ints
+from glassnet.encoding.components import count_components
 from glassnet.encoding.features import Features
 from glassnet.encoding.outliers import FarRows, find_far_rows
 from glassnet.encoding.prepare import Prepared, validation_slots
+from glassnet.encoding.prior_knowledge import PriorKnowledge
 from glassnet.encoding.program import FeatureProgram
 from glassnet.encoding.repeats import first_copies
 from glassnet.encoding.row_roles import RowRoles
 from glassnet.encoding.scaling import deskewed_features, standardized_features, unclipped_features
 from glassnet.encoding.targets import Targets, encode_targets
-from glassnet.fitting.config import FitOptions
+from glassnet.fitting.config import FitOptions, RecipeConfig
+from glassnet.fitting.transforms import check_logs, choose_logs, target_transforms
+from glassnet.model.blend import Blend
 from glassnet.network.losses import checked_loss
 from glassnet.vocabulary import real_number
 
@@ -36,7 +40,12 @@ class Dataset:
     deskewed: Features
     linear_features: Features  # unclipped if far rows follow a straight line, else standardized
     loss: str
+    knowledge: PriorKnowledge  # the caller's, with the logarithms that were chosen
+    directions: Floats  # for each slot: 1 or −1 if the targets are monotonic in it, and else 0
+    target_components: int  # that stand for many correlated targets, or 0
+    bound: float | None  # on the size of a hidden-layer network's answers, in scaled units
     huber_delta: float = 1.0  # in scaled units
+    teachers: tuple[tuple[Ints, Blend], ...] = ()  # for distillation, each with the rows it knows
 
     @property
     def outputs(self) -> int:
@@ -45,6 +54,12 @@ class Dataset:
     @property
     def is_classification(self) -> bool:
         return self.targets.is_classification
+
+    def bounded(self, answers: Floats) -> Floats:
+        return answers if self.bound is None else answers.clip(-self.bound, self.bound)
+
+    def teacher_of(self, rows: Ints) -> Blend | None:
+        return next((blend for own, blend in self.teachers if np.array_equal(own, rows)), None)
 
     def weights_at(self, rows: Ints) -> Floats | None:
         """With a mean of 1."""
@@ -62,7 +77,11 @@ class Dataset:
 
 
 def make_dataset(
-    prepared: Prepared, options: FitOptions, roles: RowRoles, validation: object = None
+    prepared: Prepared,
+    options: FitOptions,
+    config: RecipeConfig,
+    roles: RowRoles,
+    validation: object = None,
 ) -> Dataset:
     """Set far rows aside, merge each row's copies into its weight, and scale what is left.
 
@@ -71,31 +90,42 @@ def make_dataset(
     schema, slots, targets = prepared.schema, prepared.inputs, prepared.targets
     given = np.ones(len(slots)) if roles.weights is None else roles.weights
     rows = np.flatnonzero(given)
-    far = FarRows(rows[:0], rows[:0])
-    if schema.task == "regression" and options.loss is None:
-        far = find_far_rows(slots, targets, rows)
-        rows = np.setdiff1d(rows, np.concatenate(far), assume_unique=True)
+    check_logs(schema, _rows_of(slots, rows), targets[rows], options.knowledge)
+    far = _far_rows(prepared, rows, options)
+    rows = np.setdiff1d(rows, np.concatenate(far), assume_unique=True)
     first = first_copies(prepared, rows) if roles.times is None else rows
     copies = np.bincount(first, minlength=len(slots))
     weights = np.bincount(first, given[rows], len(slots)).astype(np.float64)
     weights[far.on_trend] = given[far.on_trend]
     rows = np.flatnonzero(copies)
+    counted = _rows_of(slots, rows)
 
-    counted = slots if len(rows) == len(slots) else slots[rows]
-    standardized = standardized_features(schema.inputs, counted, options.scale)
     held: Ints | float | None = None
+    scored = rows
     if isinstance(validation, Real):
         held = real_number("validation", validation, positive=True, below=1)
     elif validation is not None:
         more_slots, more_targets = validation_slots(schema, validation)
+        check_logs(schema, more_slots[:0], more_targets, options.knowledge)
         held = len(slots) + np.arange(len(more_slots))
         slots, targets = np.vstack([slots, more_slots]), np.vstack([targets, more_targets])
-        weights = np.append(weights, np.ones(len(held)))
+        weights, scored = np.append(weights, np.ones(len(held))), np.append(rows, held)
 
-    encoded = encode_targets(
-        schema.targets, targets, rows, options.output, options.scale, robust=options.loss == "huber"
+    if not len(far.on_trend):  # which says that the line is straight as it stands
+        chosen = choose_logs(schema, _rows_of(slots, scored), targets[scored], options, config)
+        options = replace(options, knowledge=chosen)
+    knowledge = options.knowledge
+    standardized = standardized_features(
+        schema.inputs, counted, options.scale, knowledge.log_inputs, knowledge.input_periods
     )
+    deskewed = deskewed_features(standardized, counted) if options.scale else standardized
+    linear_features = unclipped_features(standardized) if len(far.on_trend) else standardized
+    if knowledge.log_targets:  # or the prediction would grow exponentially along a long tail
+        standardized = linear_features = deskewed
+    encoded = _encoded_targets(prepared, targets, rows, options, config)
     loss = options.loss or ("log_loss" if encoded.is_classification else "squared_error")
+    is_curve = encoded.output == "identity" and targets.shape[1] >= config.min_curve_targets
+    is_curve = is_curve and options.may_transform and not (knowledge.monotonic or options.loss)
     return Dataset(
         slots,
         encoded,
@@ -107,7 +137,43 @@ def make_dataset(
         roles.times,
         held,
         standardized,
-        deskewed_features(standardized, counted) if options.scale else standardized,
-        unclipped_features(standardized) if len(far.on_trend) else standardized,
-        checked_loss(loss, encoded.output, encoded.values),
+        deskewed,
+        linear_features,
+        checked_loss(loss, encoded.output, np.nan_to_num(encoded.values[scored])),
+        knowledge,
+        np.array([knowledge.monotonic.get(column.name, 0) for column in schema.inputs], float),
+        count_components(encoded.values[rows[: config.component_rows]]) if is_curve else 0,
+        config.answer_bound * max(1.0, float(np.nanmax(np.abs(encoded.values[rows]))))
+        if options.leaves_design_free and not encoded.is_classification
+        else None,
+    )
+
+
+def _rows_of(slots: Floats, rows: Ints) -> Floats:
+    return slots if len(rows) == len(slots) else slots[rows]  # a wide table is not copied
+
+
+def _far_rows(prepared: Prepared, rows: Ints, options: FitOptions) -> FarRows:
+    """None if the caller has named a loss, or a logarithm, under which far may be near."""
+    knowledge = options.knowledge
+    if prepared.schema.task != "regression" or options.loss or knowledge.log_targets:
+        return FarRows(rows[:0], rows[:0])
+    far = find_far_rows(prepared.inputs, prepared.targets, rows)
+    return far._replace(on_trend=rows[:0]) if knowledge.log_inputs else far
+
+
+def _encoded_targets(
+    prepared: Prepared, targets: Floats, rows: Ints, options: FitOptions, config: RecipeConfig
+) -> Targets:
+    columns, is_regression = prepared.schema.targets, prepared.schema.task == "regression"
+    return encode_targets(
+        columns,
+        targets,
+        rows,
+        options.output or ("exp" if options.loss == "poisson" else None),
+        options.scale,
+        robust=options.loss == "huber",
+        transforms=target_transforms(columns, targets[rows], options, config)
+        if is_regression
+        else (),
     )

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -19,18 +20,20 @@ from glassnet.model.findings import Finding
 from glassnet.model.scores import Figures, figures_of
 from glassnet.model.state import HeldOut, HoldoutError
 
+_MOST_OF_A_KIND = 3  # so that a hundred targets do not get a remark each
 
-def held_out_error(data: Dataset, validation: CrossValidation) -> HeldOut:
-    """The errors of the blend and the baselines, in the user's units."""
+
+def held_out_error(data: Dataset, validation: CrossValidation) -> HeldOut | None:
+    """The errors of the blend and the baselines in the user's units, if every target has one."""
     targets, (search, selection, holdouts) = data.targets, validation
 
     def figures(splits: list[Split], predictions: Floats) -> Figures:
-        rows, predicted = held_out_rows(splits), targets.in_units(predictions)
-        weights = data.weights_at(rows)
+        rows = held_out_rows(splits)
+        predicted, weights = targets.in_units(predictions, rows), data.weights_at(rows)
         return figures_of(targets.columns, targets.slots[rows], predicted, weights, extremes=True)
 
     def error(holdout: Holdout | None, kind: str) -> HoldoutError | None:
-        if holdout is None:
+        if holdout is None or not targets.measured(held_out_rows(holdout.splits)).any(0).all():
             return None
         rows = len(np.unique(held_out_rows(holdout.splits)))
         method = findings.holdout_method(kind, rows, len(holdout.splits))
@@ -38,9 +41,14 @@ def held_out_error(data: Dataset, validation: CrossValidation) -> HeldOut:
 
     given = {"validation": data.validation, "time": data.times, "groups": data.groups, "folds": ()}
     kind = next(name for name, value in given.items() if value is not None)
-    main = error(Holdout(search.folds, selection.predictions), kind)
-    assert main
-    linear, constant = (figures(search.folds, one.predictions[0]) for one in search.baselines)
+    if not (main := error(Holdout(search.folds, selection.predictions), kind)):
+        return None
+    lines, means = (one.predictions[0] for one in search.baselines)
+    if data.knowledge.log_targets:  # the baseline is the mean, and not the logs' mean
+        plain = np.nanmean(targets.slots[data.rows], axis=0, keepdims=True)
+        logged = [one.log for one, _ in targets.decoder.layout for _ in range(one.outputs)]
+        means = np.where(logged, targets.decoder.encode(plain), means)
+    linear, constant = figures(search.folds, lines), figures(search.folds, means)
     forward = data.times is not None and not isinstance(data.validation, np.ndarray)
     later = main if forward else error(holdouts.later, "drift")
     grouped = error(holdouts.grouped, "specimens")
@@ -51,20 +59,46 @@ def diagnose(
     prepared: Prepared, data: Dataset, result: RecipeResult, stopped: bool
 ) -> list[Finding]:
     inputs, targets = prepared.schema.inputs, prepared.schema.targets
-    leaks = find_leaks(prepared, data.rows)
-    faults: list[Finding] = [findings.Leak(inputs[x].name, targets[y].name) for x, y in leaks]
-    outliers = list(_outliers(prepared, data, result))
+    # A curve may well start at the value of an input.
+    leaks = [] if data.target_components else find_leaks(prepared, data.rows)
+    faults = [findings.Leak(inputs[x].name, targets[y].name) for x, y in leaks[:_MOST_OF_A_KIND]]
+    outliers = list(islice(_outliers(prepared, data, result), _MOST_OF_A_KIND))
+    transforms = list(_transforms(prepared, data))
     ending = findings.Stopped() if stopped else _training_ends(result)
     if not (validation := result.cross_validation):
-        return [findings.TooFewRows(data.is_classification), *outliers, ending]
+        return [findings.TooFewRows(data.is_classification), *transforms, *outliers, ending]
     return [
         *_against_baselines(result, validation, has_outliers=bool(outliers)),
         *faults,
+        *transforms,
         *_row_structure(prepared, validation),
         *outliers,
         *_badly_fitted_rows(prepared, result, validation),
         ending,
     ]
+
+
+def _transforms(prepared: Prepared, data: Dataset) -> Iterator[Finding]:
+    knowledge, schema = data.knowledge, prepared.schema
+    inputs = [column.name for column in schema.inputs if column.name in knowledge.log_inputs]
+    targets = [column.name for column in schema.targets if column.name in knowledge.log_targets]
+    if inputs or targets:
+        yield findings.Logarithms(inputs, targets, knowledge.logs_given, data.is_classification)
+    if knowledge.monotonic:
+        yield findings.Monotonic(dict(knowledge.monotonic))
+    if data.target_components:
+        yield findings.TargetComponents(len(schema.targets), data.target_components)
+    at_zero = []
+    each = zip(schema.targets, data.targets.decoder.transforms, data.targets.slots.T, strict=False)
+    for column, transform, values in each:
+        low, high = transform.limits
+        beyond = data.rows[(values[data.rows] < low) | (values[data.rows] > high)]
+        if len(beyond):
+            yield findings.BeyondLimits(column.name, prepared.row_names(beyond))
+        if low == 0 and column.name not in knowledge.limits and data.loss != "poisson":
+            at_zero.append(column.name)
+    if at_zero:
+        yield findings.NeverNegative(at_zero)
 
 
 def _against_baselines(
@@ -79,7 +113,8 @@ def _against_baselines(
         return bool(gains.mean() > max(luck, scorer.config.min_real_gain * own.mean(), 1e-26))
 
     linear, constant = (baseline.predictions[0] for baseline in search.baselines)
-    if np.ptp(scorer.data.targets.slots, axis=0).max() == 0:
+    slots = scorer.data.targets.slots
+    if (np.nanmin(slots, axis=0) == np.nanmax(slots, axis=0)).all():
         yield findings.ConstantTarget()
     elif not beats(constant):
         is_noise = not has_outliers and scorer.data.times is None
@@ -103,19 +138,23 @@ def _row_structure(prepared: Prepared, validation: CrossValidation) -> Iterator[
 
 
 def _outliers(prepared: Prepared, data: Dataset, result: RecipeResult) -> Iterator[Finding]:
-    if data.is_classification or data.loss == "huber":
+    if data.is_classification or data.loss in ("huber", "poisson"):
         return
     on_trend, off_trend = data.far_rows
     if len(on_trend):
         is_linear = all(one.candidate.is_linear for one in result.ensembles)
         yield findings.FarRowsOnTrend(prepared.row_names(on_trend), is_linear)
     for column, values in zip(data.targets.columns, data.targets.slots.T, strict=True):
-        inliers = without_outliers(np.sort(values[data.rows]))
-        dominate = values[data.rows].var() > 2 * inliers.var()
+        known = np.sort(values[data.rows][~np.isnan(values[data.rows])])
+        if not len(known):
+            continue
+        inliers = without_outliers(known)
+        is_logged = column.name in data.knowledge.log_targets
+        dominate = not is_logged and known.var() > 2 * inliers.var()
         for rows, left_out in [(off_trend, True), (data.rows, False)][: 1 + dominate]:
             beyond = np.maximum(inliers[0] - values[rows], values[rows] - inliers[-1])
             if len(far := rows[beyond > np.ptp(inliers)]):
-                farthest, names = values[rows[beyond.argmax()]], prepared.row_names(far)
+                farthest, names = values[rows[np.nanargmax(beyond)]], prepared.row_names(far)
                 yield findings.OutlyingTargets(column.name, names, farthest, left_out)
 
 
@@ -158,12 +197,15 @@ def _standardized_residuals(
     slots = data.slots[rows]
     deviations = np.sqrt(uncertainty.variances(slots, slots, predictions, spreads).observation)
     limits = np.maximum(config.suspect_deviations * deviations, config.min_suspect_error)
-    return rows, (np.abs(predictions - data.targets.values[rows]) / limits).max(axis=1)
+    return rows, np.nanmax(np.abs(predictions - data.targets.values[rows]) / limits, axis=1)
 
 
 def _training_ends(result: RecipeResult) -> Finding:
     networks = [trained for ensemble in result.ensembles for trained in ensemble.networks]
-    stops = Counter(int(trained.checkpoint.stopping["stop"][0]) for trained in networks)
+    stops = Counter(
+        int(one.checkpoint.stopping["stop"][0]) if one.checkpoint else stopping.CONVERGED
+        for one in networks
+    )
     converged = stops[stopping.CONVERGED] + stops[stopping.STUCK]
     early, complete = stops[stopping.EARLY_STOPPING], stops[stopping.RUNNING]
     return findings.TrainingEnded(result.plan.validating, converged, early, complete)

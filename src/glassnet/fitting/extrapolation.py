@@ -62,7 +62,8 @@ def fit_slopes(
     slopes = []
     for errors, variances in zip(residuals.T, near.T, strict=True):
         halves = normal_width(0.95) * np.sqrt(variances + added)
-        best = grid[interval_score(-halves, halves, errors, 0.95).mean(axis=1).argmin()]
+        scores = np.nansum(interval_score(-halves, halves, errors, 0.95), axis=1)
         prior = config.prior_slope * max(variances.mean(), config.min_prior_variance) ** 0.25
+        best = grid[scores.argmin()] if scores.any() else prior
         slopes.append(float(prior**config.prior_weight * best ** (1 - config.prior_weight)))
     return replace(cover, slopes=tuple(slopes))

@@ -10,9 +10,17 @@ from numpy.typing import ArrayLike, DTypeLike
 from glassnet.arrays import Floats
 from glassnet.encoding.alignment import align_rows
 from glassnet.encoding.prepare import Prepared, prepare
+from glassnet.encoding.prior_knowledge import checked_knowledge
 from glassnet.encoding.row_roles import RowRoles, combined_weights, group_numbers, row_times
 from glassnet.encoding.scaling import input_ranges
-from glassnet.fitting.config import CONFIGS, FitOptions, RecipeConfig, checked_options
+from glassnet.fitting.compression import run_within_limits, worst_error
+from glassnet.fitting.config import (
+    CONFIGS,
+    FitOptions,
+    RecipeConfig,
+    checked_options,
+    with_knowledge,
+)
 from glassnet.fitting.dataset import Dataset, make_dataset
 from glassnet.fitting.diagnostics import diagnose, held_out_error
 from glassnet.fitting.recipe import RecipeResult, run_recipe
@@ -20,6 +28,7 @@ from glassnet.fitting.splits import held_out_rows
 from glassnet.fitting.training import ProgressCallback, TrainingPool
 from glassnet.model import Model
 from glassnet.model.domain import find_domain
+from glassnet.model.findings import Finding, Tolerance
 from glassnet.model.state import FitTrace, ModelState, Summary
 from glassnet.model.support import Support, fit_support
 from glassnet.parallel import one_blas_thread
@@ -37,6 +46,11 @@ def fit(
     effort: str | None = None,
     networks: int | None = None,
     max_weights: int | None = None,
+    max_error: float | None = None,
+    log: Sequence[str | int] | str | bool | None = None,
+    monotonic: Mapping[Any, int] | None = None,
+    limits: Mapping[Any, tuple[float | None, float | None]] | None = None,
+    periods: Mapping[Any, float] | None = None,
     groups: Any = None,
     time: Any = None,
     scale: bool | None = None,
@@ -75,7 +89,8 @@ def fit(
     X : data frame, array, nested lists or dict of columns
         The inputs, a row for each case: numbers, text labels and missing values.
     y : data frame, Series, array or list
-        One target or several, a row for each row of X.
+        One target or several, a row for each row of X. Each of several numeric targets is learnt
+        from the rows that have it.
     task : {"regression", "classification"}, optional
         By default text, booleans and 0/1 are classes.
     effort : {"low", "normal", "high"}, default "normal"
@@ -84,6 +99,19 @@ def fit(
         The number of networks in the model.
     max_weights : int, optional
         The most weights in the whole model, for a microcontroller or a spreadsheet.
+    max_error : float, optional
+        Find the smallest model whose worst held-out error is within this, in the target's units.
+        If there is none, the summary says so.
+    log : list of columns or False, optional
+        The inputs and targets to take logarithms of, or False for none. By default they are
+        chosen from the data. A column is a name, or a position in X. An array y is named "y".
+    monotonic : dict, optional
+        For an input, 1 if every target never falls as it grows, or -1 if none ever rises.
+    limits : dict, optional
+        For a target, (low, high), which its predictions and intervals keep within. Either may be
+        None.
+    periods : dict, optional
+        For an input or a target that wraps around, its period, such as 360 for degrees.
     groups : array or data frame, optional
         A label for each row. Rows with one label stay on one side of every split.
     time : column, array or True, optional
@@ -108,9 +136,10 @@ def fit(
         The hidden layers' widths. ``()`` is a linear model.
     activation, output, init : str, optional
         The networks' design, as for `Network`.
-    loss : {"squared_error", "huber", "log_loss"}, optional
-        Huber's loss discounts outliers, with its delta set from the residuals. Unless a loss is
-        named, a lone target very far from all the rest is left out, and the summary says so.
+    loss : {"squared_error", "huber", "log_loss", "poisson"}, optional
+        Huber's loss discounts outliers, with its delta set from the residuals. The Poisson loss
+        is for counts, and predicts the mean count. Unless a loss is named, a lone target very far
+        from all the rest is left out, and the summary says so.
     solver : {"sgd", "adam", "rprop", "lbfgs", "lm", "bayes"}, optional
         How every network is trained.
     epochs, learning_rate, schedule, momentum, batch_size, shuffle : optional
@@ -134,7 +163,10 @@ def fit(
     """
     options = checked_options(**locals())
     config = CONFIGS[options.effort]
-    prepared = prepare(X, y, task=task, missing=missing)
+    task = task or ("regression" if options.loss == "poisson" else None)
+    prepared = prepare(X, y, task=task, missing=missing, partly_measured=True)
+    knowledge = checked_knowledge(prepared, log, monotonic, limits, periods)
+    options = with_knowledge(options, knowledge, prepared.schema.task)
     sample_weight = align_rows(X, sample_weight, "sample_weight", prepared.notes.append)
     groups = align_rows(X, groups, "groups", prepared.notes.append)
     times, time_column = row_times(prepared, X, time)
@@ -143,9 +175,12 @@ def fit(
     pool = TrainingPool(options, config, callback, progress)
     with one_blas_thread():
         prepared = _without_useless_time(prepared, time_column, roles, options)
-        data = make_dataset(prepared, options, roles, validation)
-        result = run_recipe(data, options, config, pool)
-        state = _model_state(prepared, data, result, config, pool.stopped)
+        data = make_dataset(prepared, options, config, roles, validation)
+        result = run_within_limits(data, options, config, pool)
+        findings = diagnose(prepared, data, result, pool.stopped)
+        if options.max_error:
+            findings.insert(0, Tolerance(options.max_error, worst_error(data, result)))
+        state = _model_state(prepared, data, result, findings, config)
     if progress:
         progress(1.0, "done")
     return Model(state, _trace(prepared, data, result))
@@ -159,13 +194,12 @@ def _without_useless_time(
     if name not in names or len(names) == 1:
         return prepared
     without, quick, losses = prepared.without_input(names.index(name)), CONFIGS["low"], []
-    options = checked_options(
-        loss=options.loss or _ANY_LOSS[prepared.schema.task],
-        seed=options.seed,
-        n_jobs=options.n_jobs,
-    )
+    loss = options.loss or _ANY_LOSS[prepared.schema.task]
+    knowledge = replace(options.knowledge, logs_given=True)  # so that both have the same scale
+    options = checked_options(loss=loss, seed=options.seed, n_jobs=options.n_jobs)
+    options = replace(options, knowledge=knowledge)
     for table in (without, prepared):
-        data = make_dataset(table, options, roles)
+        data = make_dataset(table, options, quick, roles)
         if tested := run_recipe(
             data, options, quick, TrainingPool(options, quick)
         ).cross_validation:
@@ -179,7 +213,11 @@ def _without_useless_time(
 
 
 def _model_state(
-    prepared: Prepared, data: Dataset, result: RecipeResult, config: RecipeConfig, stopped: bool
+    prepared: Prepared,
+    data: Dataset,
+    result: RecipeResult,
+    findings: list[Finding],
+    config: RecipeConfig,
 ) -> ModelState:
     rows, notes = result.plan.rows, prepared.notes[:]
     if all(ensemble.candidate.is_linear for ensemble in result.ensembles):
@@ -193,7 +231,7 @@ def _model_state(
         int(np.maximum(data.copies[rows], 1).sum()),
         tuple(f"{one.weight:4.0%}  {len(one.networks)} × {one.candidate}" for one in ensembles),
         held_out_error(data, result.cross_validation) if result.cross_validation else None,
-        tuple(map(str, diagnose(prepared, data, result, stopped))),
+        tuple(map(str, findings)),
         tuple(notes),
     )
     ranges = input_ranges(prepared.schema.inputs, prepared.inputs, np.append(rows, data.rows))
@@ -210,8 +248,10 @@ def _support(data: Dataset, sample: Floats) -> Support:
 
 
 def _trace(prepared: Prepared, data: Dataset, result: RecipeResult) -> FitTrace:
-    losses = {str(one.candidate): one.networks[0].checkpoint.log[:, 0] for one in result.ensembles}
+    trained = (one for one in result.ensembles if not one.candidate.is_gaussian_process)
+    losses = {str(one.candidate): one.networks[0].losses for one in trained}
     if not (tested := result.cross_validation) or isinstance(data.validation, np.ndarray):
         return FitTrace(np.empty(0, np.intp), np.empty((0, data.outputs)), losses)
-    rows = np.flatnonzero(prepared.kept)[held_out_rows(tested.search.folds)]
-    return FitTrace(rows, data.targets.in_units(tested.selection.predictions), losses)
+    rows = held_out_rows(tested.search.folds)
+    predictions = data.targets.in_units(tested.selection.predictions, rows)
+    return FitTrace(np.flatnonzero(prepared.kept)[rows], predictions, losses)

@@ -115,6 +115,7 @@ def radial_basis_network(
     kernel: Kernel,
     examples: tuple[Floats, Floats, Floats | None],
     units: int,
+    output: str,
     config: ProcessConfig,
     random: np.random.Generator,
 ) -> Network:
@@ -151,7 +152,8 @@ def radial_basis_network(
     normal = design.T @ design + np.eye(units)
     coefficients = cho_solve(cho_factor(normal), design.T @ (targets / roots))
 
-    network = Network((2 * inputs.shape[1], units, targets.shape[1]), "logistic", init="zeros")
+    sizes = (2 * inputs.shape[1], units, targets.shape[1])
+    network = Network(sizes, "logistic", output, init="zeros")
     every, lengths = np.vstack(centers).T, kernel.inverse_lengths[:, None]
     network.weights[0][:] = np.vstack([every * lengths, np.repeat(-(lengths**2) / 2, units, 1)])
     network.weights[0][:] *= precisions

@@ -93,7 +93,8 @@ def _predict(
         search.scorer.predictions(own[None], one.result.inverse_temperature)[0]
         for one, own in zip(chosen, np.split(sums, len(chosen)), strict=True)
     ]
-    return Holdout(splits, np.average(predictions, axis=0, weights=[one.weight for one in chosen]))
+    bounded = search.scorer.data.bounded(np.array(predictions))
+    return Holdout(splits, np.average(bounded, axis=0, weights=[one.weight for one in chosen]))
 
 
 def _may_drift(

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from glassnet.arrays import Floats
+from glassnet.arrays import Floats, known_means
+from glassnet.fitting.candidates import Candidate
 from glassnet.fitting.config import RecipeConfig
 from glassnet.network import Network
 from glassnet.network.activations import activate
@@ -10,10 +11,20 @@ from glassnet.network.backprop import Layer, forward
 from glassnet.network.network import layers_of
 from glassnet.solvers.run import Examples
 
-DATA_DEPENDENT_INITS = ("auto", "greedy", "constant")
+
+def initialized_network(
+    candidate: Candidate, output: str, examples: Examples, config: RecipeConfig, seed: int
+) -> Network:
+    from_data = candidate.init in ("auto", "greedy", "constant")
+    sizes = (examples[0].shape[1], *candidate.hidden, examples[1].shape[1])
+    init = "auto" if from_data else candidate.init
+    network = Network(sizes, candidate.activation, output, init, seed)
+    if from_data:
+        _initialize_from_data(network, candidate.init, examples, config, seed)
+    return network
 
 
-def initialize_from_data(
+def _initialize_from_data(
     network: Network, init: str, examples: Examples, config: RecipeConfig, seed: int
 ) -> None:
     """Change a network that has its usual random weights.
@@ -24,14 +35,14 @@ def initialize_from_data(
     - `constant`: the targets' mean and nothing else.
     """
     layers, (inputs, targets, row_weights) = layers_of(network), examples
-    means = np.average(targets, axis=0, weights=row_weights)
+    means = known_means(targets, row_weights)
     layers[-1].biases[:] = _inverse_output(means, network.output)
     layers[-1].weights[:] *= 0 if init == "constant" else config.output_weight_scale
     if init in ("auto", "constant") or len(layers) == 1:
         return
     random = np.random.default_rng(seed)
     sample = random.permutation(len(inputs))[: config.initialization_rows]
-    inputs, targets = inputs[sample], targets[sample] - means
+    inputs, targets = inputs[sample], np.nan_to_num(targets[sample] - means)
     first, units = layers[0], len(layers[0].biases)
     pool = max(config.greedy_pool, units)
     weights, biases = _draw_units(inputs, pool, config.greedy_slopes, random)
@@ -45,6 +56,8 @@ def initialize_from_data(
 def _inverse_output(means: Floats, output: str) -> Floats:
     if output == "identity":
         return means
+    if output == "exp":
+        return np.log(np.maximum(means, 1e-4))
     shares = np.clip(means, 1e-4, 1 - 1e-4)
     return np.log(shares if output == "softmax" else shares / (1 - shares))
 

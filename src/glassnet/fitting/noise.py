@@ -18,7 +18,7 @@ def fit_noise(
     residuals: Floats,
     spreads: Floats,
     weights: Floats,
-    effective_rows: float,
+    effective_rows: Floats,
     config: RecipeConfig,
 ) -> dict[str, Any]:
     """Return the fields of an `Uncertainty` that give exp(log noise) + disagreement × spread."""
@@ -26,7 +26,7 @@ def fit_noise(
     residuals, spreads = residuals / np.sqrt(totals), spreads / totals
     noise = Network((covariates.shape[1], len(totals)), init="zeros")
     logs: Floats = np.zeros_like(residuals)
-    if effective_rows >= config.noise_min_rows and len(totals) <= config.noise_max_targets:
+    if effective_rows.min() >= config.noise_min_rows and len(totals) <= config.noise_max_targets:
         noise, logs = _noise_network(covariates, np.abs(residuals), weights, config)
     by_target = zip(residuals.T, logs.T, spreads.T, strict=True)
     powers, disagreements, scales = np.transpose([_likeliest(*own, weights) for own in by_target])
@@ -42,7 +42,10 @@ def fit_noise(
         "noise": noise,
         "noise_ranges": tuple(map(tuple, ranges.tolist())),
         "disagreement": tuple((scales * disagreements).tolist()),
-        "widths": tuple(_widths(own, weights, effective_rows, config) for own in sizes.T),
+        "widths": tuple(
+            _widths(own, weights, rows, config)
+            for own, rows in zip(sizes.T, effective_rows, strict=True)
+        ),
     }
 
 

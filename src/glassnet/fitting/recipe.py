@@ -39,7 +39,7 @@ def run_recipe(
 ) -> RecipeResult:
     # Split the rows into folds, and list the kinds of network that suit a table of this size.
     plan = plan_splits(data, config, pool.random)
-    size = ProblemSize.of(data, plan)
+    size = ProblemSize.of(data, plan, config)
     candidates = list_candidates(size, plan, options, config)
     budget = WeightBudget.of(candidates, size, options, config)
     if not plan.folds:

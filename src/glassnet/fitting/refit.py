@@ -5,6 +5,7 @@ from math import ceil
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import astuple
 
 from glassnet.arrays import Ints
 from glassnet.encoding.features import merge_features
@@ -82,7 +83,8 @@ def _refit_task(
     candidate, settings, split = result.candidate, result.candidate.settings, Split(rows, rows[:0])
     if candidate.stops_early:  # with no rows left to watch, run as long as was best on the folds
         searched = [trained for copies in result.networks for trained in copies]
-        best = np.median([trained.checkpoint.stopping["best_epoch"][0] for trained in searched])
+        ends = filter(None, (trained.checkpoint for trained in searched))
+        best = np.median([checkpoint.stopping["best_epoch"][0] for checkpoint in ends])
         settings = replace(settings, epochs=ceil(best), patience=None, tol=0)
         return TrainingTask(replace(candidate, settings=settings, stops_early=False), split)
     if not (start and settings.epochs and config.warm_start) or candidate.fixed_epochs:
@@ -118,7 +120,9 @@ def simplest_close_fit(
         raise pool.divergence
     close = config.close_fit[data.is_classification]
     close = (
-        close if data.is_classification else close * float(scorer.truth.var(axis=0).sum()) + 1e-20
+        close
+        if data.is_classification
+        else close * float(np.nanvar(scorer.truth, axis=0).sum()) + 1e-20
     )
 
     def loss_beyond_close(ensemble: Ensemble) -> float:
@@ -130,18 +134,22 @@ def simplest_close_fit(
 
 def assemble_blend(data: Dataset, ensembles: list[Ensemble]) -> Blend:
     owned = [(ensemble, trained) for ensemble in ensembles for trained in ensemble.networks]
-    features, inputs = merge_features([trained.features for _, trained in owned])
+    features, inputs = merge_features([one.preprocessing.features for _, one in owned])
     members = tuple(
-        Member(_standalone(trained, ensemble), own, ensemble.weight / len(ensemble.networks))
+        Member(
+            _standalone(trained, ensemble),
+            own,
+            ensemble.weight / len(ensemble.networks),
+            data.bound if ensemble.candidate.hidden else None,
+        )
         for (ensemble, trained), own in zip(owned, inputs, strict=True)
     )
-    return Blend(features.lower(), members, data.targets.centers, data.targets.scales)
+    return Blend(features.lower(), members, *astuple(data.targets.decoder))
 
 
 def _standalone(trained: TrainedNetwork, ensemble: Ensemble) -> Network:
-    """A copy with the features' gains and the temperature folded into its weights."""
-    network = trained.network.copy()
-    network.weights[0][:] *= trained.gains[:, None]
+    """A copy with the preprocessing and the temperature folded into its weights."""
+    network = trained.preprocessing.standalone(trained.network)
     network.weights[-1][:] *= ensemble.inverse_temperature
     network.biases[-1][:] *= ensemble.inverse_temperature
     if ensemble.candidate.settings.dtype == "float32":  # more digits would only swell the file

@@ -1,6 +1,6 @@
 """Score out-of-fold predictions, and fit a temperature or blend weights to them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,9 +12,10 @@ from glassnet.fitting.config import RecipeConfig
 from glassnet.fitting.dataset import Dataset
 from glassnet.fitting.splits import Split, held_out_rows
 from glassnet.network.activations import activate
-from glassnet.network.losses import residual_losses, residual_weights, row_losses
+from glassnet.network.losses import LOSSES, residual_losses, residual_weights, row_losses
 
 _MIN_PROBABILITY = 1e-12
+_MIN_MEAN_COUNT = 0.01
 
 
 @dataclass(frozen=True)
@@ -68,15 +69,20 @@ class OutOfFoldScorer:
         return "huber" if self.data.loss == "huber" else "squared_error"
 
     def residuals(self, predictions: Floats) -> Floats:
-        """Under Huber's loss, outliers are cut short: the caller has said that they are faults."""
+        """0 where a target was not measured. Under Huber's loss, outliers are cut short."""
         most = self.config.huber_outlier_deltas * self.data.huber_delta
         most = most if self.data.loss == "huber" else np.inf
-        return np.clip(predictions - self.truth, -most, most)
+        return np.where(np.isnan(self.truth), 0, np.clip(predictions - self.truth, -most, most))
 
     def losses(self, predictions: Floats) -> Floats:
         """Each row's weighted loss."""
         if self.data.is_classification:
             return np.asarray(-self.weights * np.log(self._likelihoods(predictions)).sum(axis=1))
+        if self.data.loss == "poisson":
+            deviances = LOSSES["poisson"].value_of_prediction("exp", predictions, self.truth, 1)
+            return np.asarray(
+                self.weights * (np.nan_to_num(deviances) @ self.data.targets.decoder.scales)
+            )
         residuals = self.residuals(predictions)
         losses = residual_losses(self._residual_loss, residuals, self.data.huber_delta)
         return np.asarray(self.weights * losses.sum(axis=1))
@@ -106,22 +112,33 @@ class OutOfFoldScorer:
 
         return float(np.exp(minimize_scalar(loss, bounds=(-4, 2), options={"xatol": 0.01}).x))
 
-    def blend_weights(self, predictions: Floats) -> Floats:
-        """Stacking (Breiman 1996) of (candidates, rows, outputs): none negative, with sum 1."""
+    def blend_weights(self, predictions: Floats, favoured: Sequence[bool] = ()) -> Floats:
+        """Stacking (Breiman 1996) of (candidates, rows, outputs): none negative, with sum 1.
+
+        On few rows stacking is itself noisy, so the weights are shrunk towards the `favoured`
+        candidates, as far as those come near the best one's loss.
+        """
         solve = self._likeliest_mixture if self.data.is_classification else self._least_squares
         weights = solve(predictions)
         kept = weights >= min(self.config.min_blend_weight, weights.max())
         if weights[~kept].any():
             weights[:] = 0
             weights[kept] = solve(predictions[kept])
-        return weights
+        if not any(favoured):
+            return weights
+        losses = np.array([self.losses(own).mean() for own in predictions]) + 1e-150
+        prior, prior_rows = (losses.min() / losses) ** 2 * favoured, self.config.blend_prior_rows
+        share = prior.max() * prior_rows / (prior_rows + len(self.truth))
+        return np.asarray((1 - share) * weights + share * prior / (prior.sum() + 1e-300))
 
     def _least_squares(self, predictions: Floats) -> Floats:
         from scipy.optimize import nnls
 
-        residuals = predictions - self.truth
+        residuals = np.nan_to_num(predictions - self.truth)
         nearest = np.abs(residuals).min(axis=0)
         robustness = residual_weights(self._residual_loss, nearest, self.data.huber_delta)
+        if self.data.loss == "poisson":  # Pearson's residuals: a count's variance is its mean
+            robustness = 1 / (np.median(predictions, axis=0) + _MIN_MEAN_COUNT)
         columns = residuals * np.sqrt(self.weights[:, None] * robustness)
         columns = columns.reshape(len(predictions), -1).T
         norms = np.linalg.norm(columns, axis=0) + 1e-150  # they can differ by many digits

@@ -26,6 +26,7 @@ class CandidateResult:
     ) -> "CandidateResult":
         sums = np.hstack([[trained.test_sums for trained in copies] for copies in networks])
         predictions = scorer.predictions(sums)
+        predictions = scorer.data.bounded(predictions) if candidate.hidden else predictions
         if not (scorer.data.is_classification and candidate.settings.epochs):
             return cls(candidate, networks, 1.0, predictions)
         for inside, others in scorer.cross_fitting():
@@ -110,10 +111,8 @@ def _most_promising(
     """Keep those that the blend leans on most, and the simple ones, which cost little."""
     scorer = scorer.subset(positions)
     predictions = np.array([result.predictions[:, positions].mean(axis=0) for result in results])
-    weights, losses = (
-        scorer.blend_weights(predictions),
-        [scorer.losses(one).sum() for one in predictions],
-    )
+    weights = scorer.blend_weights(predictions, [one.candidate.low_variance for one in results])
+    losses = [scorer.losses(one).sum() for one in predictions]
     ranked = np.lexsort((losses, -weights)).tolist()
     costly = [index for index in ranked if not results[index].candidate.simple]
     heavy = [
@@ -135,10 +134,10 @@ def estimate_huber_delta(
     scorer = OutOfFoldScorer.of(data, [fold], config)
 
     def delta_of(predictions: Floats) -> float:
-        median = float(np.median(np.abs(scorer.truth - predictions)))
+        median = float(np.nanmedian(np.abs(scorer.truth - predictions)))
         return max(config.huber_medians * median, 1e-9)
 
-    delta = delta_of(np.median(scorer.truth, axis=0))
+    delta = delta_of(np.zeros(1))
     for _ in range(2):
         tasks = [TrainingTask(pilot, fold)]
         (trained,) = pool.train(

@@ -34,7 +34,7 @@ class WeightBudget:
         options: FitOptions,
         config: RecipeConfig,
     ) -> "WeightBudget":
-        costs = {one: one.weight_count(size.features, size.outputs) for one in candidates}
+        costs = {one: one.weight_count(size) for one in candidates}
         needed = max(costs.values()) * (options.networks or 1)
         weights = options.max_weights or max(config.weights, needed)
         return cls(
@@ -126,7 +126,8 @@ def _stack(
         admitted.append(min(more, key=loss_with))
     means = np.array([result.predictions[:, positions].mean(axis=0) for result in admitted])
     weights = np.zeros(len(results))
-    weights[list(map(results.index, admitted))] = scorer.blend_weights(means)
+    favoured = [result.candidate.low_variance for result in admitted]
+    weights[list(map(results.index, admitted))] = scorer.blend_weights(means, favoured)
     return weights, admitted
 
 
@@ -171,8 +172,9 @@ def apportion_networks(
     """In proportion to the blend weights (Sainte-Laguë's method), while the budget lasts."""
     counts = (weights > 0).astype(int)
     costs = np.array([budget.costs[candidate] for candidate in candidates])
-    # Networks with no hidden layer all come out alike.
-    useful = np.array([bool(candidate.hidden) or budget.exact for candidate in candidates])
+    # Networks with no hidden layer all come out alike, and so do Gaussian processes.
+    differ = [bool(one.hidden) and not one.is_gaussian_process for one in candidates]
+    useful = np.array(differ) | budget.exact
     while counts.sum() < budget.networks:
         claims = weights / (2 * counts + 1) * (useful & (costs <= budget.weights - counts @ costs))
         if not budget.exact:

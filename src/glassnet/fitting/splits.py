@@ -54,8 +54,9 @@ def plan_splits(data: Dataset, config: RecipeConfig, random: np.random.Generator
 def _stratified_splits(
     data: Dataset, rows: Ints, count: int, config: RecipeConfig, random: np.random.Generator
 ) -> list[Split]:
-    """The rows are dealt in the order of the first target, so that the folds are alike."""
-    strata = data.targets.slots[rows, 0]
+    """The rows are dealt in the order of one target, the scarcest, so that the folds are alike."""
+    targets = data.targets.slots[rows]
+    strata = targets[:, np.isnan(targets).sum(axis=0).argmax()]
     fixed = _always_in_training(data.slots[rows], strata, data.is_classification, config)
     free = random.permutation(np.flatnonzero(~fixed))
     ordered = free[np.argsort(strata[free], kind="stable")]

@@ -5,24 +5,22 @@ from dataclasses import dataclass, replace
 from time import perf_counter
 
 import numpy as np
-from msgspec import structs
 
-from glassnet.arrays import Floats, Ints
-from glassnet.encoding.features import Features, select_features
-from glassnet.encoding.fourier import draw_fourier_features
+from glassnet.arrays import Floats
 from glassnet.errors import DivergedError
 from glassnet.fitting.candidates import Candidate
 from glassnet.fitting.config import FitOptions, RecipeConfig
 from glassnet.fitting.dataset import Dataset
-from glassnet.fitting.initialization import DATA_DEPENDENT_INITS, initialize_from_data
-from glassnet.fitting.screening import relevant_inputs
+from glassnet.fitting.distillation import with_teachers_examples
+from glassnet.fitting.gaussian_process import fit_kernel, radial_basis_network
+from glassnet.fitting.initialization import initialized_network
+from glassnet.fitting.preprocessing import Preprocessing, choose_preprocessing
 from glassnet.fitting.splits import Split
 from glassnet.network import Network
 from glassnet.network.backprop import forward
 from glassnet.network.network import layers_of
 from glassnet.parallel import Signals, run_all
-from glassnet.solvers.run import Checkpoint, Examples, Run
-from glassnet.solvers.settings import Settings
+from glassnet.solvers.run import Checkpoint, Run
 from glassnet.solvers.training import Callback
 
 ProgressCallback = Callable[[float, str], object]
@@ -34,15 +32,19 @@ _BLOCK_ROWS = 512
 @dataclass(frozen=True)
 class TrainedNetwork:
     network: Network
-    features: Features
-    gains: Floats  # what each feature is multiplied by on its way in
+    preprocessing: Preprocessing
     rows: int  # that it learnt from
-    checkpoint: Checkpoint
     test_sums: Floats  # the output layer's weighted sums, or logits, for the split's test rows
+    checkpoint: Checkpoint | None = None  # a Gaussian process has none
+
+    @property
+    def losses(self) -> Floats:
+        """On its training rows, by epoch."""
+        return self.checkpoint.log[:, 0] if self.checkpoint else np.empty(0)
 
     @property
     def training_loss(self) -> float:
-        return float(self.checkpoint.log[-1, 0]) if len(self.checkpoint.log) else np.inf
+        return float(self.losses[-1]) if len(self.losses) else np.inf
 
 
 @dataclass(frozen=True)
@@ -66,15 +68,22 @@ class TrainingPool:
         callback: Callback | None = None,
         progress: ProgressCallback | None = None,
     ) -> None:
-        self.random = np.random.default_rng(options.seed)
+        self._seed, self.random = options.seed, np.random.default_rng(options.seed)
         self.divergence = DivergedError("every network diverged")  # or the latest one's error
         self._n_jobs, self._config = options.n_jobs, config
         self._callback, self._progress = callback, progress
         self._signals, self._done, self._called_at = Signals(), 0.0, -np.inf
+        self._span = 0.0, 1.0  # of the whole progress, which one run of the recipe fills
 
     @property
     def stopped(self) -> bool:
         return self._signals.stop
+
+    def restart(self, share: float) -> None:
+        """For another run of the recipe, on the same splits, in a share of the remaining work."""
+        start = float(np.interp(self._done, (0, 1), self._span))
+        self._span, self._done = (start, start + share * (1 - start)), 0.0
+        self.random = np.random.default_rng(self._seed)
 
     def train(
         self, data: Dataset, tasks: Sequence[TrainingTask], stage: str, until: float
@@ -83,7 +92,8 @@ class TrainingPool:
 
         def report(count: int) -> None:
             if self._progress:
-                self._progress(self._done + (until - self._done) * count / len(tasks), stage)
+                done = self._done + (until - self._done) * count / len(tasks)
+                self._progress(float(np.interp(done, (0, 1), self._span)), stage)
             latest = self._signals.latest
             due = perf_counter() - self._called_at > _CALLBACK_SECONDS
             if self._callback and latest and due and not self.stopped:
@@ -112,17 +122,25 @@ def train_network(
     data: Dataset, task: TrainingTask, config: RecipeConfig, seed: int, signals: Signals
 ) -> TrainedNetwork:
     candidate, (train, test), earlier = task.candidate, task.split, task.warm_start
+    if candidate.is_gaussian_process:
+        return _fit_gaussian_process(data, task, config, seed)
     settings = replace(candidate.settings, seed=seed, huber_delta=data.huber_delta)
-    if earlier:
-        features, gains = earlier.features, earlier.gains
-    else:
-        features, gains = _choose_features(data, candidate, train, config, seed)
+    preprocessing = (
+        earlier.preprocessing
+        if earlier
+        else choose_preprocessing(data, candidate, train, config, seed)
+    )
     if candidate.is_linear:
         train = np.append(train, data.far_rows.on_trend)
-    examples = _examples(data, features, gains, train, settings.dtype)
-    held = _examples(data, features, gains, test, settings.dtype)
+    examples, held = (preprocessing.examples(data, rows, settings.dtype) for rows in (train, test))
+    if candidate.distilled_rows:
+        examples = with_teachers_examples(
+            data, train, preprocessing, candidate.distilled_rows, config, seed
+        )
     network = (
-        earlier.network.copy() if earlier else _initialized(data, candidate, examples, config, seed)
+        earlier.network.copy()
+        if earlier
+        else initialized_network(candidate, data.targets.output, examples, config, seed)
     )
 
     def report(run: Run) -> bool:
@@ -132,77 +150,54 @@ def train_network(
     # Adam starts its schedule afresh, but the others keep what they have learnt of the curvature.
     resumed = earlier.checkpoint if earlier and settings.schedule != "cosine" else None
     validation = held if candidate.stops_early and len(test) else None
-    checkpoint = Run(network, examples, settings, validation, resumed).complete(report)
-    layers = layers_of(network, network.parameters.astype(settings.dtype))
-    blocks = np.array_split(held[0], 1 + len(test) // _BLOCK_ROWS)
-    sums = np.concatenate([forward(layers, block)[-1].sums for block in blocks], dtype=np.float64)
-    return TrainedNetwork(network, features, gains, len(train), checkpoint, sums)
+    signs = _monotonic_signs(network, preprocessing, data.directions)
+    checkpoint = Run(network, examples, settings, validation, resumed, signs).complete(report)
+    sums = preprocessing.output_sums(_output_sums(network, held[0]))
+    return TrainedNetwork(network, preprocessing, len(train), sums, checkpoint)
 
 
-def _examples(data: Dataset, features: Features, gains: Floats, rows: Ints, dtype: str) -> Examples:
-    values = data.values(features, rows, dtype)
-    values *= gains.astype(dtype)
-    return values, data.targets.values[rows], data.weights_at(rows) if len(rows) else None
+def _output_sums(network: Network, inputs: Floats) -> Floats:
+    layers = layers_of(network, network.parameters.astype(inputs.dtype))
+    blocks = np.array_split(inputs, 1 + len(inputs) // _BLOCK_ROWS)
+    return np.concatenate([forward(layers, block)[-1].sums for block in blocks], dtype=np.float64)
 
 
-def _initialized(
-    data: Dataset, candidate: Candidate, examples: Examples, config: RecipeConfig, seed: int
-) -> Network:
-    from_data = candidate.init in DATA_DEPENDENT_INITS
-    sizes = (examples[0].shape[1], *candidate.hidden, data.outputs)
-    init = "auto" if from_data else candidate.init
-    network = Network(sizes, candidate.activation, data.targets.output, init, seed)
-    if from_data:
-        initialize_from_data(network, candidate.init, examples, config, seed)
-    return network
+def _monotonic_signs(
+    network: Network, preprocessing: Preprocessing, directions: Floats
+) -> Floats | None:
+    """Each path from a constrained input keeps that input's sign (Daniels and Velikova 2010)."""
+    by_feature = directions[[feature.slot for feature in preprocessing.features.monotone]]
+    if not by_feature.any():
+        return None
+    signs = np.zeros_like(network.parameters)
+    first, *later = layers_of(network, signs)
+    first.weights[: len(by_feature)] = by_feature[:, None]
+    for layer in later:
+        layer.weights[:] = 1
+    return signs
 
 
-def _choose_features(
-    data: Dataset, candidate: Candidate, rows: Ints, config: RecipeConfig, seed: int
-) -> tuple[Features, Floats]:
-    """Features and gains, from the training rows alone, so that the held-out error stays honest."""
-    features = data.deskewed if candidate.deskewed else data.standardized
-    features = data.linear_features if candidate.is_linear else features
+def _fit_gaussian_process(
+    data: Dataset, task: TrainingTask, config: RecipeConfig, seed: int
+) -> TrainedNetwork:
+    """Classes are fitted by least squares, and the search's temperature calibrates them."""
+    candidate, (train, test), process = task.candidate, task.split, config.process
     random = np.random.default_rng(seed)
-    sample = random.permutation(rows)[: config.pilot_rows]
-    if candidate.init == "constant":
-        features = select_features(features, [0])
-    elif candidate.max_inputs and candidate.max_inputs < features.count:
-        screened = sample[: config.screening_rows]
-        values, targets = data.values(features, screened), data.targets.values[screened]
-        relevant = relevant_inputs(values, targets, candidate.max_inputs, config)
-        features = select_features(features, relevant.tolist())
-    gains = np.ones(features.count)
-    if not candidate.fourier_count:
-        return features, gains
-    values, targets, _ = examples = _examples(data, features, gains, sample, "float32")
-    smooth_fit = targets.mean(axis=0)
-    if candidate.by_periodogram:
-        smooth_fit = _pilot_network(data, examples, config, seed).predict(values)
-    fourier, fourier_gains = draw_fourier_features(
-        values[:, : len(features.numeric)],
-        targets - smooth_fit,
-        candidate.frequencies,
-        candidate.fourier_count,
-        candidate.by_periodogram,
-        random,
-    )
-    return structs.replace(features, fourier=fourier), np.append(gains, fourier_gains)
-
-
-def _pilot_network(data: Dataset, examples: Examples, config: RecipeConfig, seed: int) -> Network:
-    settings = Settings(
-        "adam",
-        data.loss,
-        config.pilot_epochs,
-        learning_rate=config.learning_rate,
-        schedule="cosine",
-        momentum=config.momentum,
-        batch_size=64,
-        dtype="float32",
-        huber_delta=data.huber_delta,
-    )
-    candidate = Candidate(config.pilot_hidden, "silu", settings)
-    pilot = _initialized(data, candidate, examples, config, seed)
-    Run(pilot, examples, settings).complete()
-    return pilot
+    preprocessing = choose_preprocessing(data, candidate, train, config, seed)
+    inputs, targets, weights = preprocessing.examples(data, train, "float64")
+    means = np.average(targets, axis=0, weights=weights)
+    spread = np.sqrt(np.mean((targets - means) ** 2)) if data.is_classification else 1.0
+    targets = (targets - means) / (spread + 1e-12)
+    some = random.permutation(len(train))[: process.kernel_rows]
+    kernel = fit_kernel(inputs[some], targets[some], data.weights_at(train[some]), process).kernel
+    examples, (units,) = (inputs, targets, weights), candidate.hidden
+    output = data.targets.output
+    network = radial_basis_network(kernel, examples, units, output, process, random)
+    network.biases[-1][:] = means
+    if data.is_classification:
+        slope = process.logit_slope * (1 if output == "softmax" else 2)
+        network.weights[-1][:] *= slope * spread
+        network.biases[-1][:] = slope * (means - 0.5)
+    preprocessing = preprocessing.with_squares()
+    sums = _output_sums(network, data.values(preprocessing.features, test))
+    return TrainedNetwork(network, preprocessing, len(train), sums)

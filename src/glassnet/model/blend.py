@@ -21,6 +21,19 @@ class Member(Struct, frozen=True):
     network: Network
     inputs: tuple[int, ...]  # which features it takes
     share: float = 1.0  # the members' shares add up to 1
+    # Unlike the training rows, a network can answer anything at all, and one would spoil the mean.
+    bound: float | None = None  # so its answers are held within plus and minus this
+
+    def answers(self, features: Floats) -> Floats:
+        answers = self.network.predict(features[:, self.inputs])
+        return answers if self.bound is None else answers.clip(-self.bound, self.bound)
+
+    def slopes(self, features: Floats) -> Floats:
+        """∂answer/∂feature, as (rows, outputs, the features that it takes)."""
+        slopes = input_slopes(layers_of(self.network), features[:, self.inputs])
+        if self.bound is not None:
+            slopes = slopes * (np.abs(self.answers(features)) < self.bound)[:, :, None]
+        return slopes
 
 
 class Blend(Struct, frozen=True):
@@ -53,10 +66,7 @@ class Blend(Struct, frozen=True):
 
     def mean_and_variance(self, features: Floats) -> tuple[Floats, Floats]:
         """The members' weighted mean, and their weighted variance about it."""
-        answers = [
-            (member.share, member.network.predict(features[:, member.inputs]))
-            for member in self.members
-        ]
+        answers = [(member.share, member.answers(features)) for member in self.members]
         mean = np.sum([share * answer for share, answer in answers], axis=0)
         return mean, np.sum([share * (answer - mean) ** 2 for share, answer in answers], axis=0)
 
@@ -65,7 +75,7 @@ class Blend(Struct, frozen=True):
         means = np.zeros((len(slots), self.outputs))
         for rows, features in self.blocks(slots):
             for member in self.members:
-                means[rows] += member.share * member.network.predict(features[:, member.inputs])
+                means[rows] += member.share * member.answers(features)
         return means
 
     def slopes(self, slots: Floats) -> Floats:
@@ -74,8 +84,7 @@ class Blend(Struct, frozen=True):
         for rows, features in self.blocks(slots):
             by_feature = np.zeros((len(features), self.outputs, self.features.count))
             for member in self.members:
-                found = input_slopes(layers_of(member.network), features[:, member.inputs])
-                by_feature[:, :, member.inputs] += member.share * found
+                by_feature[:, :, member.inputs] += member.share * member.slopes(features)
             slopes[rows] = self.features.backpropagate(slots[rows], features, by_feature)
         return slopes
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from shlex import quote
 
 from glassnet.model.summary import counted
+from glassnet.tables.names import listed
 
 _NAMED = 5
 _MOST_FLAGS = 12
@@ -78,6 +79,87 @@ class Leak(Finding):
             f"The input {self.input!r} gives {self.target} away by itself, which is a likely leak. "
             "If it is computed from the target, or not known beforehand, the error above means "
             f"nothing: leave it out with --drop {quote(self.input)}."
+        )
+
+
+@dataclass
+class Logarithms(Finding):
+    inputs: list[str]
+    targets: list[str]
+    as_asked: bool
+    is_classification: bool
+
+    def __str__(self) -> str:
+        names = listed([*self.targets, *self.inputs], 8)
+        undo = "" if self.as_asked else " (--no-log takes none)"
+        meaning = "" if self.is_classification else " The prediction is still the mean."
+        if self.targets:
+            meaning = (
+                f" So the prediction of {listed(self.targets, 3)} is the median, which is somewhat "
+                "below the mean, and is always positive."
+            )
+        return f"The model works with logarithms of {names}{undo}.{meaning}"
+
+
+@dataclass
+class Monotonic(Finding):
+    directions: dict[str, int]
+
+    def __str__(self) -> str:
+        parts = [
+            f"never {verb} with {listed(names, 8)}"
+            for verb, sign in [("falls", 1), ("rises", -1)]
+            if (names := [name for name, own in self.directions.items() if own == sign])
+        ]
+        return f"By construction, the prediction {' and '.join(parts)}."
+
+
+@dataclass
+class TargetComponents(Finding):
+    targets: int
+    components: int
+
+    def __str__(self) -> str:
+        components = counted(self.components, "principal component")
+        return f"The {self.targets:,} targets are correlated, and come down to {components}."
+
+
+@dataclass
+class BeyondLimits(Finding):
+    target: str
+    rows: list[object]
+
+    def __str__(self) -> str:
+        return f"{self.target} is outside its limits in {_rows(self.rows)}. No prediction is."
+
+
+@dataclass
+class NeverNegative(Finding):
+    targets: list[str]
+
+    def __str__(self) -> str:
+        return (
+            f"Values of {listed(self.targets, 3)} crowd at 0 and none is negative, so no "
+            f"prediction is. To allow that, open the limits: --limit {quote(self.targets[0])}=:"
+        )
+
+
+@dataclass
+class Tolerance(Finding):
+    wanted: float
+    worst: float
+
+    def __str__(self) -> str:
+        if self.worst == float("inf"):
+            return f"max_error {self.wanted:g} could not be checked, since no row was held out."
+        if self.worst <= self.wanted:
+            return (
+                f"This is the smallest model tried that is within max_error {self.wanted:g}: "
+                f"its worst error is {self.worst:.3g}."
+            )
+        return (
+            f"No model is within max_error {self.wanted:g}. This one comes nearest, and its worst "
+            f"error is {self.worst:.3g}."
         )
 
 

@@ -3,9 +3,11 @@
 import numpy as np
 
 from glassnet.arrays import Floats
-from glassnet.model.scores import Figures
+from glassnet.model.scores import Figures, with_means
 from glassnet.model.state import HeldOut, ModelState
 from glassnet.tables.names import listed
+
+_LISTED_TARGETS = 6  # more get one table, of their means
 
 
 def counted(count: int, noun: str) -> str:
@@ -58,11 +60,24 @@ def _error_table(held_out: HeldOut, task: str) -> list[str]:
             rivals[f"this model, on {name}"] = other.model
     width = max(map(len, rivals))
     lines = [f"Estimated error on rows not trained on ({held_out.method}):"]
+    if len(held_out.model) > _LISTED_TARGETS:
+        lines.append(f" the mean over {len(held_out.model):,} targets")
+        lines += [f"  {name:{width}}  {_in_words(with_means(one))}" for name, one in rivals.items()]
+        worst = max(held_out.model, key=lambda target: _badness(held_out.model[target]))
+        return [
+            *lines,
+            f" the hardest, {worst}",
+            f"  {'this model':{width}}  {_in_words(held_out.model[worst])}",
+        ]
     for target in held_out.model:
         if len(held_out.model) > 1:
             lines.append(f" {target}")
         lines += [f"  {name:{width}}  {_in_words(found[target])}" for name, found in rivals.items()]
     return lines
+
+
+def _badness(figures: dict[str, float | None]) -> float:
+    return figures.get("log_loss") or 1 - (figures.get("r2") or 1)
 
 
 def _in_words(figures: dict[str, float | None]) -> str:

@@ -91,7 +91,7 @@ def fit_support(program: FeatureProgram, slots: Floats, complete: tuple[int, ...
     """`slots` come in random order. The threshold is set by cross-validation."""
     features = program.values(slots)
     features = features[~pd.DataFrame(features).duplicated().to_numpy()]
-    resolution = _resolution(features, program.count_of("numeric"))
+    resolution = _resolution(features, program.count - program.count_of("indicator"))
     mixture, clusters = _fit_mixture(features, resolution)
     fold_of, threshold = np.arange(len(features)) % _FOLDS, np.finfo(float).max
     if len(features) >= _FOLDS:

@@ -133,7 +133,10 @@ class EncodedData:
             else:
                 products[code] = ProductFeature(*factors)
         features = Features(
-            (*numbers.values(),), (*flags.values(),), (*sines.values(),), (*products.values(),)
+            numeric=tuple(numbers.values()),
+            indicators=tuple(flags.values()),
+            fourier=tuple(sines.values()),
+            products=tuple(products.values()),
         )
         order = [*numbers, *flags, *sines, *products]
         return features.lower(), tuple(order.index(one.code) for one in self.network_inputs)

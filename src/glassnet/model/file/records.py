@@ -66,6 +66,7 @@ class MemberRecord(_Record):
     network: NetworkRecord
     inputs: list[int]
     share: float = 1.0
+    bound: Annotated[float, Meta(gt=0)] | None = None
 
 
 class FeatureProgramRecord(_Record):

@@ -1,0 +1,58 @@
+"""Distillation (Buciluǎ et al. 2006): a large blend labels many rows for a small network."""
+
+import numpy as np
+
+from glassnet.arrays import Floats, Ints
+from glassnet.encoding.clustering import squared_distances
+from glassnet.fitting.config import RecipeConfig
+from glassnet.fitting.dataset import Dataset
+from glassnet.fitting.preprocessing import Preprocessing
+from glassnet.solvers.run import Examples
+
+
+def with_teachers_examples(
+    data: Dataset,
+    rows: Ints,
+    preprocessing: Preprocessing,
+    count: int,
+    config: RecipeConfig,
+    seed: int,
+) -> Examples:
+    """The rows themselves and others drawn near them, labelled by the blend that knows `rows`.
+
+    Where there is no such blend, as for a cluster held out whole, the rows are repeated.
+    """
+    random = np.random.default_rng(seed)
+    teacher, chosen = data.teacher_of(rows), np.resize(random.permutation(rows), count)
+    if teacher is None:
+        return preprocessing.examples(data, chosen, "float32")
+    slots = data.slots[chosen]
+    drawn = random.random(count) > config.distilled_own_share
+    slots[drawn] = draw_nearby(data, chosen[drawn], config, random)
+    inputs = preprocessing.inputs(preprocessing.features.values(slots))
+    targets = preprocessing.targets(teacher.mean(slots))
+    return inputs.astype(np.float32), targets, data.weights_at(chosen)
+
+
+def draw_nearby(
+    data: Dataset, rows: Ints, config: RecipeConfig, random: np.random.Generator
+) -> Floats:
+    """Mix each row with one of its neighbours, input by input, as MUNGE does."""
+    distinct, position = np.unique(rows, return_inverse=True)
+    pool = random.permutation(distinct)[: config.support_rows]
+    points, among = (data.values(data.deskewed, own) for own in (distinct, pool))
+    count = min(config.distilled_neighbours, len(pool))
+    nearest = np.vstack(
+        [
+            np.argpartition(squared_distances(block, among), count - 1, axis=1)[:, :count]
+            for block in np.array_split(points, 1 + len(points) // config.support_rows)
+        ]
+    )
+    own = data.slots[rows]
+    other = data.slots[pool[nearest[position, random.integers(count, size=len(rows))]]]
+    shares = np.where(
+        random.random((len(rows), 1)) < 0.5, random.random((len(rows), 1)), random.random(own.shape)
+    )
+    is_number = np.isin(np.arange(own.shape[1]), [one.slot for one in data.deskewed.monotone])
+    mixed = own + shares * (other - own)
+    return np.where(is_number & ~np.isnan(mixed), mixed, np.where(shares < 0.5, own, other))

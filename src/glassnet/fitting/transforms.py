@@ -1,0 +1,153 @@
+"""Choose which columns to take logarithms of, and settle each target's transform.
+
+Small Gaussian processes are the pilots. They give each row's leave-one-out residual in closed
+form, so a few options can be compared for the cost of one network.
+"""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from glassnet.arrays import Floats
+from glassnet.encoding.decoder import TargetTransform
+from glassnet.encoding.prior_knowledge import PriorKnowledge
+from glassnet.encoding.scaling import is_skewed_unless_logged, standardized_features
+from glassnet.encoding.schema import Column, Schema
+from glassnet.encoding.targets import encode_targets
+from glassnet.errors import InputError
+from glassnet.fitting.config import FitOptions, RecipeConfig
+from glassnet.fitting.gaussian_process import fit_kernel
+
+Names = frozenset[str]
+
+
+def check_logs(schema: Schema, inputs: Floats, targets: Floats, knowledge: PriorKnowledge) -> None:
+    for columns, values, logged in [
+        (schema.inputs, inputs, knowledge.log_inputs),
+        (schema.targets, targets, knowledge.log_targets),
+    ]:
+        for column, own in zip(columns, values.T, strict=True):
+            if column.name in logged and (own <= 0).any():
+                raise InputError(
+                    f"log names {column.name!r}, but it goes down to {np.nanmin(own):g}, and only "
+                    "a number above 0 has a logarithm: add a constant to it, or leave it out of log"
+                )
+
+
+def choose_logs(
+    schema: Schema, inputs: Floats, targets: Floats, options: FitOptions, config: RecipeConfig
+) -> PriorKnowledge:
+    """Try the targets' logs, then those of no input, of the skewed ones and of all that can be."""
+    knowledge = options.knowledge
+    complete = np.flatnonzero(~np.isnan(targets).any(axis=1))
+    if knowledge.logs_given or not options.may_transform or len(complete) < config.log_min_rows:
+        return knowledge
+    sample = np.random.default_rng(0).permutation(complete)[: config.log_pilot_rows]
+    wide_inputs = _wide_ranging(schema.inputs, inputs, config) - {*knowledge.input_periods}
+    wide_targets = _wide_ranging(schema.targets, targets, config) - {*knowledge.target_periods}
+    one_curve = len(schema.targets) >= config.min_curve_targets
+    if options.loss in ("huber", "poisson") or (one_curve and len(wide_targets) < targets.shape[1]):
+        wide_targets = frozenset()
+    skewed = frozenset(
+        column.name
+        for column, own in zip(schema.inputs, inputs.T, strict=True)
+        if column.name in wide_inputs and is_skewed_unless_logged(own)
+    )
+
+    @cache
+    def pilot(log_inputs: Names, log_targets: Names) -> tuple[Floats, Floats]:
+        trial = replace(knowledge, log_inputs=log_inputs, log_targets=log_targets)
+        return _leave_one_out(schema, inputs[sample], targets[sample], trial, config)
+
+    log_targets: Names = frozenset()
+    if wide_targets:
+        before, after = pilot(skewed, log_targets), pilot(skewed, wide_targets)
+        better = _logs_are_better(before, after, one_curve, config)
+        names = [one.name for one in schema.targets if one.name not in knowledge.target_periods]
+        log_targets = wide_targets & {name for name, own in zip(names, better, strict=True) if own}
+    # A skewed input keeps its log unless the pilots object, and any other must earn one.
+    margins = {wide_inputs: config.log_input_margin, frozenset[str](): config.log_input_margin}
+    margins[skewed], log_inputs = 0, skewed
+    if len(margins) > 1 and len(knowledge.target_periods) < len(schema.targets):
+        log_inputs = max(
+            margins, key=lambda some: pilot(some, log_targets)[0].mean() - margins[some]
+        )
+    return replace(knowledge, log_inputs=log_inputs, log_targets=log_targets)
+
+
+def _wide_ranging(columns: tuple[Column, ...], values: Floats, config: RecipeConfig) -> Names:
+    """The columns of numbers that are positive, and span a good part of a decade at least."""
+    lows, highs = np.fmin.reduce(values, axis=0), np.fmax.reduce(values, axis=0)
+    if len(columns) > config.max_log_columns:
+        return frozenset()
+    return frozenset(
+        column.name
+        for column, own, low, high in zip(columns, values.T, lows, highs, strict=True)
+        if column.categories is None
+        and 0 < low <= high / config.log_min_ratio
+        and ((low < own) & (own < high)).any()
+    )
+
+
+def _leave_one_out(
+    schema: Schema, inputs: Floats, targets: Floats, knowledge: PriorKnowledge, config: RecipeConfig
+) -> tuple[Floats, Floats]:
+    """Return the rows' log-likelihoods and squared errors, both in the user's units."""
+    kept = [one.name not in knowledge.target_periods for one in schema.targets]
+    columns = tuple(column for column, own in zip(schema.targets, kept, strict=True) if own)
+    logged = np.array([column.name in knowledge.log_targets for column in columns])
+    transforms, targets = tuple(TargetTransform(bool(own)) for own in logged), targets[:, kept]
+    rows = np.arange(len(inputs))
+    encoded = encode_targets(columns, targets, rows, None, True, transforms=transforms)
+    features = standardized_features(
+        schema.inputs, inputs, True, knowledge.log_inputs, knowledge.input_periods
+    )
+    process = replace(config.process, evaluations=config.log_pilot_evaluations)
+    values = encoded.values - encoded.values.mean(axis=0, dtype=np.float64)
+    _, residuals, variances = fit_kernel(features.values(inputs), values, None, process)
+    variances = variances * (residuals**2 / variances).mean(axis=0) + 1e-30
+    likelihoods = -np.log(variances) / 2 - residuals**2 / variances / 2
+    if encoded.is_classification:
+        return likelihoods, residuals**2
+    likelihoods -= np.log(encoded.decoder.scales) + np.log(np.where(logged, targets, 1))
+    errors = encoded.decoder.values(encoded.values - residuals) - targets
+    return likelihoods, (errors / (np.abs(targets).max(axis=0) + 1e-300)) ** 2
+
+
+def _logs_are_better(
+    before: tuple[Floats, Floats], after: tuple[Floats, Floats], alike: bool, config: RecipeConfig
+) -> list[bool]:
+    """For each target: clearly likelier, with no clearly larger error. `alike`, for all or none."""
+    gains, losses = after[0] - before[0], after[1] - before[1]
+    if alike:
+        gains, losses = (one.mean(axis=1)[:, None] + 0 * one for one in (gains, losses))
+    luck = losses.std(axis=0) / np.sqrt(len(losses))
+    harmless = losses.mean(axis=0) <= config.log_error_standard_errors * luck
+    return list((gains.mean(axis=0) > config.log_target_gain) & harmless)
+
+
+def target_transforms(
+    columns: tuple[Column, ...], targets: Floats, options: FitOptions, config: RecipeConfig
+) -> tuple[TargetTransform, ...]:
+    """Those that the caller gave or the pilots chose, and a limit at 0 where values crowd there."""
+    knowledge, transforms = options.knowledge, []
+    for column, values in zip(columns, targets.T, strict=True):
+        name, values = column.name, values[~np.isnan(values)]
+        is_logged, period = name in knowledge.log_targets, knowledge.target_periods.get(name)
+        if period:
+            start = -period / 2 if (values < 0).any() else 0.0
+            transforms.append(TargetTransform(period=period, start=start))
+            continue
+        near_zero = values < config.near_zero * values.max(initial=0)
+        crowded = (values >= 0).all() and near_zero.sum() > config.crowded_share * len(values) + 2
+        at_zero = (crowded and options.may_transform and not is_logged) or options.loss == "poisson"
+        low, high = knowledge.limits.get(name, (0.0 if at_zero else None, None))
+        transforms.append(TargetTransform(is_logged, low=low, high=high))
+        beyond = values != values.clip(*transforms[-1].limits)
+        if name in knowledge.limits and 2 * beyond.sum() > len(values):
+            raise InputError(
+                f"most values of {name!r} are outside its limits: they run from "
+                f"{values.min():g} to {values.max():g}, so check the limits and their units"
+            )
+    return tuple(transforms)
