@@ -154,13 +154,13 @@ def lower_unfamiliar(state: ModelState, inputs: Inputs) -> Value:
     if support := state.support:
         if support.complete:
             signs.append(_blanks(inputs[support.complete]).named("new_blanks", UNFAMILIAR))
-        signs.append(apply("less", support.threshold**0.5, lower_novelty(support, inputs)))
+        signs.append(apply("less", support.threshold**0.5, _root_score(support, inputs)))
     if not signs:
         return _blanks(inputs[0]) * 0
     return Reduction("max", concatenate(signs).named("signs", UNFAMILIAR))
 
 
-def lower_novelty(support: Support, inputs: Inputs) -> Value:
+def _root_score(support: Support, inputs: Inputs) -> Value:
     """The root of the support's score."""
     features = lower_features(support.features, inputs, "coordinates", UNFAMILIAR)
     point = centered = (features - Constant(support.mean, "mean")).named("centered", UNFAMILIAR)

@@ -3,9 +3,6 @@
 import numpy as np
 
 from glassnet.arrays import Floats
-from glassnet.exporters.evaluation import run
-from glassnet.exporters.lowering_uncertainty import lower_novelty
-from glassnet.exporters.program import Inputs, Program
 from glassnet.exporters.specification import ExportSpec, InputSpec
 
 _UNKNOWN_RANGE = (-1.0, 1.0)
@@ -61,16 +58,14 @@ def _made_familiar(spec: ExportSpec, slots: Floats, random: np.random.Generator)
     """By random search. With many inputs, hardly any of the ranges' box is near the data."""
     if (support := spec.state.support) is None:
         return slots
-    inputs = Inputs(len(spec.inputs))
-    novelty = Program(inputs, {"score": lower_novelty(support, inputs)})
     is_number = np.array([not given.categories for given in spec.inputs])
-    scores = run(novelty, slots)["score"]
+    scores = support.scores(slots)[:, None]
     for _ in range(_SEARCH_ROUNDS):
         steps = np.where(is_number, random.random(slots.shape), 1) * (
             random.random(slots.shape) < 0.3
         )
         tried = slots + steps * (random.permutation(slots) - slots)
-        found = run(novelty, tried)["score"]
-        is_better = (found < scores) & (scores > support.threshold**0.5)
+        found = support.scores(tried)[:, None]
+        is_better = (found < scores) & (scores > support.threshold)
         slots, scores = np.where(is_better, tried, slots), np.where(is_better, found, scores)
     return slots
