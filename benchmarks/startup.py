@@ -1,20 +1,20 @@
 """How long glassnet takes to start: its help, its first fit, and the fits after that.
 
-python benchmarks/startup.py [help|compile]
+python benchmarks/startup.py [help|compile] [--table FILE] [--baseline FOLDER]
 """
 
 import os
 import subprocess
 import sys
 import time
+from argparse import ArgumentParser
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-import numpy as np
-
 GLASSNET = [sys.executable, "-m", "glassnet"]
 REPEATS = 15
+EXAMPLE = Path(__file__).parents[1] / "examples" / "heat_sink.csv"
 
 
 def seconds(command, **options):
@@ -35,26 +35,31 @@ def time_help():
         print(f"{name}: {1000 * taken:.0f} ms, {taken / medians[0]:.2f}×")
 
 
-def time_compiling():
-    with TemporaryDirectory() as folder:
-        X = np.random.default_rng(0).uniform(-1, 1, (300, 3))
-        table = np.column_stack([X, np.sin(3 * X[:, 0]) + X[:, 1] * X[:, 2]])
-        np.savetxt(Path(folder, "table.csv"), table, delimiter=",", header="a,b,c,y", comments="")
-        cache = Path(folder, "cache")
-        options = {"cwd": folder, "env": os.environ | {"NUMBA_CACHE_DIR": str(cache)}}
-        fit = [*GLASSNET, "fit", "table.csv", "--target", "y"]
-
-        def cached():
-            return {(path, path.stat().st_mtime_ns) for path in cache.rglob("*.nbc")}
-
-        first, compiled = seconds(fit, **options), cached()
-        second = seconds(fit, **options)
-        print(f"first fit: {first:.1f} s, {len(compiled)} kernels compiled")
-        print(f"second fit: {second:.1f} s, {len(cached() - compiled)} kernels compiled")
-        print(f"compiling: {first - second:.1f} s")
+def time_compiling(table, baseline):
+    """`baseline` is the `src` folder of another version, to be timed in the same run."""
+    target = table.read_text().splitlines()[0].split(",")[-1]
+    fit = [*GLASSNET, "fit", table.resolve(), "--target", target]
+    versions = {"this version": {}}
+    if baseline:
+        versions["the baseline"] = {"PYTHONPATH": str(baseline.resolve())}
+    firsts = []
+    for name, variables in versions.items():
+        with TemporaryDirectory() as cache:
+            options = {"cwd": cache, "env": os.environ | variables | {"NUMBA_CACHE_DIR": cache}}
+            first, second = seconds(fit, **options), seconds(fit, **options)
+        print(f"{name}: the first fit takes {first:.1f} s, and the second {second:.1f} s")
+        firsts.append(first)
+    if baseline:
+        print(f"the first fit takes {firsts[0] / firsts[1]:.2f}× the baseline's time")
 
 
 if __name__ == "__main__":
-    parts = {"help": time_help, "compile": time_compiling}
-    for part in sys.argv[1:] or parts:
-        parts[part]()
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("part", nargs="?", choices=["help", "compile"])
+    parser.add_argument("--table", type=Path, default=EXAMPLE, help="a CSV file, its target last")
+    parser.add_argument("--baseline", type=Path, help="the src folder of another version")
+    arguments = parser.parse_args()
+    if arguments.part != "compile":
+        time_help()
+    if arguments.part != "help":
+        time_compiling(arguments.table, arguments.baseline)

@@ -64,6 +64,35 @@ def test_the_first_run_says_it_compiles_and_an_edit_to_a_callee_compiles_anew(in
     assert (value, said.count(NOTICE)) == (30, 1)
 
 
+def test_a_damaged_cache_is_rebuilt(install, tmp_path):
+    call_toy(install, tmp_path)
+    (stored,) = (install / "__pycache__").iterdir()
+    whole = stored.read_bytes()
+    code = whole.index(b"ELF") + 100 if b"ELF" in whole else len(whole) // 4
+    for damaged in (b"", whole[: len(whole) // 2], whole[:code] + bytes(99) + whole[code + 99 :]):
+        stored.write_bytes(damaged)
+        value, said = call_toy(install, tmp_path)
+        assert (value, said.count(NOTICE)) == (20, 1)
+    assert call_toy(install, tmp_path) == (20, "")
+
+
+@pytest.mark.parametrize(("python", "expected"), [("sys.executable", "1 1"), ("'absent'", "2 0")])
+def test_another_process_compiles_the_second_kernel_if_it_can(install, tmp_path, python, expected):
+    code = f"""
+        import sys
+
+        from glassnet.kernels.compiling_together import compile_together
+        from glassnet.kernels.toy_caller import scaled
+
+        sys.executable = {python}
+        compile_together([(scaled, [10]), (scaled, [10]), (scaled, [1.5])], cores=2)
+        assert (scaled(10), scaled(1.5)) == (20, 3)
+        print(len(scaled.stats.cache_misses), len(scaled.stats.cache_hits))
+    """
+    process = run_python(code, install.parents[1], NUMBA_CACHE_DIR=tmp_path / "cache")
+    assert process.stdout.strip() == expected
+
+
 def test_a_read_only_install_caches_in_the_home_folder(install, tmp_path):
     make_read_only(install)
     assert NOTICE in call_toy(install, tmp_path)[1]

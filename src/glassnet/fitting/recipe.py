@@ -15,6 +15,7 @@ from glassnet.fitting.splits import SplitPlan, plan_splits
 from glassnet.fitting.training import TrainingPool
 from glassnet.model.blend import Blend
 from glassnet.model.uncertainty import Uncertainty
+from glassnet.solvers.run import compile_ahead
 
 
 class CrossValidation(NamedTuple):
@@ -42,6 +43,7 @@ def run_recipe(
     size = ProblemSize.of(data, plan, config)
     candidates = list_candidates(size, plan, options, config)
     budget = WeightBudget.of(candidates, size, options, config)
+    compile_ahead((candidate.settings for candidate in candidates), options.n_jobs)
     if not plan.folds:
         ensembles = [simplest_close_fit(data, candidates, budget, config, pool)]
         blend = assemble_blend(data, ensembles)

@@ -1,20 +1,17 @@
-"""How kernels are compiled and cached. Every compile option is here."""
+"""How kernels are compiled. Every compile option is here."""
 
-import hashlib
-import logging
+import gc
 from collections.abc import Callable
-from contextlib import suppress
-from functools import cache
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
-import numba
 from llvmlite.binding import Linkage
-from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
 from numba.core.types import unliteral
+
+from glassnet.kernels.cache import cache_for
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -29,43 +26,63 @@ _OPTIONS = {
 
 def kernel(function: Function) -> Function:
     """A kernel that Python calls: compiled at its first use, and kept on disk."""
-    compiled = _dispatcher(function)
-    try:
-        compiled._cache = _Cache(function)
-    except RuntimeError:  # no folder is writable, so each process compiles for itself
-        compiled._cache = _NoCache()
+    compiled = _Kernel(function, {}, _OPTIONS.copy(), pipeline_class=_Compiler)
+    compiled._cache = cache_for(function)
     return cast(Function, compiled)
 
 
 def subroutine(function: Function) -> Function:
     """A function that only kernels call. It is cached with them."""
-    # Left unsaid, forceinline would be inherited from an inlined caller.
-    return cast(Function, _dispatcher(function, no_cpython_wrapper=True, forceinline=False))
+    return _subroutine(function, forceinline=False)  # or an inlined caller would pass its own on
 
 
 def inlined(function: Function) -> Function:
     """A subroutine so small, or so hot, that calling it would cost more than running it."""
-    return cast(Function, _dispatcher(function, no_cpython_wrapper=True, forceinline=True))
+    return _subroutine(function, forceinline=True)
 
 
 def inlined_view(function: Function) -> Function:
     """A subroutine that returns a view. Without the runtime, Numba itself must inline it."""
-    return cast(Function, _dispatcher(function, inline="always"))
+    return _subroutine(function, inline="always")
 
 
-def _dispatcher(function: Callable[..., Any], **options: object) -> Any:
-    return _Dispatcher(function, {}, {**_OPTIONS, **options}, pipeline_class=_Compiler)
+def _subroutine(function: Function, **options: object) -> Function:
+    options |= _OPTIONS | {"no_cpython_wrapper": True}
+    return cast(Function, _Subroutine(function, {}, options, pipeline_class=_Compiler))
 
 
-class _Dispatcher(CPUDispatcher):  # type: ignore[misc]
+class _Kernel(CPUDispatcher):  # type: ignore[misc]
+    def compile(self, signature: Any) -> Any:
+        """Compiling makes millions of objects, which the garbage collector would keep visiting."""
+        with global_compiler_lock:
+            was_enabled = gc.isenabled()
+            gc.disable()
+            try:
+                return super().compile(signature)
+            finally:
+                if was_enabled:
+                    gc.enable()
+
+
+class _Subroutine(CPUDispatcher):  # type: ignore[misc]
     def get_call_template(self, arguments: Any, keywords: Any) -> Any:
         """Numba would compile a subroutine anew for every constant that is passed to it."""
         return super().get_call_template(tuple(map(unliteral, arguments)), keywords)
 
+    def add_overload(self, compiled: Any) -> None:
+        """It has no machine code, so any new object serves as the key by which callers find it."""
+        compiled = compiled._replace(entry_point=object())
+        self.targetctx.insert_user_function(
+            compiled.entry_point, compiled.fndesc, [compiled.library]
+        )
+        self.overloads[tuple(compiled.signature.args)] = compiled
+
 
 class _Compiler(Compiler):  # type: ignore[misc]
     def compile_extra(self, function: Any) -> Any:
-        kind = _SubroutineLibrary if self.state.flags.no_cpython_wrapper else _KernelLibrary
+        flags = self.state.flags
+        flags.no_compile = flags.no_cpython_wrapper
+        kind = _SubroutineLibrary if flags.no_compile else _KernelLibrary
         self.state.library = kind(self.state.targetctx.codegen(), function.__qualname__)
         self.state.library.enable_object_caching()
         return super().compile_extra(function)
@@ -96,10 +113,19 @@ class _Library(JITCodeLibrary):  # type: ignore[misc]
                     function.attributes.add("noinline")
         super().add_ir_module(module)
 
+    def _optimize_functions(self, module: Any) -> None:
+        """The kernel's one optimisation, of all its functions together, does this too."""
+        module.data_layout = self._codegen._data_layout
+
 
 class _SubroutineLibrary(_Library):
+    """Only the kernel's copy is ever run, so this one is neither optimised nor assembled."""
+
     def _optimize_final_module(self) -> None:
-        """Only the kernel's copy is ever run."""
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
 
 
 class _KernelLibrary(_Library):
@@ -113,51 +139,5 @@ class _KernelLibrary(_Library):
         for function in self._final_module.functions:
             if function.linkage == Linkage.linkonce_odr:
                 function.linkage = Linkage.internal
-        super()._optimize_final_module()
-
-
-@cache
-def _announce(message: str) -> None:
-    logging.getLogger("glassnet").warning(message)
-
-
-@cache
-def _source_stamp() -> str:
-    """Numba watches only a kernel's own file, and would miss an edit to a subroutine."""
-    sources = sorted(Path(__file__).parent.glob("*.py"))
-    return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
-
-
-class _Cache(FunctionCache):  # type: ignore[misc]
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        self._cache_file = _FileForEachVariant(self.cache_path, self._impl.filename_base)
-
-
-class _FileForEachVariant:
-    """Numba's shared index can mix up two variants that two processes save at the same moment."""
-
-    def __init__(self, folder: str, name: str) -> None:
-        self._folder, self._name = folder, name
-
-    def load(self, key: object) -> object:
-        found = self._file(key).load(key)
-        if found is None:
-            _announce("Compiling the kernels for this processor. Later runs reuse them.")
-        return found
-
-    def save(self, key: object, compiled: object) -> None:
-        with suppress(OSError):  # a full disk costs the next run a compile, not this run its result
-            self._file(key).save(key, compiled)
-
-    def _file(self, key: object) -> Any:
-        variant = hashlib.sha256(repr((key, numba.config.BOUNDSCHECK)).encode()).hexdigest()
-        return IndexDataCacheFile(self._folder, f"{self._name}.{variant[:12]}", _source_stamp())
-
-
-class _NoCache(numba.core.caching.NullCache):  # type: ignore[misc]
-    def load_overload(self, signature: object, context: object) -> None:
-        _announce(
-            "Compiling the kernels for this processor. No cache folder is writable: "
-            "set NUMBA_CACHE_DIR to one, and later runs will reuse them."
-        )
+        passes, builder = self._codegen._module_pass_manager()
+        passes.run(self._final_module, builder)

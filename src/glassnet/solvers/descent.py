@@ -1,8 +1,5 @@
 """sgd and adam: a step after every batch of rows."""
 
-from collections.abc import Callable
-
-from glassnet.arrays import Floats
 from glassnet.kernels.activations import SOFTMAX
 from glassnet.kernels.block import parameter_zeros
 from glassnet.kernels.descent import descent_epochs
@@ -12,7 +9,7 @@ from glassnet.kernels.updates import UPDATE_RULE
 from glassnet.network import Network
 from glassnet.network.network import penalties
 from glassnet.solvers.settings import Settings
-from glassnet.solvers.solver import Solver, make_struct, realigned
+from glassnet.solvers.solver import KernelCall, Solver, make_struct, realigned
 
 
 class GradientDescent(Solver):
@@ -32,7 +29,7 @@ class GradientDescent(Solver):
         self._state[3, : network.parameters.size] = penalties(network, 1.0)
         self._rule = make_struct(UPDATE_RULE)
 
-    def bind(self, work: Workspace, settings: Settings, horizon: int) -> Callable[[Floats], None]:
+    def bind(self, work: Workspace, settings: Settings, horizon: int) -> KernelCall:
         self._state = realigned(self._state)
         self._rule = make_struct(
             UPDATE_RULE,
@@ -58,5 +55,5 @@ class GradientDescent(Solver):
         extras = settings.momentum or settings.alpha or settings.l1 or settings.like_sklearn
         if classic and not extras and not len(work.signs) and work.block.output != SOFTMAX:
             space = make_row_workspace(tuple(work.block.sizes.tolist()), settings.dtype)
-            return lambda log: online_epochs(work, log, rule, space)
-        return lambda log: descent_epochs(work, log, rule, self._state)
+            return KernelCall(online_epochs, (rule, space))
+        return KernelCall(descent_epochs, (rule, self._state))

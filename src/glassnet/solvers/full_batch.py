@@ -1,7 +1,5 @@
 """rprop and lbfgs: a step after every pass over all rows, with no learning rate to choose."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from glassnet.arrays import Floats
@@ -11,7 +9,7 @@ from glassnet.kernels.stopping import Workspace
 from glassnet.kernels.updates import RPROP_FIRST_STEP
 from glassnet.network import Network
 from glassnet.solvers.settings import Settings
-from glassnet.solvers.solver import Solver, make_struct, realigned
+from glassnet.solvers.solver import KernelCall, Solver, make_struct, realigned
 
 
 class _FullBatch(Solver):
@@ -46,9 +44,9 @@ class Rprop(_FullBatch):
         super().__init__(network, settings)
         self._state[2] = RPROP_FIRST_STEP
 
-    def bind(self, work: Workspace, settings: Settings, horizon: int) -> Callable[[Floats], None]:
+    def bind(self, work: Workspace, settings: Settings, horizon: int) -> KernelCall:
         progress = self._fresh_progress()
-        return lambda log: full_batch.rprop(work, log, progress, self._state)
+        return KernelCall(full_batch.rprop, (progress, self._state))
 
 
 class Lbfgs(_FullBatch):
@@ -56,6 +54,6 @@ class Lbfgs(_FullBatch):
 
     _vectors = full_batch.LBFGS_VECTORS
 
-    def bind(self, work: Workspace, settings: Settings, horizon: int) -> Callable[[Floats], None]:
+    def bind(self, work: Workspace, settings: Settings, horizon: int) -> KernelCall:
         progress, scratch = self._fresh_progress(), np.zeros(full_batch.LBFGS_MEMORY)
-        return lambda log: full_batch.lbfgs(work, log, progress, self._state, scratch)
+        return KernelCall(full_batch.lbfgs, (progress, self._state, scratch))

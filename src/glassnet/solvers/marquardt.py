@@ -1,7 +1,5 @@
 """lm and bayes: steps that use the curvature of the loss as well as its slope."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from glassnet import limits
@@ -18,7 +16,7 @@ from glassnet.network import Network
 from glassnet.network.losses import LOSSES
 from glassnet.network.network import layers_of
 from glassnet.solvers.settings import Settings
-from glassnet.solvers.solver import Solver, make_struct
+from glassnet.solvers.solver import KernelCall, Solver, make_struct
 
 _COUNTED_ROWS = 8192  # at a time, so that memory does not grow with the rows
 
@@ -50,7 +48,8 @@ class LevenbergMarquardt(Solver):
     """Levenberg-Marquardt: solve (JᵀJ + λ I) step = −Jᵀ r, and raise λ until the step helps.
 
     Geodesic acceleration (Transtrum and Sethna 2012) adds a second-order term that lets a step
-    follow a curved valley. A factorisation that fails counts as a step that did not help.
+    follow a curved valley. It is skipped once a fit to many rows has all but settled.
+    A factorisation that fails counts as a step that did not help.
     """
 
     def __init__(self, network: Network, settings: Settings) -> None:
@@ -60,7 +59,7 @@ class LevenbergMarquardt(Solver):
         )
         self._groups: Ints = np.empty(0, np.int64)
 
-    def bind(self, work: Workspace, settings: Settings, horizon: int) -> Callable[[Floats], None]:
+    def bind(self, work: Workspace, settings: Settings, horizon: int) -> KernelCall:
         room, block_rows = len(work.parameters), len(work.block.weights)
         size = -(-int(work.block.starts[-1]) // PANEL) * PANEL
         # Rows an odd number of cache lines long do not all fall into the same cache sets.
@@ -82,7 +81,7 @@ class LevenbergMarquardt(Solver):
             LOSSES[settings.loss].is_likelihood,
         )
         state = self._state[0]
-        return lambda log: marquardt(work, log, state, curvature, steps, evidence)
+        return KernelCall(marquardt, (state, curvature, steps, evidence))
 
     def products_per_row(self, network: Network) -> float:
         return network.sizes[-1] * network.parameters.size**2 / 2
@@ -110,6 +109,6 @@ class BayesianRegularization(LevenbergMarquardt):
     def penalties(self, network: Network, settings: Settings) -> Floats:
         return self._penalty
 
-    def bind(self, work: Workspace, settings: Settings, horizon: int) -> Callable[[Floats], None]:
+    def bind(self, work: Workspace, settings: Settings, horizon: int) -> KernelCall:
         self._penalty = work.penalty[: len(self._groups)]  # a view, so it follows the updates
         return super().bind(work, settings, horizon)

@@ -1,6 +1,6 @@
 """The one training loop."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from copy import deepcopy
 from dataclasses import dataclass
 from time import perf_counter
@@ -18,6 +18,7 @@ from glassnet.kernels.block import (
     make_example_arrays,
     parameter_zeros,
 )
+from glassnet.kernels.compiling_together import compile_together
 from glassnet.network import Network
 from glassnet.parallel import interruptibly
 from glassnet.solvers.descent import GradientDescent
@@ -96,7 +97,7 @@ class Run:
         self._problem = _checksum(self._work, settings)
         self.continues = earlier is not None and self._resume_from(earlier)
         self._reset_stopping(self._work.rows)
-        self._run_epochs = self.solver.bind(self._work, settings, self._schedule_end)
+        self._call = self.solver.bind(self._work, settings, self._schedule_end)
         products = (self.solver.products_per_row(network) + 200) * len(examples[0])
         factorising = network.parameters.size**3 / 2 if settings.solver in SECOND_ORDER else 0
         self._epoch_seconds = (products + factorising) / _PRODUCTS_A_SECOND
@@ -135,7 +136,7 @@ class Run:
         before = self.epoch
         in_time = max(1, int(CHUNK_SECONDS / self._epoch_seconds))
         log = np.empty((min(in_time, self.horizon - before, most_epochs or in_time), 2))
-        variant = (self.settings.solver, self.settings.dtype, self.settings.batch_size == 1)
+        variant = _variant(self.settings)
         started = perf_counter()
         if variant in _compiled and self._epoch_seconds < 4 * CHUNK_SECONDS:
             self._run_epochs(log)
@@ -175,6 +176,9 @@ class Run:
             sizes=self.network.sizes,
             problem=self._problem,
         )
+
+    def _run_epochs(self, log: Floats) -> None:
+        self._call.kernel(self._work, log, *self._call.arguments)
 
     def _make_workspace(
         self, examples: Examples, validation: Examples | None, signs: Floats | None
@@ -247,6 +251,26 @@ class Run:
             rate = settings.learning_rate
             cause = f"learning_rate {rate:g} is too large here, so try {rate / 10:g}"
         return f"training diverged in epoch {self.epoch:,}: {cause}"
+
+
+def compile_ahead(wanted: Iterable[Settings], n_jobs: int) -> None:
+    """Compile the kernels that runs with these settings will need, on several cores at once."""
+    from joblib import cpu_count, effective_n_jobs
+
+    calls, examples = [], (np.zeros((1, 1)), np.zeros((1, 1)), None)
+    variants = {_variant(settings): settings for settings in wanted}
+    new = variants.keys() - _compiled
+    # The second-order kernel takes longest, so it stays in this process, which has a head start.
+    for variant in sorted(new, key=lambda one: (one[0] not in SECOND_ORDER, one)):
+        run = Run(Network([1, 1]), examples, variants[variant])
+        calls.append((run._call.kernel, (run._work, np.empty((1, 2)), *run._call.arguments)))
+    if len(calls) > 1:
+        cores = min(effective_n_jobs(n_jobs), cpu_count())
+        interruptibly(lambda: compile_together(calls, cores))
+
+
+def _variant(settings: Settings) -> tuple[str, str, bool]:
+    return settings.solver, settings.dtype, settings.batch_size == 1
 
 
 def set_stopping(rules: stopping.Struct, settings: Settings, validating: bool) -> None:

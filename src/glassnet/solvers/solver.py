@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,13 @@ from glassnet.network.network import penalties
 from glassnet.solvers.settings import Settings
 
 
+class KernelCall(NamedTuple):
+    """`kernel(work, log, *arguments)` fills the log with epochs."""
+
+    kernel: Callable[..., None]
+    arguments: tuple[object, ...]
+
+
 class Solver(ABC):
     """What a solver remembers between epochs. It holds no data, and can be pickled."""
 
@@ -21,8 +28,8 @@ class Solver(ABC):
     def __init__(self, network: Network, settings: Settings) -> None: ...
 
     @abstractmethod
-    def bind(self, work: Workspace, settings: Settings, horizon: int) -> Callable[[Floats], None]:
-        """Allocate working room, and return a function that fills its log with epochs."""
+    def bind(self, work: Workspace, settings: Settings, horizon: int) -> KernelCall:
+        """Allocate working room, and choose the kernel."""
 
     def penalties(self, network: Network, settings: Settings) -> Floats:
         return penalties(network, 1.0 if settings.weight_decay else settings.alpha)

@@ -1,0 +1,56 @@
+"""Compile several kernels at once. Numba's compiler has one lock, so that takes processes."""
+
+import os
+import pickle
+import subprocess
+import sys
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack, suppress
+from importlib import import_module
+from typing import Any
+
+_PROGRAM = f"from {__name__} import compile_request; compile_request()"
+
+
+def compile_together(calls: Iterable[tuple[Any, Sequence[object]]], cores: int) -> None:
+    """Of these kernels, each with its arguments, compile up to `cores` that are not yet cached.
+
+    This process takes the first. Other processes take the rest, and hand them over in the cache.
+    Whatever is still missing after that is compiled at its first call, as usual.
+    """
+    variants = dict.fromkeys(
+        (kernel, tuple(map(kernel.typeof_pyval, given))) for kernel, given in calls
+    )
+    missing = [
+        (kernel, signature)
+        for kernel, signature in variants
+        if signature not in kernel.overloads and kernel._cache.awaits(signature, kernel.targetctx)
+    ][:cores]
+    if len(missing) < 2 or getattr(sys, "frozen", False):  # a frozen program is not an interpreter
+        return
+    with ExitStack() as processes:  # which are waited for on leaving
+        for kernel, signature in missing[1:]:
+            with suppress(OSError):
+                process = processes.enter_context(_start())
+                assert process.stdin
+                with process.stdin as request:
+                    pickle.dump((kernel.__module__, kernel.__name__, signature), request)
+        kernel, signature = missing[0]
+        kernel.compile(signature)
+
+
+def compile_request() -> None:
+    module, name, signature = pickle.load(sys.stdin.buffer)
+    getattr(import_module(module), name).compile(signature)
+    os._exit(0)  # the caller is waiting, and tidying up takes long
+
+
+def _start() -> subprocess.Popen[bytes]:
+    """-P keeps the working folder from hiding a module that this process would find."""
+    return subprocess.Popen(
+        [sys.executable or "", "-P", "-c", _PROGRAM],
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+    )
