@@ -224,3 +224,11 @@ def test_uneven_weights_do_not_make_bayes_overfit():
 
     # Such weights halve the effective number of rows.
     assert np.median([error(seed, True) / error(seed, False) for seed in range(7)]) < 2**0.5
+
+
+def test_lm_without_acceleration_still_reaches_the_minimum():
+    X, y = wave(1000, noise=0.1)
+    network = Network([2, 3, 1])
+    history = train(network, X, y, solver="lm", alpha=1e-4, epochs=300, tol=0)
+    assert np.any(history.loss[1:-5] > (1 - 1e-5) * history.loss[:-6])  # so steps were plain
+    assert np.abs(network.gradient(X, y, alpha=1e-4)).max() < 1e-6

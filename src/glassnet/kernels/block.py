@@ -1,6 +1,6 @@
 """The arrays that kernels work in. They are allocated here, once, and never by a kernel."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import accumulate, pairwise
 from math import prod
 from typing import NamedTuple
@@ -54,13 +54,24 @@ def padded(count: int, dtype: DTypeLike) -> int:
     return -(-count // lanes) * lanes
 
 
+def _row_length(count: int, dtype: DTypeLike) -> int:
+    """Room for `count` numbers. Rows of 4, 8, ... cache lines would crowd a few of its sets."""
+    line, length = 64 // np.dtype(dtype).itemsize, padded(count, dtype)
+    return length if length % (4 * line) else length + line
+
+
 def aligned_zeros(shape: int | Sequence[int], dtype: DTypeLike = np.float64) -> Floats:
     """Zeros that start on a cache line, so that no vector straddles two."""
-    shape = (shape,) if isinstance(shape, int) else shape
-    size = prod(shape) * np.dtype(dtype).itemsize
-    raw = np.zeros(size + 64, np.uint8)
-    start = -raw.ctypes.data % 64
-    return raw[start : start + size].view(dtype).reshape(shape)
+    return _aligned(np.zeros, (shape,) if isinstance(shape, int) else shape, dtype)
+
+
+def aligned_empty(shape: Sequence[int]) -> Floats:
+    return _aligned(np.empty, shape, np.float64)
+
+
+def _aligned(allocate: Callable[..., Floats], shape: Sequence[int], dtype: DTypeLike) -> Floats:
+    raw = allocate(prod(shape) * np.dtype(dtype).itemsize + 64, np.uint8)
+    return np.ndarray(shape, dtype, raw, -raw.ctypes.data % 64)
 
 
 def parameter_zeros(count: int, dtype: DTypeLike, copies: int = 1) -> Floats:
@@ -91,7 +102,7 @@ def make_block(
     huber_delta: float = 1.0,
 ) -> Block:
     rows = padded(min(batch_size, BLOCK_ROWS), dtype)
-    shape = (len(sizes), padded(max(sizes) + WIDE, dtype), rows)
+    shape = (len(sizes), padded(max(sizes) + WIDE, dtype), _row_length(rows, dtype))
     values = aligned_zeros(shape, dtype)
     for layer, size in enumerate(sizes):
         values[layer, size] = 1
@@ -109,5 +120,5 @@ def make_block(
         errors=aligned_zeros(shape, dtype),
         targets=aligned_zeros((padded(sizes[-1], dtype), rows), dtype),
         weights=aligned_zeros(rows, dtype),
-        transposed_errors=aligned_zeros((rows, padded(max(sizes[1:]), dtype)), dtype),
+        transposed_errors=aligned_zeros((rows, _row_length(max(sizes[1:]), dtype)), dtype),
     )

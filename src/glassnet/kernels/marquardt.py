@@ -24,6 +24,7 @@ MARQUARDT = np.dtype(
         ("damping", "f8"),  # per row
         ("warm_up", "i8"),  # bayes: iterations under a light penalty before the evidence is used
         ("initial_penalty", "f8"),  # that penalty, as a multiple of the residual variance
+        ("settling", "?"),  # the last iteration gained so little that cheaper steps will do
         ("effective", "f8"),  # bayes: how many parameters the data determines
     ],
     align=True,
@@ -32,6 +33,9 @@ MARQUARDT = np.dtype(
 _DELTA = 0.1  # the finite difference's step h, as a share of the velocity
 _MOST_ACCELERATION = 0.75  # a step whose acceleration is larger, relative to it, is not trusted
 _LEAST_DAMPING, _MOST_DAMPING = 1e-20, 1e12
+# After a gain of less than this share, acceleration is skipped and the damping falls more slowly,
+# so that fewer steps are refused. On few rows it costs little, and shortens the way off a plateau.
+_SMALL_GAIN, _MANY_ROWS = 1e-4, 500
 _RIGID = 1e60  # a curvature so large that the other terms cannot move a parameter that has it
 
 
@@ -102,10 +106,13 @@ def _step(
     while state.damping < _MOST_DAMPING:
         damping = state.damping * len(rows.inputs)
         if _find_velocity(steps, curvature.matrix, parameters, work.signs, damping):
-            finite_difference_product(
-                block, rows, parameters, steps.trial, curvature, steps.acceleration
-            )
-            if _accelerate(steps, parameters, damping):
+            if state.settling:
+                add_multiple(steps.trial, 1 - _DELTA, steps.velocity)
+            else:
+                finite_difference_product(
+                    block, rows, parameters, steps.trial, curvature, steps.acceleration
+                )
+            if state.settling or _accelerate(steps, parameters, damping):
                 for index in range(len(work.signs)):
                     steps.trial[index] *= 1 - steps.active[index]
                 project(steps.trial, work.signs)
@@ -144,6 +151,7 @@ def marquardt(
         before = loss + penalty_of(penalty, parameters)
         moved, loss = _step(work, state, curvature, steps, loss)
         objective = loss + penalty_of(penalty, parameters)
+        state.settling = rows >= _MANY_ROWS and objective > (1 - _SMALL_GAIN) * before
         if bayes and len(work.validation.inputs) == 0:
             # The penalties change, so a gain is measured within the iteration, under one set.
             work.stopping.best = np.inf if warming else before
@@ -160,6 +168,6 @@ def marquardt(
             state.effective = update_penalties(
                 evidence, parameters, steps.active, penalty, rows, loss, state.damping * rows
             )
-        state.damping = max(state.damping / 3, _LEAST_DAMPING)
+        state.damping = max(state.damping / (1.5 if state.settling else 3), _LEAST_DAMPING)
         if end_epoch(work, log[epoch], loss, objective):
             return

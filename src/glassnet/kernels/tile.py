@@ -40,12 +40,27 @@ def _pointers(
     """Point, row by row, at each run of `span` numbers in a tile. `place` is (matrix, corner)."""
     matrix, corner = place
     top, left = cgutils.unpack_tuple(builder, corner)
-    places = [
-        [builder.add(top, top.type(row)), builder.add(left, left.type(run * span))]
-        for row in range(shape[0])
-        for run in range(shape[1])
-    ]
-    return [address(context, builder, kind, matrix, place, span) for place in places]
+    if context.enable_boundscheck:
+        bottom = builder.add(top, top.type(shape[0] - 1))
+        address(context, builder, kind, matrix, [bottom, left], shape[1] * span)
+    first = address(context, builder, kind, matrix, [top, left], span)
+    row_bytes = builder.extract_value(context.make_array(kind)(context, builder, matrix).strides, 0)
+    pointers, start = [], builder.bitcast(first, cgutils.voidptr_t)
+    for row in range(shape[0]):
+        offset = builder.mul(row_bytes, row_bytes.type(row))
+        line = builder.gep(start, [_opaque(builder, offset) if span == 1 and row else offset])
+        line = builder.bitcast(line, first.type)
+        pointers += [builder.gep(line, [top.type(run)]) if run else line for run in range(shape[1])]
+    return pointers
+
+
+def _opaque(builder: Any, number: Any) -> Any:
+    """The same number, by way of empty assembly code, so that LLVM keeps it in a register.
+
+    Otherwise it steps from each row to the next by an addition, which slows the innermost loop.
+    """
+    nothing = ir.InlineAsm(ir.FunctionType(number.type, [number.type]), "", "=r,0")
+    return builder.call(nothing, [number], attrs=("readnone", "nounwind"))
 
 
 _CORNER = types.UniTuple(types.intp, 2)
@@ -196,12 +211,26 @@ def view(_: Any, array: Any, start: Any, shape: Any, steps: Any) -> Any:
                 last = builder.add(last, builder.mul(builder.sub(size, size.type(1)), stride))
             with builder.if_then(cgutils.is_not_null(builder, builder.mul(*sizes))):
                 cgutils.do_boundscheck(context, builder, last, whole.nitems)
-        matrix = context.make_array(kind)(context, builder)
-        itemsize = cgutils.intp_t(array.dtype.bitwidth // 8)
-        byte_strides = [builder.mul(stride, itemsize) for stride in strides]
-        populate_array(
-            matrix, builder.gep(whole.data, [values[1]]), sizes, byte_strides, itemsize, None
-        )
-        return matrix._getvalue()
+        return _matrix(context, builder, kind, builder.gep(whole.data, [values[1]]), *values[2:])
 
     return kind(array, types.intp, _CORNER, _CORNER), emit
+
+
+@instruction
+def view_at_address(_: Any, address: Any, shape: Any, steps: Any) -> Any:
+    """See the float64 numbers at an address as a matrix with any steps."""
+    kind = types.Array(types.float64, 2, "A")
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        data = builder.inttoptr(values[0], ir.DoubleType().as_pointer())
+        return _matrix(context, builder, kind, data, *values[1:])
+
+    return kind(types.intp, _CORNER, _CORNER), emit
+
+
+def _matrix(context: Any, builder: Any, kind: Any, data: Any, shape: Any, steps: Any) -> Any:
+    matrix = context.make_array(kind)(context, builder)
+    itemsize = cgutils.intp_t(kind.dtype.bitwidth // 8)
+    strides = [builder.mul(step, itemsize) for step in cgutils.unpack_tuple(builder, steps)]
+    populate_array(matrix, data, shape, strides, itemsize, None)
+    return matrix._getvalue()
