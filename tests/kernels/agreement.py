@@ -5,7 +5,9 @@ from unittest.mock import patch
 import numpy as np
 from network.cases import KINDS, assert_close, random_case
 
-from glassnet import train
+from glassnet import Model, train
+from glassnet.model.compiled import compiled_state
+from glassnet.model.model import state_of
 from glassnet.network.activations import activate
 from glassnet.network.backprop import backward, forward
 from glassnet.network.losses import LOSSES, residual_weights
@@ -164,6 +166,7 @@ def check_lanes(case, dtype):
     design = {"activation": network.activation, "output": network.output, "init": "auto"}
     for solver, batch in [("sgd", 1), ("adam", 3)]:
         given = {"loss": case.loss, "batch_size": batch, "epochs": 2, "dtype": dtype}
+        given["learning_rate"] = 0.01 * gentleness(network)
         config = NetworkConfig(network.sizes, **design, settings=settings_for(solver, given))
         trainer = LaneTrainer(data, [config] * 3, range(3))
         trainer.advance_to(2, Signals())
@@ -173,6 +176,14 @@ def check_lanes(case, dtype):
             assert_close(found, alone.parameters, 1e-3 if dtype == "float32" else 1e-10, solver)
 
 
+def check_prediction(case):
+    model = Model.from_network(case.network)
+    in_numpy, compiled = state_of(model).blend, compiled_state(state_of(model)).blend
+    assert_close(compiled.mean(case.X), in_numpy.mean(case.X), 1e-12, case.network)
+    slopes = in_numpy.slopes(case.X)
+    assert np.abs(compiled.slopes(case.X) - slopes).max() <= 1e-11 * np.abs(slopes).max()
+
+
 def check_every_kernel():
     """Each kernel in one dtype, which covers the code: the second-order one is float64."""
     for kind in KINDS:
@@ -180,6 +191,7 @@ def check_every_kernel():
             for check in FIRST_ORDER:
                 check(random_case(kind, seed), "float32")
             check_gauss_newton(random_case(kind, seed, widest=9))
+            check_prediction(random_case(kind, seed))
         check_lanes(random_case(kind, 0, widest=9), "float32")
     for sizes in WIDE:
         for check in FIRST_ORDER:

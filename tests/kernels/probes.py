@@ -4,6 +4,7 @@ import gc
 import re
 
 import numpy as np
+from llvmlite import binding as llvm
 from numba.core.dispatcher import Dispatcher
 
 from glassnet.kernels.compiling import kernel
@@ -24,9 +25,26 @@ def notices_an_overhang():
     return False
 
 
+def _kernels():
+    found = [one for one in gc.get_objects() if isinstance(one, Dispatcher) and one.overloads]
+    return [one for one in found if not one.targetoptions.get("no_cpython_wrapper")]
+
+
+def arm_assembly():
+    """Every kernel that this process has compiled, assembled for an Apple M1, by name."""
+    llvm.initialize_all_targets()
+    llvm.initialize_all_asmprinters()
+    target = llvm.Target.from_triple("arm64-apple-macosx11.0.0")
+    machine, found = target.create_target_machine(cpu="apple-m1", opt=2), {}
+    for compiled in _kernels():
+        for code in compiled.inspect_llvm().values():
+            module = llvm.parse_assembly(code)
+            module.triple, module.data_layout = target.triple, str(machine.target_data)
+            found[compiled.__name__] = machine.emit_assembly(module)
+    return found
+
+
 def vector_registers():
     """The kinds of x86 vector register in every kernel that this process has compiled."""
-    kernels = [found for found in gc.get_objects() if isinstance(found, Dispatcher)]
-    outermost = [found for found in kernels if not found.targetoptions.get("no_cpython_wrapper")]
-    assembly = "".join(text for found in outermost for text in found.inspect_asm().values())
+    assembly = "".join(text for found in _kernels() for text in found.inspect_asm().values())
     return sorted(set(re.findall(r"\b([xyz]mm)\d", assembly)))

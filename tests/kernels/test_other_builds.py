@@ -1,4 +1,4 @@
-"""The same checks with bounds checking on, and compiled for AVX2, with proof that each can fail."""
+"""The same checks with bounds checking on, compiled for AVX2, and in the shape of Arm's NEON."""
 
 import pytest
 from kernels.processes import run_python
@@ -23,13 +23,14 @@ def test_no_kernel_reaches_outside_its_arrays():
 
         agreement.check_every_kernel()
 
-        def with_a_row_too_few(*examples, whole=run.make_rows):
+        def with_a_row_too_few(*examples, whole=run.make_example_arrays):
             rows = whole(*examples)
             return rows._replace(weights=rows.weights[:-1])
 
         case = random_case(agreement.TANH, 0, rows=7)
         case = case._replace(sample_weight=1 + case.X[:, 0] ** 2)
-        with patch.object(run, "make_rows", with_a_row_too_few), pytest.raises(IndexError):
+        too_few = patch.object(run, "make_example_arrays", with_a_row_too_few)
+        with too_few, pytest.raises(IndexError):
             agreement.check_single_rows(case, "float32")
     """
     run_python(code, NUMBA_BOUNDSCHECK=1)
@@ -52,6 +53,32 @@ def test_the_kernels_agree_when_compiled_for_avx2(tmp_path):
     # The cache is fresh because a kernel loaded from one has no assembly to read.
     target = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": AVX2, "NUMBA_CACHE_DIR": tmp_path}
     assert run_python(code, **target).stdout.split() == ["32", "xmm", "ymm"]
+
+
+def test_the_kernels_agree_in_the_shape_of_neon_and_assemble_for_arm(tmp_path):
+    code = r"""
+        import re
+
+        from numba.core.codegen import JITCPUCodegen
+
+        JITCPUCodegen.magic_tuple = lambda _: ("arm64-apple-darwin", "apple-m1", "+neon")
+
+        from glassnet.kernels.vector import REGISTERS, VECTOR_BYTES
+        from kernels import agreement, probes
+
+        assert (VECTOR_BYTES, REGISTERS) == (16, 32)
+        agreement.check_every_kernel()
+        assembly = probes.arm_assembly()
+        for name in ("descent_epochs", "marquardt", "run_networks"):
+            # The largest tile of the matrix product stays in the registers.
+            loops = re.findall(r"(?s)(LBB\w+):((?:(?!LBB).)*)\1\n", assembly[name])
+            assert any(loop.count("fmla.") == 16 and "[sp" not in loop for _, loop in loops), name
+        print(*sorted(name for name in assembly if re.search(r"fmla\.(4s|2d)", assembly[name])))
+    """
+    assert run_python(code, NUMBA_CACHE_DIR=tmp_path).stdout.split() == [
+        *("descent_epochs", "lbfgs", "marquardt", "online_epochs", "rprop"),
+        *("run_instructions", "run_lanes", "run_networks"),
+    ]
 
 
 @needs_avx2

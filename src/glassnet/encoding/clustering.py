@@ -9,8 +9,10 @@ _ITERATIONS = 8
 
 def squared_distances(points: Floats, centers: Floats) -> Floats:
     """Return (points, centers)."""
-    squares = (points**2).sum(axis=1)[:, None] - 2 * points @ centers.T + (centers**2).sum(axis=1)
-    return np.asarray(np.maximum(squares, 0))
+    squares: Floats = -2 * points @ centers.T
+    squares += (points**2).sum(axis=1)[:, None]
+    squares += (centers**2).sum(axis=1)
+    return np.maximum(squares, 0, out=squares)
 
 
 def k_means(points: Floats, count: int, min_size: int = 1) -> Ints:

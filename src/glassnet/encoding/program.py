@@ -216,5 +216,6 @@ class FeatureProgram(Struct, frozen=True, dict=True):
 
 def _scatter_add(totals: Floats, positions: Ints, terms: Floats) -> None:
     """Add along the last axis, where a position may come more than once."""
-    for term, position in enumerate(positions.tolist()):
-        totals[:, :, position] += terms[:, :, term]
+    order = np.argsort(positions, kind="stable")
+    distinct, starts = np.unique(positions[order], return_index=True)
+    totals[:, :, distinct] += np.add.reduceat(terms[:, :, order], starts, axis=2)

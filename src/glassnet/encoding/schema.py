@@ -4,6 +4,7 @@ Slots are a float64 matrix with one column for each input or target, in the user
 A category is its index, and NaN is missing.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -45,14 +46,19 @@ class Schema:
     def task(self) -> str:
         return "regression" if self.targets[0].categories is None else "classification"
 
-    def input_slots(self, X: Any, kept: Flags | None = None) -> tuple[Floats, list[str]]:
-        """Return new slots for the rows of X (or those `kept`), and notes on unseen categories."""
+    def input_slots(
+        self, X: Any, kept: Flags | None = None, copy: bool = True
+    ) -> tuple[Floats, list[str]]:
+        """Return slots for the rows of X (or those `kept`), and notes on unseen categories.
+
+        Without `copy`, they may be X itself.
+        """
         if isinstance(X, pd.Series) and self._is_row(X):
             X = X.to_frame().T  # one row of a data frame
         given = as_raw_table("X", X)
         if given.flat and len(self.inputs) > 1:
             given = RawTable(given.data.T, None)
-        slots, unseen = self._slots(given, self.inputs, self._input_positions(given), kept)
+        slots, unseen = self._slots(given, self.inputs, self._input_positions(given), kept, copy)
         notes = []
         for slot, labels in unseen.items():
             slots[slots[:, slot] == UNSEEN, slot] = np.nan
@@ -77,7 +83,7 @@ class Schema:
             places = positions(names, given.names)
         else:
             raise InputError(f"y has {given.width} columns, but the targets are {listed(names)}")
-        return self._slots(given, self.targets, places, None)[0]
+        return self._slots(given, self.targets, places, None, True)[0]
 
     def labels(self, indices: Ints) -> NDArray[Any]:
         """Turn (rows, targets) class indices into the user's labels."""
@@ -117,12 +123,17 @@ class Schema:
         return list(self.given) == automatic and set(map(str.lower, names)).isdisjoint(automatic)
 
     def _slots(
-        self, given: RawTable, columns: tuple[Column, ...], places: list[int], kept: Flags | None
+        self,
+        given: RawTable,
+        columns: tuple[Column, ...],
+        places: list[int],
+        kept: Flags | None,
+        copy: bool,
     ) -> tuple[Floats, dict[int, list[str]]]:
         numeric = not self.missing and all(
             c.categories is None and c.number_format is None for c in columns
         )
-        if numeric and kept is None and (slots := _plain_numbers(given, places)) is not None:
+        if numeric and kept is None and (slots := _plain_numbers(given, places, copy)) is not None:
             return slots, {}
         markers = MissingMarkers(self.missing)
         slots = np.empty((given.rows if kept is None else int(kept.sum()), len(columns)))
@@ -155,11 +166,13 @@ def _integer_labels(
     return automatic if in_place and set(automatic) in (set(used), set(fitted)) else None
 
 
-def _plain_numbers(given: RawTable, places: list[int]) -> Floats | None:
-    """Copy a numeric array whole, which is quicker than by columns; None if it needs a look."""
+def _plain_numbers(given: RawTable, places: list[int], copy: bool) -> Floats | None:
+    """Take a numeric array whole, which is quicker than by columns; None if it needs a look."""
     data = given.data
     if not isinstance(data, np.ndarray) or data.dtype.kind not in "iufb":
         return None
-    if places != list(range(given.width)) or np.isinf(data).any():
+    if places != list(range(given.width)):
         return None
-    return np.array(data, dtype=np.float64, order="C")
+    slots = np.array(data, dtype=np.float64, order="C", copy=copy or None)
+    extremes = (end.reduce(slots, None, initial=0) for end in (np.fmin, np.fmax))  # no mask is made
+    return None if any(map(math.isinf, extremes)) else slots

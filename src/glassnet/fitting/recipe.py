@@ -43,7 +43,9 @@ def run_recipe(
     size = ProblemSize.of(data, plan, config)
     candidates = list_candidates(size, plan, options, config)
     budget = WeightBudget.of(candidates, size, options, config)
-    compile_ahead((candidate.settings for candidate in candidates), options.n_jobs)
+    compile_ahead(
+        (one.settings for one in candidates if not one.is_gaussian_process), options.n_jobs
+    )
     if not plan.folds:
         ensembles = [simplest_close_fit(data, candidates, budget, config, pool)]
         blend = assemble_blend(data, ensembles)

@@ -17,6 +17,8 @@ from glassnet.kernels.vector import (
 )
 
 _LN2 = 0.6931471805599453
+# Powers of two are held within ± this: past it, nothing in training changes by a rounding error's
+# worth, and no later product sinks into the slow subnormal numbers.
 _MOST_DOUBLINGS = 72.0
 EXP_LIMIT = _MOST_DOUBLINGS * _LN2  # exp is level beyond ± this, which is about 50
 # π as a short head, whose whole multiples are exact even in float32, and the rest.
@@ -97,14 +99,12 @@ def clamp(x: Vector, bound: float) -> Vector:
 
 
 @inlined
-def _power_parts(x: Vector) -> tuple[Vector, Vector, Vector]:
+def _power_parts(x: Vector, bound: float) -> tuple[Vector, Vector, Vector]:
     """Return `scale`, `even` and `odd`, where 2ˣ = scale × (even + odd) / (even − odd).
 
     A ratio needs half the terms of a series, and tanh and the logistic function divide anyway.
-    x is held within ±72: past that, nothing computed from it changes by a rounding error's worth,
-    and no later product sinks into the slow subnormal numbers.
     """
-    x = clamp(x, _MOST_DOUBLINGS)
+    x = clamp(x, bound)
     doublings = round_to_nearest(x)
     rest = x - doublings
     square = rest * rest
@@ -113,20 +113,31 @@ def _power_parts(x: Vector) -> tuple[Vector, Vector, Vector]:
 
 @inlined
 def exp(x: Vector) -> Vector:
-    scale, even, odd = _power_parts(x * (1 / _LN2))
+    scale, even, odd = _power_parts(x * (1 / _LN2), _MOST_DOUBLINGS)
     return scale * (even + odd) / (even - odd)
 
 
 @inlined
-def logistic(x: Vector) -> Vector:
-    scale, even, odd = _power_parts(x * (1 / _LN2))
+def _logistic(x: Vector, most_doublings: float) -> Vector:
+    scale, even, odd = _power_parts(x * (1 / _LN2), most_doublings)
     grown = scale * (even + odd)
     return grown / (grown + (even - odd))
 
 
 @inlined
+def logistic(x: Vector) -> Vector:
+    return _logistic(x, _MOST_DOUBLINGS)
+
+
+@inlined
+def logistic_with_tail(x: Vector) -> Vector:
+    """For float64. It keeps its digits down to 1e-150, since a huge weight may multiply it."""
+    return _logistic(x, 500.0)
+
+
+@inlined
 def tanh(x: Vector) -> Vector:
-    scale, even, odd = _power_parts(x * (2 / _LN2))
+    scale, even, odd = _power_parts(x * (2 / _LN2), _MOST_DOUBLINGS)
     less, more = scale - 1.0, scale + 1.0  # near 0, less is 0, and no digits cancel
     return (less * even + more * odd) / (more * even + less * odd)
 

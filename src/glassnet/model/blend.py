@@ -1,18 +1,23 @@
 """An ensemble of networks: from inputs to features, to each network, to their weighted mean."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 from msgspec import Struct
 
-from glassnet.arrays import Floats
+from glassnet.arrays import Floats, Ints
 from glassnet.encoding.decoder import TargetDecoder, TargetTransform
 from glassnet.encoding.program import FeatureProgram
+from glassnet.errors import InputError
 from glassnet.network import Network
-from glassnet.network.backprop import input_slopes
+from glassnet.network.activations import activate
+from glassnet.network.backprop import Layer, input_slopes
 from glassnet.network.network import layers_of
 
-_BLOCK_NUMBERS = 1_000_000
+_BLOCK_NUMBERS = 300_000
+_MOST_BLOCK_ROWS = 2_000
+_ROW_MULTIPLE = 32  # whole vectors; an odd multiple spreads the features over the cache's sets
 
 
 class Member(Struct, frozen=True):
@@ -24,19 +29,8 @@ class Member(Struct, frozen=True):
     # Unlike the training rows, a network can answer anything at all, and one would spoil the mean.
     bound: float | None = None  # so its answers are held within plus and minus this
 
-    def answers(self, features: Floats) -> Floats:
-        answers = self.network.predict(features[:, self.inputs])
-        return answers if self.bound is None else answers.clip(-self.bound, self.bound)
 
-    def slopes(self, features: Floats) -> Floats:
-        """∂answer/∂feature, as (rows, outputs, the features that it takes)."""
-        slopes = input_slopes(layers_of(self.network), features[:, self.inputs])
-        if self.bound is not None:
-            slopes = slopes * (np.abs(self.answers(features)) < self.bound)[:, :, None]
-        return slopes
-
-
-class Blend(Struct, frozen=True):
+class Blend(Struct, frozen=True, dict=True):
     """The mean is Σ share × network(its features). `decoder` turns it into the targets.
 
     A classifier has no centers, scales or transforms: `class_probabilities` reads its mean.
@@ -48,7 +42,7 @@ class Blend(Struct, frozen=True):
     scales: tuple[float, ...] = ()
     transforms: tuple[TargetTransform, ...] = ()
 
-    @property
+    @cached_property
     def decoder(self) -> TargetDecoder:
         return TargetDecoder(self.centers, self.scales, self.transforms)
 
@@ -56,37 +50,87 @@ class Blend(Struct, frozen=True):
     def outputs(self) -> int:
         return self.members[0].network.sizes[-1]
 
-    def blocks(self, slots: Floats) -> Iterator[tuple[slice, Floats]]:
-        """Yield runs of rows with their features, so that memory does not grow with the rows."""
+    @cached_property
+    def block_rows(self) -> int:
+        """How many rows to take at a time, so that their numbers stay in the processor's cache."""
         widest = max(self.features.count, *(max(member.network.sizes) for member in self.members))
-        step = max(64, _BLOCK_NUMBERS // widest)
-        for start in range(0, len(slots), step):
-            rows = slice(start, start + step)
-            yield rows, self.features.values(slots[rows])
+        rows = _BLOCK_NUMBERS // max(widest, len(self.members) * self.outputs)
+        return _ROW_MULTIPLE * (min(rows, _MOST_BLOCK_ROWS) // _ROW_MULTIPLE | 1)
+
+    def blocks(self, slots: Floats) -> Iterator[tuple[slice, Floats]]:
+        """Yield runs of rows with their features."""
+        for start in range(0, len(slots), self.block_rows):
+            rows = slice(start, start + self.block_rows)
+            features = self.features.values(slots[rows])
+            if not (finite := np.isfinite(features)).all():
+                row = slots[rows][finite.all(axis=1).argmin()]
+                shown = np.array2string(row, threshold=20, separator=", ", max_line_width=999)
+                raise InputError(f"the inputs {shown} are too extreme for this model to encode")
+            yield rows, features
+
+    def answers(self, features: Floats) -> Floats:
+        """Each member's outputs within its bound, as (members, rows, outputs)."""
+        return np.minimum(np.maximum(self.network_outputs(features), -self._bounds), self._bounds)
+
+    def network_outputs(self, features: Floats) -> Floats:
+        answers = np.empty((len(self.members), len(features), self.outputs))
+        for answer, (layers, inputs) in zip(answers, self._layers_and_inputs, strict=True):
+            values = features.take(inputs, axis=1)
+            for weights, biases, activation in layers:
+                values = activate(activation, values @ weights + biases)
+            answer[:] = values
+        return answers
+
+    def feature_slopes(self, features: Floats) -> Floats:
+        """∂mean/∂feature, as (rows, outputs, features)."""
+        slopes = np.zeros((len(features), self.outputs, self.features.count))
+        by_outputs = self._slopes_along_outputs(self.network_outputs(features))
+        for by_output, (layers, inputs) in zip(by_outputs, self._layers_and_inputs, strict=True):
+            found = input_slopes(layers, features.take(inputs, axis=1))
+            slopes[:, :, inputs] += by_output[:, :, None] * found
+        return slopes
 
     def mean_and_variance(self, features: Floats) -> tuple[Floats, Floats]:
         """The members' weighted mean, and their weighted variance about it."""
-        answers = [(member.share, member.answers(features)) for member in self.members]
-        mean = np.sum([share * answer for share, answer in answers], axis=0)
-        return mean, np.sum([share * (answer - mean) ** 2 for share, answer in answers], axis=0)
+        answers = self.answers(features)
+        mean = self._weighted(answers)
+        return mean, self._weighted((answers - mean) ** 2)
 
     def mean(self, slots: Floats) -> Floats:
         """Return (rows, outputs)."""
-        means = np.zeros((len(slots), self.outputs))
+        means = np.empty((len(slots), self.outputs))
         for rows, features in self.blocks(slots):
-            for member in self.members:
-                means[rows] += member.share * member.answers(features)
+            means[rows] = self._weighted(self.answers(features))
         return means
 
     def slopes(self, slots: Floats) -> Floats:
         """∂mean/∂slot, as (rows, outputs, slots)."""
-        slopes = np.zeros((len(slots), self.outputs, slots.shape[1]))
+        slopes = np.empty((len(slots), self.outputs, slots.shape[1]))
         for rows, features in self.blocks(slots):
-            by_feature = np.zeros((len(features), self.outputs, self.features.count))
-            for member in self.members:
-                by_feature[:, :, member.inputs] += member.share * member.slopes(features)
+            by_feature = self.feature_slopes(features)
             slopes[rows] = self.features.backpropagate(slots[rows], features, by_feature)
         return slopes
+
+    def _weighted(self, by_member: Floats) -> Floats:
+        return np.asarray((self._shares * by_member).sum(axis=0))
+
+    def _slopes_along_outputs(self, network_outputs: Floats) -> Floats:
+        """∂mean/∂output, which is the member's share unless its bound holds it."""
+        return np.where(np.abs(network_outputs) > self._bounds, 0.0, self._shares)
+
+    @cached_property
+    def _shares(self) -> Floats:
+        return np.array([member.share for member in self.members])[:, None, None]
+
+    @cached_property
+    def _bounds(self) -> Floats:
+        bounds = [np.inf if member.bound is None else member.bound for member in self.members]
+        return np.array(bounds)[:, None, None]
+
+    @cached_property
+    def _layers_and_inputs(self) -> list[tuple[list[Layer], Ints]]:
+        """The layers are views, so they follow an edit to a network's parameters."""
+        return [(layers_of(one.network), np.array(one.inputs, np.intp)) for one in self.members]
 
 
 def class_probabilities(means: Floats) -> Floats:

@@ -2,7 +2,8 @@
 
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from glassnet.errors import InputError
 from glassnet.model import file
 from glassnet.model.blend import class_probabilities, class_slopes
 from glassnet.model.importance import permutation_importance
+from glassnet.model.predictor import Predictor
 from glassnet.model.scores import figures_of, with_means
 from glassnet.model.single_network import state_from_network
 from glassnet.model.state import FitTrace, ModelState
@@ -103,9 +105,8 @@ class Model:
 
         With `noise=False` it is that of the curve itself: of the prediction about the true mean.
         """
-        means, observation, curve = self._means_and_deviations(X, noise)
-        decoder = self._state.blend.decoder
-        return self._like_y(decoder.deviations(means, observation if noise else curve))
+        deviations = self._state.blend.decoder.deviations
+        return self._error_bars(X, noise, lambda means, _, wanted: (deviations(means, wanted),))[0]
 
     def interval(self, X: Any, level: float = 0.95, *, noise: bool = True) -> tuple[Floats, Floats]:
         """Return the low and high bounds that hold this share of new observations.
@@ -113,24 +114,33 @@ class Model:
         With `noise=False` they hold the true mean that often.
         """
         level = real_number("level", level, positive=True, below=1)
-        means, observation, curve = self._means_and_deviations(X, noise)
-        half = observation * half_widths(self._uncertainty().widths, level)
-        half = half if noise else np.minimum(half, curve * normal_width(level))
-        low, high = self._state.blend.decoder.bounds(means, half)
-        return self._like_y(low), self._like_y(high)
+        widths = half_widths(_uncertainty_of(self._state).widths, level)
+
+        def bounds(means: Floats, observation: Floats, curve: Floats) -> tuple[Floats, Floats]:
+            half = observation * widths
+            half = half if noise else np.minimum(half, curve * normal_width(level))
+            return self._state.blend.decoder.bounds(means, half)
+
+        low, high = self._error_bars(X, noise, bounds)
+        return low, high
 
     def jacobian(self, X: Any) -> Floats:
         """∂output/∂input, as (rows, outputs, numeric inputs), exact and in the user's units.
 
         A classifier's outputs are its probabilities. The slope along a missing value is 0.
         """
-        schema, blend, slots = self._state.schema, self._state.blend, self._slots(X)
+        schema = self._state.schema
         numeric = [column.categories is None for column in schema.inputs]
-        means, slopes = blend.mean(slots), blend.slopes(slots)[:, :, numeric]
-        if self.task == "regression":
-            return blend.decoder.slopes(means, slopes)
-        places = class_outputs(schema.targets, blend.outputs)
-        return np.hstack([class_slopes(means[:, place], slopes[:, place]) for place in places])
+
+        def compute(state: ModelState, slots: Floats) -> tuple[Floats]:
+            blend = state.blend
+            means, slopes = blend.mean(slots), blend.slopes(slots)[:, :, numeric]
+            if self.task == "regression":
+                return (blend.decoder.slopes(means, slopes),)
+            places = class_outputs(schema.targets, blend.outputs)
+            return (np.hstack([class_slopes(means[:, at], slopes[:, at]) for at in places]),)
+
+        return self._predictor.map(compute, self._slots(X))[0]
 
     def importance(self, X: Any, y: Any, *, seed: int = 0) -> Floats:
         """For each of `inputs`, how much R² falls, or the log loss rises, when it is shuffled.
@@ -216,8 +226,12 @@ class Model:
     def __repr__(self) -> str:
         return f"<Model: {summary_text(self._state).splitlines()[0]}>"
 
+    @cached_property
+    def _predictor(self) -> Predictor:
+        return Predictor(self._state)
+
     def _slots(self, X: Any) -> Floats:
-        slots, notes = self._state.schema.input_slots(X)
+        slots, notes = self._state.schema.input_slots(X, copy=False)
         for note in [*notes, *blank_notes(self._state, slots)] if self._logs_notes else ():
             _LOGGER.warning(note)
         return slots
@@ -237,8 +251,10 @@ class Model:
         return slots[known], actual[known]
 
     def _outputs(self, slots: Floats) -> Floats:
-        blend = self._state.blend
-        return blend.decoder.values(blend.mean(slots))
+        def compute(state: ModelState, block: Floats) -> tuple[Floats]:
+            return (state.blend.decoder.values(state.blend.mean(block)),)
+
+        return self._predictor.map(compute, slots)[0]
 
     def _probabilities(self, outputs: Floats) -> list[Floats]:
         places = class_outputs(self._state.schema.targets, outputs.shape[1])
@@ -248,29 +264,38 @@ class Model:
         outputs = self._state.blend.decoder.nearest(self._outputs(slots), actual)
         return with_means(figures_of(self._state.schema.targets, actual, outputs))
 
-    def _uncertainty(self) -> Uncertainty | Version1Uncertainty:
-        if self.task == "classification":
-            raise InputError("a classifier has no error bars: use predict_proba")
-        if self._state.uncertainty is None:
-            raise InputError("this model wraps a bare network, so has no error bars: use fit")
-        return self._state.uncertainty
-
-    def _means_and_deviations(self, X: Any, noise: bool) -> tuple[Floats, Floats, Floats]:
-        """Scaled: the means, an observation's deviations and, unless `noise`, the curve's."""
-        blend, uncertainty, slots = self._state.blend, self._uncertainty(), self._slots(X)
+    def _error_bars(
+        self, X: Any, noise: bool, decode: Callable[[Floats, Floats, Floats], tuple[Floats, ...]]
+    ) -> tuple[Floats, ...]:
+        """`decode` gets the scaled means, an observation's deviations and the wanted deviations."""
+        uncertainty = _uncertainty_of(self._state)
         if not flag("noise", noise) and not getattr(uncertainty, "curve_shares", ()):
             raise InputError(
                 "this model cannot tell its own error from the noise: fit it again with fit"
             )
-        means, observation, curve = np.empty((3, len(slots), blend.outputs))
-        for rows, features in blend.blocks(slots):
-            means[rows], spread = blend.mean_and_variance(features)
-            found = uncertainty.variances(slots[rows], features, means[rows], spread)
-            observation[rows], curve[rows] = found.observation, 0 if noise else found.curve
-        return means, np.sqrt(observation), np.sqrt(curve)
+
+        def compute(state: ModelState, slots: Floats) -> tuple[Floats, ...]:
+            blend, variances = state.blend, _uncertainty_of(state).variances
+            means, observation, wanted = np.empty((3, len(slots), blend.outputs))
+            for rows, features in blend.blocks(slots):
+                means[rows], spread = blend.mean_and_variance(features)
+                found = variances(slots[rows], features, means[rows], spread)
+                observation[rows] = found.observation
+                wanted[rows] = found.observation if noise else found.curve
+            return decode(means, np.sqrt(observation), np.sqrt(wanted))
+
+        return tuple(map(self._like_y, self._predictor.map(compute, self._slots(X))))
 
     def _like_y(self, columns: NDArray[Any]) -> NDArray[Any]:
         return columns[:, 0] if self._state.schema.flat_target else columns
+
+
+def _uncertainty_of(state: ModelState) -> Uncertainty | Version1Uncertainty:
+    if state.schema.task == "classification":
+        raise InputError("a classifier has no error bars: use predict_proba")
+    if state.uncertainty is None:
+        raise InputError("this model wraps a bare network, so has no error bars: use fit")
+    return state.uncertainty
 
 
 def load(path: str | os.PathLike[str]) -> Model:
@@ -289,7 +314,7 @@ def state_of(model: Model) -> ModelState:
 def without_notes(model: Model) -> Model:
     """The same model, silent about blanks: for code that has said so once, and predicts often."""
     quiet = Model(state_of(model), model._trace)
-    quiet._logs_notes = False
+    quiet._logs_notes, quiet._predictor = False, model._predictor
     return quiet
 
 

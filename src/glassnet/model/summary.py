@@ -20,8 +20,9 @@ def weight_count(state: ModelState) -> int:
 
 def blank_notes(state: ModelState, slots: Floats) -> list[str]:
     """What a caller should know about missing inputs in rows to be predicted."""
-    if not (blanks := np.isnan(slots)).any():
+    if not np.isnan(slots.min(initial=0)):
         return []
+    blanks = np.isnan(slots)
     names = [state.schema.inputs[slot].name for slot in np.flatnonzero(blanks.any(axis=0))]
     widened = getattr(state.uncertainty, "blank_variances", ())
     return [

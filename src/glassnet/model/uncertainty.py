@@ -60,8 +60,10 @@ class Extrapolation(Struct, frozen=True, dict=True):
     def distances(self, features: Floats) -> tuple[Floats, Floats]:
         """Return two columns: the distance beyond the nearest ball, and that outside the box."""
         points = features * self.stretches
-        beyond = np.sqrt(squared_distances(points, self._centers)) - self.radii
-        return np.maximum(beyond.min(axis=1, keepdims=True), 0), self._outside(points)
+        beyond = squared_distances(self._centers, points)  # NumPy is quicker along the longer axis
+        np.sqrt(beyond, out=beyond)
+        beyond -= np.array(self.radii)[:, None]
+        return np.maximum(beyond.min(axis=0), 0)[:, None], self._outside(points)
 
     def variances(self, features: Floats, spread: Floats, near: Floats) -> tuple[Floats, Floats]:
         """The variance from distance and from the members' `spread`, and how far away each row is.
