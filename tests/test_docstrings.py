@@ -21,7 +21,7 @@ def explained(docstring, section):
 
 
 @pytest.mark.parametrize(
-    "name", ["fit", "train", "sweep", "export", "MLPRegressor", "MLPClassifier"]
+    "name", ["fit", "train", "sweep", "export", "optimize", "MLPRegressor", "MLPClassifier"]
 )
 def test_every_argument_is_explained(name):
     subject = getattr(glassnet, name)

@@ -8,6 +8,7 @@ from glassnet.errors import DivergedError, GlassnetError, InputError
 if TYPE_CHECKING:
     from glassnet import datasets as datasets
     from glassnet import plot as plot
+    from glassnet.design.optimization import optimize
     from glassnet.estimators import MLPClassifier, MLPRegressor
     from glassnet.exporters import export
     from glassnet.fitting.fit import fit
@@ -33,6 +34,7 @@ __all__ = [
     "export",
     "fit",
     "load",
+    "optimize",
     "read_table",
     "sweep",
     "train",
@@ -49,6 +51,7 @@ _HOMES = {
     "export": "exporters",
     "fit": "fitting",
     "load": "model",
+    "optimize": "design.optimization",
     "read_table": "tables",
     "sweep": "sweeps",
     "train": "solvers",

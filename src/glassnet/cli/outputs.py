@@ -2,17 +2,18 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from glassnet.cli.terminal import note
+from glassnet.cli.terminal import aligned, escape_controls, note, show
 from glassnet.errors import GlassnetError, InputError
 from glassnet.files import replacing
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+    from pandas import DataFrame
 
 STILLS = (".png", ".svg", ".pdf", ".jpg")
 
@@ -40,6 +41,14 @@ def check_picture(flag: str, path: str, suffixes: tuple[str, ...], *inputs: str 
     check_output(path, *inputs)
 
 
+def check_table(out: str, *inputs: str | None) -> None:
+    """As `check_output`, for a table, which goes to standard output if `out` is -."""
+    if (suffix := Path(out).suffix.lower()) in (".xls", ".xlsm", ".xlsb", ".ods"):
+        raise InputError(f"cannot write {suffix} workbooks: end --out in .xlsx or .csv")
+    if out != "-":
+        check_output(out, *inputs)
+
+
 def _is_same_file(path: str, source: str) -> bool:
     try:
         read = os.fstat(sys.stdin.fileno()) if source == "-" else Path(source).expanduser().stat()
@@ -62,3 +71,33 @@ def save_figure(figure: "Figure", path: str) -> None:
     with writing(path), replacing(path) as draft:
         figure.savefig(draft, format=Path(path).suffix.lower().removeprefix("."), dpi=110)
     note(f"saved the picture as {path}")
+
+
+def is_workbook(out: str) -> bool:
+    return Path(out).suffix.lower() == ".xlsx"
+
+
+def save_table(blocks: Iterable["DataFrame"], out: str) -> None:
+    """Write a table whole or not at all, in the format of its suffix, or print it as CSV."""
+    from glassnet.tables.writing import as_text, write_text, write_workbook
+
+    if out == "-":
+        for count, block in enumerate(blocks):
+            text = as_text(block, header=count == 0)
+            sys.stdout.write(escape_controls(text) if sys.stdout.isatty() else text)
+        return
+    with writing(out), replacing(out) as draft:
+        if is_workbook(out):
+            write_workbook(blocks, draft)
+        else:
+            write_text(blocks, draft, "\t" if Path(out).suffix.lower() == ".tsv" else ",")
+
+
+def save_answers(table: "DataFrame", out: str) -> None:
+    """As `save_table`, with missing cells left empty. A terminal gets columns, and fewer digits."""
+    cells = table.astype(object).where(table.notna(), "")
+    if out == "-" and sys.stdout.isatty():
+        texts = cells.map(lambda cell: f"{cell:.6g}" if isinstance(cell, float) else str(cell))
+        show(aligned([list(table.columns), *texts.to_numpy().tolist()]))
+    else:
+        save_table([cells], out)

@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 from msgspec import Struct
 
 from glassnet.arrays import Floats, Ints
 from glassnet.encoding.schema import Schema
-from glassnet.model.blend import Blend
+from glassnet.encoding.targets import class_outputs
+from glassnet.model.blend import Blend, class_probabilities
 from glassnet.model.domain import Domain
 from glassnet.model.scores import Figures
 from glassnet.model.support import Support
@@ -52,6 +54,13 @@ class ModelState(Struct, frozen=True):
     summary: Summary = Summary()
     support: Support | None = None
     domain: Domain = Domain()
+
+    def outputs(self, means: Floats) -> Floats:
+        """From the blend's means, a regression's targets or the probability of every class."""
+        if self.schema.task == "regression":
+            return self.blend.decoder.values(means)
+        places = class_outputs(self.schema.targets, means.shape[1])
+        return np.hstack([class_probabilities(means[:, place]) for place in places])
 
 
 @dataclass(frozen=True)

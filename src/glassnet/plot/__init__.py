@@ -8,6 +8,7 @@ from glassnet.plot.diagram import network
 from glassnet.plot.evaluation import calibration, confusion, predicted, residuals
 from glassnet.plot.fitted_function import curve, surface, units
 from glassnet.plot.inspection import effect, effects, importance
+from glassnet.plot.trade_off import front
 from glassnet.plot.training import animation, loss
 
 __all__ = [
@@ -17,6 +18,7 @@ __all__ = [
     "curve",
     "effect",
     "effects",
+    "front",
     "importance",
     "loss",
     "network",

@@ -1,0 +1,91 @@
+"""The flags that `optimize` and `suggest` share, as the library's arguments."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from cyclopts import Group, Parameter
+
+from glassnet.errors import InputError
+
+
+@Parameter(name="*", group=Group("The goal (each may be repeated)", sort_key=1))
+@dataclass(frozen=True, kw_only=True)
+class GoalFlags:
+    maximize: tuple[str, ...] = ()
+    """A target to make large, or a class to make likely."""
+    minimize: tuple[str, ...] = ()
+    """A target to make small, or a class to make unlikely."""
+    goal: tuple[str, ...] = ()
+    """NAME=VALUE to hit, or NAME=LOW:HIGH to keep within. Either end may be left empty."""
+
+    def given(self) -> dict[str, Any]:
+        wishes: list[tuple[str, Any]] = [(name, "maximize") for name in self.maximize]
+        wishes += [(name, "minimize") for name in self.minimize]
+        for name, text in _assignments("--goal", self.goal, "VALUE"):
+            wishes.append((name, _range(text) or _number_or_label(text)))
+        return _each_once("the goal", wishes)
+
+
+@Parameter(name="*", group=Group("The inputs (each may be repeated)", sort_key=1))
+@dataclass(frozen=True, kw_only=True)
+class InputFlags:
+    fix: tuple[str, ...] = ()
+    """Hold an input, as NAME=VALUE."""
+    bound: tuple[str, ...] = ()
+    """NAME=LOW:HIGH, or NAME=ONE,ANOTHER for a category (default: as in the data)."""
+    constraint: Annotated[tuple[str, ...], Parameter(allow_leading_hyphen=True)] = ()
+    """A linear relation, in quotes, such as "water <= 0.5 * cement"."""
+    integer: tuple[str, ...] = ()
+    """Only this input must be a whole number (default: those that are in the data)."""
+    no_integer: Annotated[bool, Parameter(negative=())] = False
+    """No input need be a whole number."""
+
+    def given(self) -> dict[str, Any]:
+        if self.integer and self.no_integer:
+            raise InputError("give either --integer or --no-integer, not both")
+        bounds = [
+            (name, _range(text) or [label.strip() for label in text.split(",")])
+            for name, text in _assignments("--bound", self.bound, "LOW:HIGH")
+        ]
+        return {
+            "fixed": _each_once("--fix", _assignments("--fix", self.fix, "VALUE")),
+            "bounds": _each_once("--bound", bounds),
+            "constraints": self.constraint,
+            "integers": False if self.no_integer else self.integer or None,
+        }
+
+
+def _assignments(flag: str, texts: Iterable[str], form: str) -> Iterable[tuple[str, str]]:
+    for text in texts:
+        name, _, value = text.rpartition("=")
+        if not (name.strip() and value.strip()):
+            raise InputError(f"{flag} must be NAME={form}, not {text!r}")
+        yield name.strip(), value.strip()
+
+
+def _range(text: str) -> tuple[float | None, float | None] | None:
+    with suppress(ValueError):
+        low, high = (float(end) if end.strip() else None for end in text.split(":"))
+        return low, high
+    return None
+
+
+def _number_or_label(text: str) -> float | str:
+    with suppress(ValueError):
+        return float(text)
+    return text
+
+
+def _each_once(what: str, pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for name, value in pairs:
+        if found.setdefault(name, value) != value:
+            raise InputError(f"{what} names {name!r} twice: say one thing of each")
+    return found
+
+
+# The defaults for a command's arguments.
+NO_GOAL = GoalFlags()
+UNRESTRICTED = InputFlags()

@@ -1,0 +1,72 @@
+"""From slots to the table that `optimize` and `suggest` return, and to a model's outputs."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from glassnet.arrays import Floats
+from glassnet.design.goal import output_names
+from glassnet.encoding.schema import Column
+from glassnet.model.model import Model, state_of
+from glassnet.tables.names import distinct_names
+
+LEVEL = 0.95  # of the intervals
+
+
+def as_table(columns: Sequence[Column], slots: Floats) -> pd.DataFrame:
+    """With labels in place of the categories' indices."""
+    if not any(column.categories for column in columns):
+        return pd.DataFrame(slots, columns=[column.name for column in columns])
+    cells: dict[str, Any] = {}
+    for column, values in zip(columns, slots.T, strict=True):
+        labels = np.array([*(column.categories or ()), None], dtype=object)
+        is_number = column.categories is None
+        cells[column.name] = (
+            values if is_number else labels[np.nan_to_num(values, nan=-1).astype(int)]
+        )
+    return pd.DataFrame(cells)
+
+
+def model_outputs(model: Model, X: pd.DataFrame) -> Floats:
+    """Return (rows, outputs): a regression's targets, or every class's probability."""
+    if model.task == "regression":
+        return model.predict(X).reshape(len(X), -1)
+    found = model.predict_proba(X)
+    return np.hstack(found) if isinstance(found, list) else np.asarray(found)
+
+
+def model_predictions(model: Model, X: pd.DataFrame) -> pd.DataFrame:
+    targets, predicted = state_of(model).schema.targets, model.predict(X).reshape(len(X), -1)
+    if model.task == "classification":
+        labels = pd.DataFrame(predicted, columns=[f"predicted_{name}" for name in model.targets])
+        shares = pd.DataFrame(model_outputs(model, X), columns=output_names(targets))
+        return pd.concat([labels, shares], axis=1)
+    unknown = np.full((2, *predicted.shape), np.nan)
+    low, high = model.interval(X, LEVEL) if state_of(model).uncertainty else unknown
+    return predictions_with_intervals(model.targets, predicted, low, high)
+
+
+def predictions_with_intervals(
+    targets: Sequence[str], predicted: Floats, low: Floats, high: Floats
+) -> pd.DataFrame:
+    cells = np.stack([one.reshape(predicted.shape) for one in (predicted, low, high)], axis=2)
+    return pd.DataFrame(cells.reshape(len(predicted), -1), columns=interval_names(targets))
+
+
+def interval_names(targets: Sequence[str]) -> list[str]:
+    return [one for name in targets for one in (f"predicted_{name}", f"{name}_low", f"{name}_high")]
+
+
+def answer_table(inputs: pd.DataFrame, predictions: pd.DataFrame) -> pd.DataFrame:
+    """Side by side, under the index of `inputs`."""
+    table = pd.concat([inputs, predictions.set_axis(inputs.index)], axis=1)
+    return table.set_axis(distinct_names([*inputs.columns, *predictions.columns]), axis=1)
+
+
+def tidy_inputs(columns: Sequence[Column], slots: Floats, whole: Sequence[bool]) -> pd.DataFrame:
+    """As `as_table`, with whole numbers as integers."""
+    counts = [column.name for column, own in zip(columns, whole, strict=True) if own]
+    table = as_table(columns, slots).infer_objects()
+    return table.astype({name: "int64" for name in counts if table[name].abs().max() < 2**53})

@@ -1,0 +1,215 @@
+"""What is wanted of the outputs, which are a regression's targets or the classes' probabilities."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from glassnet.arrays import Flags, Floats, Ints
+from glassnet.encoding.decoder import TargetTransform
+from glassnet.encoding.schema import Column
+from glassnet.errors import InputError, suggestion
+from glassnet.tables.cells import folded, number
+from glassnet.tables.names import listed
+
+_SIGNS = {"maximize": 1, "maximise": 1, "max": 1, "minimize": -1, "minimise": -1, "min": -1}
+_SOFTNESS = 0.03  # of the least of several objectives, so that it has a slope in each
+_TIE_BREAK = 0.01  # so that no objective gives up everything for a trace of another
+_MISS_WEIGHT = 5.0
+_FORMS = '"maximize", "minimize", a number to hit or a (low, high) limit'
+
+
+class OutputScale(NamedTuple):
+    """Makes outputs comparable: each is standardised, after a logarithm where `logs` says so."""
+
+    logs: Flags
+    centers: Floats
+    spreads: Floats
+
+    @classmethod
+    def of(cls, outputs: Floats, logs: Flags) -> "OutputScale":
+        plain = cls(logs, np.zeros(len(logs)), np.ones(len(logs))).encode(outputs)
+        centers, spreads = np.nanmean(plain, axis=0), np.nanstd(plain, axis=0)
+        return cls(logs, centers, np.where(spreads > 1e-12 * np.abs(centers), spreads, 1.0))
+
+    def encode(self, outputs: Floats) -> Floats:
+        logs = np.log(np.maximum(outputs, np.finfo(float).tiny))
+        warped = np.where(self.logs & np.isfinite(outputs), logs, outputs)
+        return np.asarray((warped - self.centers) / self.spreads)
+
+    def decode(self, encoded: Floats) -> Floats:
+        warped = encoded * self.spreads + self.centers
+        return np.where(self.logs, np.exp(np.minimum(warped, 700)), warped)
+
+
+@dataclass(frozen=True)
+class Goal:
+    """Each array has an entry for each output. Methods take outputs along the last axis."""
+
+    names: list[str]
+    weights: Floats  # positive to maximise, negative to minimise, else 0
+    lows: Floats  # a value to hit is both its low and its high limit
+    highs: Floats
+    periods: Floats  # 0 unless the output wraps around
+    reference: Floats | float = 0.0  # for each objective, the level that its gain is measured from
+
+    @property
+    def objectives(self) -> Ints:
+        return np.flatnonzero(self.weights)
+
+    @property
+    def limited(self) -> Ints:
+        return np.flatnonzero(np.isfinite(self.lows) | np.isfinite(self.highs))
+
+    @property
+    def is_exact(self) -> Flags:
+        """For each of `limited`, whether it has a value to hit."""
+        return np.asarray(self.lows == self.highs)[self.limited]
+
+    def encoded(self, scale: OutputScale) -> "Goal":
+        lows, highs = scale.encode(self.lows), scale.encode(self.highs)
+        return replace(self, lows=lows, highs=highs, periods=self.periods / scale.spreads)
+
+    def gains(self, outputs: Floats) -> Floats:
+        """Each objective, turned so that more is better."""
+        return outputs[..., self.objectives] * self.weights[self.objectives]
+
+    def gain(self, outputs: Floats) -> Floats:
+        """A smooth Chebyshev scalarisation: its maximum is a Pareto optimum near `reference`."""
+        gains = self.gains(outputs) - self.reference
+        if gains.shape[-1] < 2:
+            return np.asarray(gains.sum(axis=-1))
+        least = -_SOFTNESS * np.logaddexp.reduce(-gains / _SOFTNESS, axis=-1)
+        return np.asarray(least + _TIE_BREAK * gains.sum(axis=-1))
+
+    def margins(self, outputs: Floats) -> tuple[Floats, Floats]:
+        """For each of `limited`, how far it is above its low limit, and below its high one."""
+        values, lows, highs, periods = (
+            one[..., self.limited] for one in (outputs, self.lows, self.highs, self.periods)
+        )
+        for place in np.flatnonzero((periods > 0) & np.isfinite(highs - lows)):
+            offsets = values[..., place] - (lows[place] + highs[place]) / 2
+            values[..., place] -= periods[place] * np.round(offsets / periods[place])
+        return values - lows, highs - values
+
+    def misses(self, outputs: Floats) -> Floats:
+        """For each of `limited`, how far it is outside its limits."""
+        return np.asarray(np.maximum(-np.minimum(*self.margins(outputs)), 0))
+
+    def penalty(self, outputs: Floats) -> Floats:
+        """What the misses cost, in units of `gain`."""
+        return np.asarray(_MISS_WEIGHT * self.misses(outputs).sum(axis=-1))
+
+    def demand(self, output: int) -> str:
+        """An output's limits, in words."""
+        low, high = self.lows[output], self.highs[output]
+        if np.isinf(high - low):
+            return f"at most {high:g}" if np.isinf(low) else f"at least {low:g}"
+        return f"{low:g}" if low == high else f"from {low:g} to {high:g}"
+
+
+def output_names(targets: Sequence[Column]) -> list[str]:
+    """The targets' names, or those of the columns of probabilities."""
+    if targets[0].categories is None:
+        return [target.name for target in targets]
+    prefixes = ["probability" + f"_{target.name}" * (len(targets) > 1) for target in targets]
+    pairs = zip(prefixes, targets, strict=True)
+    return [f"{prefix}_{label}" for prefix, target in pairs for label in target.categories or ()]
+
+
+def checked_goal(
+    goal: Any, targets: Sequence[Column], transforms: Sequence[TargetTransform] = ()
+) -> Goal:
+    names = output_names(targets)
+    weights = np.zeros(len(names))
+    periods = np.array([one.period or 0.0 for one in transforms] or [0.0] * len(names))
+    lows, highs = np.full(len(names), -np.inf), np.full(len(names), np.inf)
+    if not isinstance(goal, Mapping):
+        if len(targets) > 1:
+            raise InputError(
+                f"there are {len(targets)} targets, so the goal must be a dict that names some of "
+                f"{listed(target.name for target in targets)}"
+            )
+        goal = {targets[0].name: goal}
+    for key, given in goal.items():
+        if targets[0].categories is None:
+            output, wanted = _target(key, targets), given
+        else:
+            output, wanted = _class_and_wish(key, given, targets)
+        if isinstance(wanted, str) and folded(wanted) in _SIGNS:
+            weights[output] = _SIGNS[folded(wanted)]
+        else:
+            lows[output], highs[output] = _limits(names[output], wanted)
+        if targets[0].categories and not (lows[output] <= 1 and highs[output] >= 0):
+            raise InputError(f"{names[output]!r} runs from 0 to 1, so it cannot be {wanted!r}")
+    found = Goal(names, weights, lows, highs, periods)
+    if not len(found.objectives) + len(found.limited):
+        raise InputError(f"the goal asks for nothing: give a target {_FORMS}")
+    return found
+
+
+def _target(key: object, targets: Sequence[Column]) -> int:
+    names = [target.name for target in targets]
+    if isinstance(key, Integral) and 0 <= int(key) < len(names):
+        return int(key)
+    if (found := _place(key, names)) is None:
+        raise InputError(
+            f"the goal names {key!r}, which is not a target{suggestion(str(key), names)}: "
+            f"the targets are {listed(names)}"
+        )
+    return found
+
+
+def _class_and_wish(key: object, wanted: object, targets: Sequence[Column]) -> tuple[int, object]:
+    """The key names a class. Or it names a target, and `wanted` a class to make likely."""
+    labels = [label for target in targets for label in target.categories or ()]
+    if _place(key, [target.name for target in targets]) is None:
+        for names in (output_names(targets), labels):
+            if (output := _place(key, names)) is not None:
+                return output, wanted
+        if not isinstance(key, Integral):
+            raise InputError(
+                f"the goal names {key!r}, which is not a target or one class"
+                f"{suggestion(str(key), map(str, labels))}: choose from "
+                f"{listed([*(target.name for target in targets), *output_names(targets)])}"
+            )
+    place = _target(key, targets)
+    classes = targets[place].categories or ()
+    first = sum(len(target.categories or ()) for target in targets[:place])
+    if (chosen := _place(wanted, classes)) is not None:
+        return first + chosen, "maximize"
+    if len(classes) > 2 or (isinstance(wanted, str) and folded(wanted) not in _SIGNS):
+        raise InputError(
+            f"the goal for {targets[place].name!r} must name a class, not {wanted!r}: "
+            f"the classes are {listed(classes)}"
+        )
+    return first + 1, wanted
+
+
+def _place(key: object, names: Sequence[object]) -> int | None:
+    """Where the one name is that matches exactly or, failing that, in any case or as a number."""
+    for spelling in (str, lambda name: folded(str(name)), _as_number):
+        alike = [k for k, name in enumerate(names) if spelling(name) == spelling(key) is not None]
+        if len(alike) == 1:
+            return alike[0]
+    return None
+
+
+def _as_number(label: object) -> float | None:
+    return float(label) if isinstance(label, Real) else number(str(label))
+
+
+def _limits(name: str, wanted: Any) -> tuple[float, float]:
+    if isinstance(wanted, Real) and np.isfinite(float(wanted)):
+        return float(wanted), float(wanted)
+    ends = list(wanted) if isinstance(wanted, tuple | list | np.ndarray) else []
+    if len(ends) != 2 or not all(end is None or isinstance(end, Real) for end in ends):
+        hint = suggestion(wanted, ["maximize", "minimize"]) if isinstance(wanted, str) else ""
+        raise InputError(f"the goal for {name!r} cannot be {wanted!r}{hint}: give {_FORMS}")
+    low = -np.inf if ends[0] is None else float(ends[0])
+    high = np.inf if ends[1] is None else float(ends[1])
+    if not low <= high or np.isposinf(low) or np.isneginf(high):
+        raise InputError(f"the limits of {name!r} are crossed: {low:g} is not below {high:g}")
+    return low, high

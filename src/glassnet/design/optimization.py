@@ -1,0 +1,227 @@
+"""`optimize`: the inputs at which a fitted model best meets a goal."""
+
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.stats import qmc
+
+from glassnet import limits
+from glassnet.arrays import Floats
+from glassnet.design.answers import (
+    answer_table,
+    model_outputs,
+    model_predictions,
+    tidy_inputs,
+)
+from glassnet.design.goal import Goal, OutputScale, checked_goal
+from glassnet.design.population import Population
+from glassnet.design.problem import Effort, Problem
+from glassnet.design.response import Response
+from glassnet.design.restrictions import checked_restrictions, feasible_sample, search_space
+from glassnet.design.space import Space
+from glassnet.model.model import Model, state_of
+from glassnet.model.summary import counted
+from glassnet.parallel import one_blas_thread
+from glassnet.vocabulary import flag, whole_number
+
+_SAMPLES = 512
+_FIRST, _LATER = Effort(6, 2, 25), Effort(2, 1, 8)  # for the first answer, and for each other
+_ALLOWANCE = 0.3  # of novelty above the least, where no point is familiar
+_RIVALRY = 0.01  # in standard deviations: objectives that cost each other less do not compete
+_NEAR_EDGE = 0.01  # of novelty
+_LOGGER = logging.getLogger("glassnet")
+
+
+def optimize(
+    model: Model,
+    goal: Any,
+    *,
+    fixed: Mapping[Any, Any] | None = None,
+    bounds: Mapping[Any, Any] | None = None,
+    constraints: Sequence[str] | str | None = None,
+    integers: Sequence[str | int] | bool | None = None,
+    count: int = 5,
+    extrapolate: bool = False,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """Find the inputs that best meet a goal, among those that are like the training rows.
+
+    The logger "glassnet" warns if the best lies on an edge, or the goal cannot be met.
+
+    Parameters
+    ----------
+    model : Model
+        From `fit` or `load`.
+    goal : str, number, tuple or dict
+        "maximize", "minimize", a number to hit, a (low, high) limit in which either may be None,
+        or a dict from targets to any of those. Numbers and limits are met first. Several targets
+        to maximise or minimise give their trade-off front. For a classifier, give the class to
+        make likely, or a dict from classes to goals for their probabilities.
+    fixed : dict, optional
+        The inputs that are not to be changed, with their values.
+    bounds : dict, optional
+        (low, high) for a number, or the allowed labels for a category. The default is the range
+        that was trained on.
+    constraints : list of str, optional
+        Linear relations, such as ``"water <= 0.5 * cement"``. Inputs that had the same total in
+        every training row keep that total.
+    integers : list of inputs or False, optional
+        The inputs that must be whole numbers. The default is those that always were.
+    count : int, default 5
+        The most answers to give.
+    extrapolate : bool, default False
+        Search all of the bounds, even where the model is unfamiliar.
+    seed : int, default 0
+        The same call gives the same answers.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each distinct answer, the best first; on a front, the most even compromise
+        first. The inputs are followed by ``predicted_NAME`` and by ``NAME_low`` and ``NAME_high``,
+        which hold 95% of new measurements, or by the classes' probabilities.
+
+    Examples
+    --------
+    >>> import glassnet
+    >>> x = np.linspace(0, 3, 40)
+    >>> model = glassnet.fit({"angle": x}, np.sin(x), effort="low")
+    >>> round(float(optimize(model, "maximize")["angle"][0]), 1)
+    1.6
+    """
+    state, count = state_of(model), whole_number("count", count, most=limits.ANSWERS)
+    random = np.random.default_rng(whole_number("seed", seed, 0))
+    wanted = checked_goal(goal, state.schema.targets, state.blend.transforms)
+    restrictions = checked_restrictions(state.schema, fixed, bounds, constraints, integers)
+    extrapolate = flag("extrapolate", extrapolate)
+    space = search_space(restrictions, state.ranges, state.domain, within_ranges=not extrapolate)
+    with one_blas_thread():
+        population, scale = _first_population(Response(state, not extrapolate), space, random)
+        problem = Problem(wanted.encoded(scale), population, population.slots[:0])
+        front = _trade_off_front(problem, count, random)
+        chosen = front or _distinct_answers(problem, count)
+    slots, results = population.slots[chosen], population.results[chosen]
+    inputs = tidy_inputs(space.columns, slots, space.whole.tolist())
+    if not problem.is_met(results)[0]:
+        _LOGGER.warning(_unmet_note(wanted, model_outputs(model, inputs)[0], extrapolate))
+    if not front and (len(wanted.objectives) or not problem.is_met(results)[0]):
+        for note in _edge_notes(model, space, slots[0], results[0, -1]):
+            _LOGGER.warning(note)
+    if unfamiliar := int(model.unfamiliar(inputs).sum()):
+        _LOGGER.warning(
+            f"the inputs are unlike the training rows in {unfamiliar} of "
+            f"{counted(len(inputs), 'answer')}, so the model may be far off: check by measuring"
+        )
+    table = answer_table(inputs, model_predictions(model, inputs))
+    prefix = "predicted_" * (model.task == "regression")
+    table.attrs["objectives"] = [prefix + wanted.names[output] for output in wanted.objectives]
+    return table
+
+
+def _first_population(
+    response: Response, space: Space, random: np.random.Generator
+) -> tuple[Population, OutputScale]:
+    slots, centers, allowance = feasible_sample(space, _SAMPLES, random), response.centers, 0.0
+    if len(centers):  # with many inputs, hardly any of their box is near the rows
+        own, other = centers[random.integers(len(centers), size=(2, _SAMPLES))]
+        other[::2] = slots[random.integers(len(slots), size=_SAMPLES // 2)]
+        between = own + (other - own) * space.numeric * random.random((_SAMPLES, 1))
+        slots = np.vstack([slots, space.repaired(np.vstack([centers, between]))])
+    population = Population(space, response.evaluate, slots, random)
+    if population.results[:, -1].min() > 0:
+        least = -population.evolve(lambda _, results: -results[:, -1], 12).max()
+        allowance = least + _ALLOWANCE if least > 0 else 0.0
+    outputs, novelties = population.results[:, :-1], population.results[:, -1]
+    scale = response.scale(outputs[novelties <= np.maximum(allowance, np.quantile(novelties, 0.1))])
+
+    def encoded(results: Floats) -> Floats:
+        return np.column_stack([scale.encode(results[:, :-1]), results[:, -1] - allowance])
+
+    population.evaluate = lambda slots: encoded(response.evaluate(slots))
+    population.results = encoded(population.results)
+    return population, scale
+
+
+def _distinct_answers(problem: Problem, count: int) -> list[int]:
+    """Each is the best point that is apart from those before it, and meets the goal if they do."""
+    population, chosen = problem.population, [problem.solve(_FIRST)]
+    can_be_met = problem.is_met(population.results[chosen])[0]
+    while len(chosen) < count:
+        problem = replace(problem, earlier=population.slots[chosen])
+        found = [problem.solve(_LATER)]
+        slots, results = population.slots[found], population.results[found]
+        if not problem.is_allowed(slots, results)[0] or can_be_met > problem.is_met(results)[0]:
+            break
+        chosen += found
+    return [chosen[place] for place in np.lexsort(problem.sort_keys(population.results[chosen]))]
+
+
+def _trade_off_front(problem: Problem, count: int, random: np.random.Generator) -> list[int]:
+    """Pareto optima, evenly spaced between those of each objective alone. None if none compete."""
+    goal, population, width = problem.goal, problem.population, len(problem.goal.objectives)
+    if width < 2:
+        return []
+
+    def optimum(aim: Goal, effort: Effort) -> int:
+        return replace(problem, goal=aim).solve(effort)
+
+    ends = [optimum(replace(goal, reference=100 * own), _FIRST) for own in np.eye(width)]
+    spans = np.ptp(goal.gains(population.results[ends]), axis=0)
+    if np.sum(spans > _RIVALRY) < 2 or not problem.is_met(population.results[ends]).all():
+        return []
+    weights = goal.weights.copy()
+    weights[goal.objectives] /= np.maximum(spans, _RIVALRY)
+    goal = replace(goal, weights=weights)
+    corners, ends = goal.gains(population.results[ends]), ends * (count > width)
+    between = _shares(count - len(ends), width, random)
+    found = ends + [optimum(replace(goal, reference=own @ corners), _LATER) for own in between]
+
+    gains = goal.gains(population.results[found])
+    kept: list[int] = []
+    for place in np.argsort(-gains.sum(axis=1)):
+        if not (gains[kept] >= gains[place] - 1e-4).all(axis=1).any():
+            kept.append(place)
+    shortfalls = (gains.max(axis=0) - gains).max(axis=1)
+    return [found[place] for place in sorted(kept, key=shortfalls.__getitem__)]
+
+
+def _shares(count: int, width: int, random: np.random.Generator) -> Floats:
+    """Rows that add up to 1, spread evenly, with none at a corner."""
+    if width == 2:
+        steps = np.arange(1, count + 1) / (count + 1)
+        return np.column_stack([steps, 1 - steps])
+    spread = -np.log(qmc.Halton(width, seed=random).random(count))
+    spread[:1] = 1
+    return np.asarray(spread / spread.sum(axis=1, keepdims=True))
+
+
+def _unmet_note(goal: Goal, outputs: Floats, extrapolate: bool) -> str:
+    misses = zip(goal.limited, goal.misses(outputs), strict=True)
+    nearest = "; ".join(
+        f"{goal.names[output]!r} is {outputs[output]:.4g}, not {goal.demand(output)}"
+        for output, miss in misses
+        if miss > 0
+    )
+    where = "within the bounds" + " and where the model is familiar" * (not extrapolate)
+    return f"the goal cannot be met {where}: at the nearest answer, {nearest}"
+
+
+def _edge_notes(model: Model, space: Space, best: Floats, novelty: float) -> Iterator[str]:
+    unit, ranges = space.to_unit(best), state_of(model).ranges
+    edges: dict[bool, list[str]] = {True: [], False: []}
+    for slot in np.flatnonzero(space.adjustable & (np.minimum(unit, 1 - unit) < 1e-3)):
+        end = space.high[slot] if unit[slot] > 0.5 else space.low[slot]
+        edges[end in (ranges[slot] or ())].append(f"{space.columns[slot].name} = {end:g}")
+    for of_data, what in [(True, "the data's range"), (False, "the bounds")]:
+        if named := edges[of_data]:
+            some = ", ".join(named[:8] + ["..."] * (len(named) > 8))
+            yield f"the best lies on the edge of {what} ({some}), so better may lie beyond"
+    if novelty > -_NEAR_EDGE:
+        yield (
+            "the best lies on the edge of the region where the model is familiar: runs beyond it, "
+            "which suggest can choose, may do better"
+        )

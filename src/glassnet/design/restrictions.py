@@ -1,0 +1,245 @@
+"""Check what the caller allows the inputs to be, and make the search space of it."""
+
+import logging
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from scipy.optimize import Bounds, LinearConstraint, milp
+
+from glassnet import limits
+from glassnet.arrays import Flags, Floats, Ints
+from glassnet.design.constraints import Constraint, parse_constraints
+from glassnet.design.space import Space
+from glassnet.encoding.schema import Column, Schema
+from glassnet.errors import InputError, suggestion
+from glassnet.model.domain import Domain, Mixture
+from glassnet.tables.names import listed, positions
+
+Range = tuple[float, float]
+_FEW_STEPS = 10  # whole numbers restrict an input with no more than this many, so a note says so
+_LOGGER = logging.getLogger("glassnet")
+
+
+@dataclass(frozen=True)
+class Restrictions:
+    """The arguments that `optimize` and `suggest` share, with each input known by its slot."""
+
+    columns: tuple[Column, ...]
+    bounds: dict[int, Range]  # an open end is infinite, and a fixed number has equal ends
+    choices: dict[int, Ints]
+    constraints: tuple[Constraint, ...]
+    integers: set[int] | None  # None leaves them to the data
+
+    def allows(self, slots: Floats) -> Flags:
+        """For rows that are given, and not searched for."""
+        allowed = np.ones(len(slots), bool)
+        for slot, (low, high) in self.bounds.items():
+            rounding = 1e-9 * np.abs(slots[:, slot])
+            allowed &= (low <= slots[:, slot] + rounding) & (slots[:, slot] - rounding <= high)
+        for slot, choices in self.choices.items():
+            allowed &= np.isin(slots[:, slot], choices)
+        for slot in self.integers or ():
+            allowed &= slots[:, slot] == slots[:, slot].round()
+        for coefficients, low, high, _ in self.constraints:
+            terms = slots[:, coefficients != 0] * coefficients[coefficients != 0]
+            sums, rounding = terms.sum(axis=1), 1e-9 * np.abs(terms).sum(axis=1)
+            allowed &= (low <= sums + rounding) & (sums - rounding <= high)
+        return allowed
+
+
+def checked_restrictions(
+    schema: Schema, fixed: Any, bounds: Any, constraints: Any, integers: Any
+) -> Restrictions:
+    columns, ranges, choices = schema.inputs, {}, {}
+    held = {
+        input_slot(schema, "fixed", key): [value] for key, value in as_dict("fixed", fixed).items()
+    }
+    free = {
+        input_slot(schema, "bounds", key): ends for key, ends in as_dict("bounds", bounds).items()
+    }
+    for slot in held.keys() & free.keys():
+        raise InputError(f"{columns[slot].name!r} is both fixed and bounded: give one of the two")
+    for slot, given in (held | free).items():
+        if columns[slot].categories:
+            choices[slot] = _choices(columns[slot], as_list(given))
+        elif slot in held:
+            ranges[slot] = (_number(columns[slot], given[0]),) * 2
+        else:
+            ranges[slot] = _range(columns[slot], as_list(given))
+    parsed = [one for text in as_list(constraints) for one in parse_constraints(text, columns)]
+    whole = {input_slot(schema, "integers", key) for key in as_list(integers)}
+    return Restrictions(
+        columns, ranges, choices, tuple(parsed), None if integers is None else whole
+    )
+
+
+def as_dict(argument: str, given: Any) -> dict[Any, Any]:
+    if given is not None and not hasattr(given, "items"):
+        raise InputError(f"{argument} must be a dict from inputs to values, not {given!r}")
+    return {} if given is None else dict(given.items())
+
+
+def as_list(given: Any) -> list[Any]:
+    """One value stands for a list of it, and None or False for an empty list."""
+    if given is None or given is False:
+        return []
+    is_many = isinstance(given, Iterable) and not isinstance(given, str | Mapping)
+    return list(given) if is_many else [given]
+
+
+def given_name(argument: str, key: object, names: Sequence[str]) -> str:
+    """The column that a name or a position means."""
+    if isinstance(key, Integral) and 0 <= int(key) < len(names):
+        return names[int(key)]
+    try:
+        return names[positions([str(key).strip()], names)[0]]
+    except InputError as error:
+        raise InputError(f"{argument}: {error}") from None
+
+
+def input_slot(schema: Schema, argument: str, key: object) -> int:
+    names = [column.name for column in schema.inputs]
+    if key in [target.name for target in schema.targets] and key not in schema.given:
+        raise InputError(f"{argument} names {key!r}, a target: limit a target in the goal")
+    if (name := given_name(argument, key, schema.given)) not in names:
+        raise InputError(f"{argument} names {name!r}, which the model leaves out")
+    return names.index(name)
+
+
+def _slot_value(column: Column, value: object) -> float:
+    """Read as a cell of new data is. NaN if it cannot be."""
+    try:
+        cell = np.array([[value]], dtype=object)
+        return float(Schema((column,), (), (column.name,)).input_slots(cell)[0].item())
+    except ValueError:
+        return np.nan
+
+
+def _number(column: Column, value: object) -> float:
+    if np.isnan(found := _slot_value(column, value)):
+        raise InputError(f"{column.name!r} holds numbers, so it cannot be {value!r}")
+    return found
+
+
+def _range(column: Column, ends: list[Any]) -> Range:
+    if len(ends) != 2:
+        raise InputError(f"the bounds of {column.name!r} must be a low and a high, not {ends!r}")
+    low, high = (
+        open_end if end is None or end == open_end else _number(column, end)
+        for end, open_end in zip(ends, (-np.inf, np.inf), strict=True)
+    )
+    if low > high:
+        raise InputError(f"the bounds of {column.name!r} are crossed: {low:g} is above {high:g}")
+    return low, high
+
+
+def _choices(column: Column, labels: list[Any]) -> Ints:
+    known, found = column.categories or (), [_slot_value(column, label) for label in labels]
+    for label, index in zip(labels or [None], found or [np.nan], strict=True):
+        if np.isnan(index):
+            raise InputError(
+                f"{column.name!r} has no category {label!r}"
+                f"{suggestion(str(label), map(str, known))}: choose from {listed(known)}"
+            )
+    return np.unique(found).astype(np.intp)
+
+
+def search_space(
+    restrictions: Restrictions, ranges: Sequence[Range | None], domain: Domain, within_ranges: bool
+) -> Space:
+    """Where the caller is silent, the data's `ranges` and `domain` speak.
+
+    With `within_ranges`, bounds are cut to those ranges wherever they overlap them.
+    """
+    columns = restrictions.columns
+    choices = {
+        slot: restrictions.choices.get(slot, np.arange(len(column.categories)))
+        for slot, column in enumerate(columns)
+        if column.categories
+    }
+    ends: Floats = np.array(
+        [
+            choices[slot][[0, -1]]
+            if slot in choices
+            else _bounds(column.name, restrictions.bounds.get(slot), ranges[slot], within_ranges)
+            for slot, column in enumerate(columns)
+        ],
+        dtype=float,
+    )
+    low, high = ends[:, 0], ends[:, 1]
+    if (free := int(np.sum(low < high))) > limits.SEARCHED_INPUTS:
+        raise InputError(
+            f"{free:,} inputs are free, and the limit is {limits.SEARCHED_INPUTS:,}: fix some"
+        )
+    whole = _whole(restrictions, domain, low, high)
+    low, high = np.where(whole, np.ceil(low), low), np.where(whole, np.floor(high), high)
+    for slot in np.flatnonzero(low > high):
+        raise InputError(f"{columns[slot].name!r} has no whole number within its bounds")
+    logarithmic = np.isin(np.arange(len(columns)), domain.logarithmic) & (low > 0)
+    space = Space(columns, low, high, choices, whole, logarithmic, restrictions.constraints)
+    totals = [_total(mixture, space) for mixture in domain.mixtures if _applies(mixture, space)]
+    return replace(space, constraints=(*space.constraints, *totals))
+
+
+def _bounds(name: str, given: Range | None, seen: Range | None, within_ranges: bool) -> Range:
+    (low, high), (least, most) = given or (-np.inf, np.inf), seen or (-np.inf, np.inf)
+    if within_ranges and max(low, least) < min(high, most):
+        low, high = max(low, least), min(high, most)
+    low, high = least if np.isinf(low) else low, most if np.isinf(high) else high
+    if np.isinf(high - low):
+        raise InputError(f"the range of {name!r} is not known: give both of its bounds")
+    if low > high:
+        raise InputError(
+            f"the bound of {name!r} lies beyond the data, which run from {least:g} to {most:g}: "
+            "give both of its bounds"
+        )
+    return low, high
+
+
+def _whole(restrictions: Restrictions, domain: Domain, low: Floats, high: Floats) -> Flags:
+    slots = np.arange(len(low))
+    if restrictions.integers is not None:
+        return np.isin(slots, list(restrictions.integers))
+    whole = np.isin(slots, domain.whole) & (low == low.round()) & (high == high.round())
+    coarse = np.flatnonzero(whole & (high - low > 1) & (high - low <= _FEW_STEPS))
+    if len(coarse):
+        _LOGGER.warning(
+            f"kept {listed(restrictions.columns[slot].name for slot in coarse)} to whole numbers, "
+            "as in the data; --no-integer frees every input"
+        )
+    return np.asarray(whole)
+
+
+def _applies(mixture: Mixture, space: Space) -> bool:
+    """Not if its inputs are all fixed, or the caller gave them a total."""
+    given = [np.flatnonzero(one.coefficients) for one in space.constraints if one.low == one.high]
+    restated = any(tuple(slots) == mixture.inputs for slots in given)
+    return bool(space.adjustable[list(mixture.inputs)].any()) and not restated
+
+
+def _total(mixture: Mixture, space: Space) -> Constraint:
+    text = " + ".join(space.columns[slot].name for slot in mixture.inputs) + f" = {mixture.total:g}"
+    _LOGGER.warning(f"kept to {text}, as in the data")
+    coefficients = np.isin(np.arange(len(space.columns)), mixture.inputs).astype(float)
+    return Constraint(coefficients, mixture.total, mixture.total, text)
+
+
+def feasible_sample(space: Space, count: int, random: np.random.Generator) -> Floats:
+    """At least one point, which integer programming finds if sampling does not."""
+    if len(slots := space.sample(count, random)):
+        return slots
+    sums = [LinearConstraint(*constraint[:3]) for constraint in space.constraints]
+    found = milp(
+        np.zeros(len(space.columns)),
+        constraints=sums,
+        integrality=space.whole,
+        bounds=Bounds(space.low, space.high),
+        options={"time_limit": 10},
+    )
+    if found.x is None or not len(slots := space.repaired(found.x[None])):
+        texts = " and ".join(dict.fromkeys(repr(one.text) for one in space.constraints))
+        raise InputError(f"no inputs within their bounds meet {texts}: loosen one or the other")
+    return slots

@@ -1,0 +1,136 @@
+"""The search space: bounds, categories, whole numbers and linear constraints, on slots."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.stats import qmc
+
+from glassnet.arrays import Flags, Floats, Ints
+from glassnet.design.constraints import Constraint
+from glassnet.encoding.clustering import squared_distances
+from glassnet.encoding.schema import Column
+
+_PROJECTIONS = 60
+_TOLERANCE = 1e-10  # of a constraint, as a share of the size of its terms
+
+
+@dataclass(frozen=True)
+class Space:
+    """A fixed input has equal bounds. A category's bounds are its least and greatest index."""
+
+    columns: tuple[Column, ...]
+    low: Floats
+    high: Floats
+    choices: Mapping[int, Ints]  # for each input that is a category, those that it may take
+    whole: Flags
+    logarithmic: Flags
+    constraints: tuple[Constraint, ...] = ()
+
+    @cached_property
+    def numeric(self) -> Flags:
+        return np.array([column.categories is None for column in self.columns])
+
+    @property
+    def adjustable(self) -> Flags:
+        """The numbers that are not fixed."""
+        return self.numeric & (self.low < self.high)
+
+    @cached_property
+    def matrix(self) -> Floats:
+        rows = [constraint.coefficients for constraint in self.constraints]
+        return np.reshape(rows, (len(rows), len(self.columns)))
+
+    def to_unit(self, slots: Floats) -> Floats:
+        """From 0 at an input's low bound to 1 at its high one."""
+        low, high = self._warped(self.low), self._warped(self.high)
+        return np.asarray((self._warped(slots) - low) / np.where(high > low, high - low, np.inf))
+
+    def from_unit(self, unit: Floats) -> Floats:
+        low, high = self._warped(self.low), self._warped(self.high)
+        slots = low + unit * (high - low)
+        slots[..., self.logarithmic] = np.exp(slots[..., self.logarithmic])
+        return np.asarray(slots.clip(self.low, self.high))
+
+    def points(self, slots: Floats) -> Floats:
+        """Numbers from 0 to 1, then indicators of the categories. A blank category is its own."""
+        parts = [np.nan_to_num(self.to_unit(slots)[:, self.numeric], nan=0.5)]
+        for slot in self.choices:
+            count = len(self.columns[slot].categories or ())
+            parts.append(np.nan_to_num(slots[:, [slot]], nan=count) == np.arange(count + 1))
+        return np.hstack(parts)
+
+    def distances(self, slots: Floats, others: Floats) -> Floats:
+        """Return (slots, others), where crossing an input's whole range counts for 1."""
+        return np.sqrt(squared_distances(self.points(slots), self.points(others)))
+
+    def spread(self, unit: Floats) -> Floats:
+        """Slots for points of the unit cube, with each category and whole number equally likely."""
+        slots = self.from_unit(unit)
+        even = np.floor(self.low + unit * (self.high - self.low + 1)).clip(self.low, self.high)
+        slots = np.where(self.whole, np.where(self.logarithmic, slots.round(), even), slots)
+        for slot, choices in self.choices.items():
+            slots[:, slot] = choices.take((unit[:, slot] * len(choices)).astype(int), mode="clip")
+        return slots
+
+    def sample(self, count: int, random: np.random.Generator) -> Floats:
+        """Up to `count` points, a power of two, from a Sobol sequence."""
+        slots = self.spread(qmc.Sobol(len(self.columns), seed=random).random(count))
+        if self.constraints:
+            # Projection crowds points onto the boundary, so those are drawn inwards.
+            projected = self._projected(slots, self.adjustable)
+            moved = (projected != slots).any(axis=1, keepdims=True) & self.adjustable
+            middle = projected.mean(axis=0)
+            depths = (1.2 * random.random((count, 1))) ** (1 / max(1, self.adjustable.sum()))
+            slots = np.where(moved, middle + depths.clip(0, 1) * (projected - middle), projected)
+        return self.repaired(slots)
+
+    def repaired(self, slots: Floats) -> Floats:
+        """A point of the space near each of `slots`, less those for which none was found."""
+        slots = self._projected(slots.clip(self.low, self.high), self.adjustable)
+        slots = np.where(self.whole, slots.round(), slots)
+        slots = self._projected(slots, self.adjustable & ~self.whole)
+        for slot, choices in self.choices.items():
+            slots[~np.isin(slots[:, slot], choices), slot] = choices[0]
+        return slots[self.contains(slots)]
+
+    def rounded(self, slots: Floats, digits: int) -> Floats:
+        """With this many digits across each range. That may break a constraint."""
+        sizes = np.where(self.logarithmic, slots, self.high - self.low)
+        decimals = digits - np.ceil(np.log10(np.where(self.adjustable, sizes, 1))).astype(int)
+        tidy = np.frompyfunc(round, 2, 1)(slots, decimals).astype(float) + 0.0
+        at_bound = (slots == self.low) | (slots == self.high)
+        return np.where(self.adjustable & ~at_bound, tidy.clip(self.low, self.high), slots)
+
+    def margins(self, slots: Floats) -> tuple[Floats, Floats]:
+        """How far each constraint's sum is above its low limit and below its high one, scaled."""
+        sizes = np.abs(self.matrix) @ np.maximum(np.abs(self.low), np.abs(self.high)) + 1e-300
+        lows, highs = np.reshape([(one.low, one.high) for one in self.constraints], (-1, 2)).T
+        sums = np.nan_to_num(slots) @ self.matrix.T
+        return (sums - lows) / sizes, (highs - sums) / sizes
+
+    def contains(self, slots: Floats) -> Flags:
+        """Whether each row meets the constraints. Bounds are not checked."""
+        return np.asarray((np.minimum(*self.margins(slots)) >= -_TOLERANCE).all(axis=1))
+
+    def _warped(self, slots: Floats) -> Floats:
+        return np.where(self.logarithmic, np.log(np.maximum(slots, 1e-300)), slots)
+
+    def _projected(self, slots: Floats, movable: Flags) -> Floats:
+        """By alternating projections, each of which moves only the inputs that have room."""
+        weights = movable * (self.high - self.low) ** 2
+        for _ in range(_PROJECTIONS):
+            if self.contains(slots).all():
+                break
+            for coefficients, low, high, _text in self.constraints:
+                sums = slots @ coefficients
+                shortfalls = (sums.clip(low, high) - sums)[:, None]
+                rises = shortfalls * coefficients > 0
+                steps = (
+                    weights * coefficients * np.where(rises, slots < self.high, slots > self.low)
+                )
+                reach = (steps @ coefficients)[:, None]
+                moved = slots + steps * shortfalls / np.where(reach > 0, reach, np.inf)
+                slots = np.where(movable, moved.clip(self.low, self.high), slots)
+        return slots
