@@ -12,6 +12,7 @@ import warnings
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from time import perf_counter
 
 import numpy as np
 import onnxruntime
@@ -65,7 +66,7 @@ def main(table, saved=None):
     os.sched_setaffinity(0, cores[-1:])
     sklearn = "`MLPRegressor.predict`", partial(peer.predict, one)
     # A model moves to the kernels after some hundreds of calls, so these rounds are single calls.
-    rows = [compare("one row, at first", single, *sklearn, rounds=30, turn=1e-5)]
+    rows = [compare("one row, at first", single, *sklearn, rounds=30, turn=1e-4)]
     rows += [
         compare(f"{ROWS:,} rows", batch, "onnxruntime", partial(exported, many), rounds=2),
         compare("one row", single, *sklearn),
@@ -73,7 +74,7 @@ def main(table, saved=None):
         compare("ten times the rows", partial(predict, more), f"{ROWS:,} rows", batch, rounds=2),
     ]
     memory = [megabytes_beyond_outputs(model, given) for given in (many, more)]
-    rows.append(compare("two cores", partial(predict, many, 2), "one", batch))
+    rows.append(compare("two cores", partial(predict, many, 2), "one", batch, clock=perf_counter))
     facts = model.describe()
     print(f"{facts['networks']} networks, with {facts['weights']:,} weights.\n")
     print_table(["Work", "ms", "Beside", "Its ms", "Time, × its"], rows)

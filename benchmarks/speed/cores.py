@@ -1,6 +1,7 @@
 """The same work on one core and on two."""
 
 from functools import partial
+from time import perf_counter
 
 import numpy as np
 
@@ -25,7 +26,7 @@ CASES = {
 
 def measure(name, work):
     one, two = time_interleaved(
-        {cores: partial(work, cores) for cores in (1, 2)}, rounds=2
+        {cores: partial(work, cores) for cores in (1, 2)}, rounds=2, clock=perf_counter
     ).values()
     speeds = [figure(one.seconds), figure(two.seconds), times(one.seconds / two.seconds)]
     return [name, *speeds, "identical" if np.array_equal(one.result, two.result) else "DIFFERENT"]

@@ -1,6 +1,6 @@
 """Timing, data and tables, shared by the sections."""
 
-from time import perf_counter
+from time import process_time
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,20 +11,21 @@ class Timing(NamedTuple):
     result: Any
 
 
-def time_interleaved(contenders, rounds=3, turn=0.2):
+def time_interleaved(contenders, rounds=3, turn=0.2, clock=process_time):
     """The best time of each function, after a first call that may compile.
 
     They take turns, so that a slow spell of the machine falls on all alike. Each turn lasts at
-    least `turn` seconds.
+    least `turn` seconds. The clock is the process's own, which other programs do not advance. Work
+    on several cores needs the wall's.
     """
     results = {name: contender() for name, contender in contenders.items()}
     times = {name: [] for name in contenders}
     for _ in range(rounds):
         for name, contender in contenders.items():
-            turn_ends = perf_counter() + turn
-            while (started := perf_counter()) < turn_ends:
+            turn_ends = clock() + turn
+            while (started := clock()) < turn_ends:
                 contender()
-                times[name].append(perf_counter() - started)
+                times[name].append(clock() - started)
     return {name: Timing(min(times[name]), results[name]) for name in contenders}
 
 

@@ -4,6 +4,7 @@ import io
 from contextlib import redirect_stderr, redirect_stdout
 from functools import partial
 from tempfile import TemporaryDirectory
+from time import perf_counter
 
 from benchmarks.speed import sine
 from benchmarks.speed.growth import kilobytes
@@ -22,7 +23,7 @@ def study(name):
 if __name__ == "__main__":
     studies = {name: partial(study, name) for name in STUDIES}
     single, *timings = time_interleaved(
-        {"": partial(sine.in_glassnet, "float64"), **studies}, 1
+        {"": partial(sine.in_glassnet, "float64"), **studies}, 1, clock=perf_counter
     ).values()
     print_table(
         ["Study, with its picture", "Seconds", "In single runs"],

@@ -180,6 +180,7 @@ def check_prediction(case):
     model = Model.from_network(case.network)
     in_numpy, compiled = state_of(model).blend, compiled_state(state_of(model)).blend
     assert_close(compiled.mean(case.X), in_numpy.mean(case.X), 1e-12, case.network)
+    assert_close(compiled.mean(case.X[:1]), in_numpy.mean(case.X[:1]), 1e-11, "one row")
     slopes = in_numpy.slopes(case.X)
     assert np.abs(compiled.slopes(case.X) - slopes).max() <= 1e-11 * np.abs(slopes).max()
 

@@ -8,7 +8,7 @@ import numpy as np
 from glassnet.arrays import Floats, Ints
 from glassnet.kernels.activations import ACTIVATION_CODES, LOGISTIC, activate
 from glassnet.kernels.block import aligned_zeros
-from glassnet.kernels.compiling import inlined, inlined_view, kernel, subroutine
+from glassnet.kernels.compiling import inlined_view, kernel, subroutine
 from glassnet.kernels.elementary import logistic_with_tail
 from glassnet.kernels.matrix import multiply
 from glassnet.kernels.tile import load_stack, store_stack, view, view_at_address
@@ -30,6 +30,7 @@ class NetworkTable(NamedTuple):
     sizes: Ints  # (network, layer)
     starts: Ints  # (network, layer): where the layer's parameters begin
     inputs: Ints  # (network, input): which feature it is
+    widest: int
 
 
 def make_network_table(
@@ -53,26 +54,28 @@ def make_network_table(
         widths,
         counts.cumsum(axis=1) - counts,
         ragged(inputs),
+        int(widths.max()),
     )
 
 
 def output_sums(table: NetworkTable, features: Floats) -> Floats:
-    """From (features, rows), with the rows in whole vectors, to (networks, outputs, rows)."""
+    """From (features, rows), one row or whole vectors of them, to (networks, outputs, rows)."""
     sums = np.empty((len(table.depths), table.sizes[0, table.depths[0]], features.shape[1]))
-    run_networks(table, features, _workspace(table, 1), sums, np.empty((0, 0)))
+    run_networks(table, features, _workspace(table, 1, features), sums, np.empty((0, 0)))
     return sums
 
 
 def feature_slopes(table: NetworkTable, features: Floats, by_sums: Floats) -> Floats:
     """Carry the slopes of one number back from the output sums to the features."""
     by_feature = np.zeros_like(features)
-    run_networks(table, features, _workspace(table, 3), by_sums, by_feature)
+    run_networks(table, features, _workspace(table, 3, features), by_sums, by_feature)
     return by_feature
 
 
-def _workspace(table: NetworkTable, parts: int) -> Floats:
+def _workspace(table: NetworkTable, parts: int, features: Floats) -> Floats:
     """(part, layer, neuron, row), where the parts are the values, their slopes and the errors."""
-    return aligned_zeros((parts, table.sizes.shape[1], int(table.sizes.max()) + WIDE, _BLOCK_ROWS))
+    lines = table.widest // _BLOCK_ROWS + 1 if features.shape[1] == 1 else table.widest
+    return aligned_zeros((parts, table.sizes.shape[1], lines + WIDE, _BLOCK_ROWS))
 
 
 @inlined_view
@@ -81,7 +84,7 @@ def _layer(stack: Floats, layer: int, neurons: int, width: int) -> Floats:
     return view(stack, layer * stack.shape[1] * _BLOCK_ROWS, (neurons, width), (_BLOCK_ROWS, 1))  # type: ignore[no-any-return]
 
 
-@inlined
+@subroutine
 def _activate_layer(activation: int, work: Floats, layer: int, neurons: int, width: int) -> None:
     values = work[0, layer]
     for row in range(0, width, lanes_of(work)):
@@ -115,6 +118,35 @@ def _forward(table: NetworkTable, network: int, work: Floats, width: int) -> Non
 
 
 @subroutine
+def _run_one_row(
+    table: NetworkTable, network: int, features: Floats, work: Floats, sums: Floats
+) -> None:
+    """A lone row would waste the other lanes, so here they hold neurons: a layer is one run."""
+    last, room = table.depths[network], work.shape[2] * _BLOCK_ROWS
+    values = view(work, 0, (last + 1, room), (room, 1))
+    for neuron in range(table.sizes[network, 0]):
+        values[0, neuron] = features[table.inputs[network, neuron], 0]
+    for layer in range(last):
+        inputs, outputs = table.sizes[network, layer] + 1, table.sizes[network, layer + 1]
+        if layer:
+            lines = (inputs - 1) // _BLOCK_ROWS + 1
+            _activate_layer(table.activations[network], work, layer, lines, _BLOCK_ROWS)
+        values[layer, inputs - 1] = 1
+        address = table.addresses[network] + 8 * table.starts[network, layer]
+        weights = view_at_address(address, (inputs, outputs), (outputs, 1))
+        whole = outputs - outputs % lanes_of(work)  # no vector may reach past the parameters
+        given = view(work, layer * room, (1, inputs), (room, 1))
+        multiply(view(work, (layer + 1) * room, (1, whole), (room, 1)), given, weights, False)
+        for neuron in range(whole, outputs):
+            z = 0.0
+            for source in range(inputs):
+                z += values[layer, source] * weights[source, neuron]
+            values[layer + 1, neuron] = z
+    for output in range(sums.shape[1]):
+        sums[network, output, 0] = values[last, output]
+
+
+@subroutine
 def _backward(table: NetworkTable, network: int, work: Floats, width: int) -> None:
     for layer in range(table.depths[network] - 1, -1, -1):
         neurons, outputs = table.sizes[network, layer], table.sizes[network, layer + 1]
@@ -138,6 +170,9 @@ def run_networks(
     """
     lanes, rows = lanes_of(work), features.shape[1]
     for network in range(len(sums)):
+        if rows == 1:
+            _run_one_row(table, network, features, work, sums)
+            continue
         last, inputs = table.depths[network], table.inputs[network]
         for first in range(0, rows, _BLOCK_ROWS):
             width = min(_BLOCK_ROWS, rows - first)

@@ -39,7 +39,8 @@ class _Program(FeatureProgram, frozen=True):
 
 class _Blend(Blend, frozen=True):
     def network_outputs(self, features: Floats) -> Floats:
-        sums = prediction.output_sums(self._table, _in_whole_vectors(features))
+        columns = features.T.copy() if len(features) == 1 else _in_whole_vectors(features)
+        sums = prediction.output_sums(self._table, columns)
         return self._activated(sums)[:, :, : len(features)].mT
 
     def feature_slopes(self, features: Floats) -> Floats:
