@@ -149,6 +149,34 @@ class FourierFeature(DerivedFeature, frozen=True):
         return replace(self, source=positions[self.source])
 
 
+class HatFeature(DerivedFeature, frozen=True):
+    """A linear B-spline of its source: 1 at `peak`, and 0 below `start` and above `end`."""
+
+    source: int
+    start: float
+    peak: float
+    end: float
+
+    @classmethod
+    def lower(cls, features: Sequence[Self]) -> Stage:
+        table = _indices(source=[feature.source for feature in features]) | _constants(
+            start=[feature.start for feature in features],
+            rise=[1 / (feature.peak - feature.start) for feature in features],
+            stop=[feature.end for feature in features],
+            fall=[1 / (feature.peak - feature.end) for feature in features],
+            base=[0] * len(features),
+        )
+        rising = (Gather("source") - Parameter("start")) * Parameter("rise")
+        falling = (Gather("source") - Parameter("stop")) * Parameter("fall")
+        formula = apply("max", apply("min", rising, falling), Parameter("base"))
+        return Stage(
+            "hat", "A triangle along an earlier feature.", "hat on $source", formula, table
+        )
+
+    def renumbered(self, positions: Sequence[int]) -> Self:
+        return replace(self, source=positions[self.source])
+
+
 class ProductFeature(DerivedFeature, frozen=True):
     """Two features multiplied, or one squared."""
 
@@ -176,6 +204,7 @@ class Features(Struct, frozen=True):
     periodic: tuple[PeriodicFeature, ...] = ()
     indicators: tuple[IndicatorFeature, ...] = ()
     fourier: tuple[FourierFeature, ...] = ()
+    hats: tuple[HatFeature, ...] = ()
     products: tuple[ProductFeature, ...] = ()
 
     def lower(self) -> FeatureProgram:

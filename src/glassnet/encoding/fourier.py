@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from glassnet.arrays import Floats
-from glassnet.encoding.features import FourierFeature
+from glassnet.encoding.features import FourierFeature, HatFeature
 
 _BAND_WIDTH = 0.4  # either way, as a logarithm
 _BINS = np.linspace(-6, 6, 601)
@@ -52,6 +52,19 @@ def draw_fourier_features(
         for phase in (0.0, round(np.pi / 2, 4))
     )
     return features, gains.ravel()[strongest].repeat(2)
+
+
+def hats_at_levels(numbers: Floats, most: int, max_levels: int) -> tuple[HatFeature, ...]:
+    """For numbers with too few levels for short waves: a hat at each level but the outer two.
+
+    These follow any detail that the levels show, and are straight between them.
+    """
+    hats: list[HatFeature] = []
+    by_source = [np.unique(column.astype(np.float64).round(5)).tolist() for column in numbers.T]
+    for source, levels in sorted(enumerate(by_source), key=lambda own: len(own[1])):
+        if len(levels) <= max_levels and len(hats) + len(levels) - 2 <= most:
+            hats += [HatFeature(source, *levels[k : k + 3]) for k in range(len(levels) - 2)]
+    return tuple(hats)
 
 
 def _typical_gap(values: Floats) -> float:

@@ -33,6 +33,7 @@ class Candidate:
     frequencies: tuple[float, ...] = ()  # of its Fourier features
     fourier_count: int = 0  # the most of those that it takes
     by_periodogram: bool = False  # weighs them by the residuals of a pilot fit
+    takes_hats: bool = False  # in place of those that are too fast for an input's few levels
     components: int = 0  # takes so many whitened principal components of its features
     distilled_rows: int = 0  # learns from so many, which a larger model has labelled
     is_gaussian_process: bool = False  # is not trained, but solved for
@@ -185,8 +186,11 @@ def _hidden_layer_candidates(size: ProblemSize, config: RecipeConfig) -> list[Ca
         own = replace(config, work=work)
         return _bayes_candidate(hidden, activation, size, own, **traits) if hidden else None
 
-    def adam(hidden: Widths | None, activation: str, **traits: Any) -> Candidate | None:
-        return _adam_candidate(hidden, activation, size, config, **traits) if hidden else None
+    def adam(
+        hidden: Widths | None, activation: str, rate: float = config.learning_rate, **traits: Any
+    ) -> Candidate | None:
+        own = replace(config, learning_rate=rate)
+        return _adam_candidate(hidden, activation, size, own, **traits) if hidden else None
 
     # The list is the same for any number of inputs, so that one more never changes it abruptly.
     screened = config.screened_inputs if size.features > config.screened_inputs else None
@@ -206,8 +210,10 @@ def _hidden_layer_candidates(size: ProblemSize, config: RecipeConfig) -> list[Ca
         adam(
             config.detailed_relu,
             "relu",
+            config.careful_learning_rate,
             frequencies=config.detailed_frequencies,
             by_periodogram=config.weigh_by_periodogram,
+            takes_hats=True,
         ),
     ]
     return [candidate for candidate in offered if candidate]
@@ -293,7 +299,9 @@ def solver_settings(
             solver,
             size.loss,
             epochs,
-            learning_rate=config.learning_rate if solver == "adam" else config.sgd_learning_rate,
+            learning_rate=config.learning_rate
+            if solver == "adam"
+            else config.careful_learning_rate,
             schedule="cosine",
             warm_up=config.warm_up,
             momentum=config.momentum,

@@ -19,8 +19,8 @@ class ProcessConfig:
 
     max_rows: int = 4_000  # on more, its units are too few to compete
     max_features: int = 128  # each unit has two weights for each
-    kernel_rows: int = 300  # that choose the kernel: each evaluation costs their cube
-    evaluations: int = 20  # of the marginal likelihood: more change the error by under 1%
+    kernel_rows: int = 240  # that choose the kernel: each evaluation costs their cube
+    evaluations: int = 16  # of the marginal likelihood: more change the error by under 1%
     narrowing: float = 25.0  # so the narrow Gaussian's lengths are a fifth of the broad one's
     length_spread: float = 0.5  # free lengths overfit a small table
     variance_spread: float = 3.0
@@ -110,7 +110,7 @@ class RecipeConfig:
     max_epochs: int = 300  # more only memorises a small table
     batch_doubling_rows: tuple[int, ...] = (2_000, 5_000, 30_000)  # large batches run faster
     learning_rate: float = 0.02  # high, as a cosine schedule with a warm-up allows
-    sgd_learning_rate: float = 0.01
+    careful_learning_rate: float = 0.01  # for sgd, and for fine detail, which large steps blur
     warm_up: float = 0.05
     momentum: float = 0.9
     beta2: float = 0.99  # runs are too short for Adam's usual 0.999
@@ -123,6 +123,7 @@ class RecipeConfig:
     detailed_frequencies: tuple[float, ...] = (1.5, 4.0, 9.0, 20.0, 45.0)
     weigh_by_periodogram: bool = True  # detailed ones count only where a smooth pilot fit errs
     gaps_a_wave: float = 4.0  # a wave that spans fewer gaps in the data can swing between them
+    max_hat_levels: int = 30  # an input with more has gaps small enough for most of the waves
     max_fourier_features: int = 96  # more would outweigh the hidden layers
     max_feature_values: int = 100_000_000  # rows × features in memory for one network
     min_weights_for_fourier: int = 20_000  # under a tighter cap, weights are better spent on units

@@ -84,7 +84,8 @@ def _predict(
         candidate, epochs = one.result.candidate, one.result.candidate.settings.epochs
         epochs = min(epochs, max(ceil(epochs * config.holdout_work), config.holdout_min_epochs))
         brief = replace(candidate, settings=replace(candidate.settings, epochs=epochs))
-        tasks += [TrainingTask(replace(brief, stops_early=False), split) for split in splits]
+        brief, kernel = replace(brief, stops_early=False), one.result.networks[0][0].kernel
+        tasks += [TrainingTask(brief, split, kernel=kernel) for split in splits]
     trained = pool.train(search.scorer.data, tasks, "testing on unseen regions", 0.95)
     if not all(trained):
         return None

@@ -11,7 +11,7 @@ from msgspec import structs
 from glassnet.arrays import Floats, Ints, known_means
 from glassnet.encoding.components import principal_axes, whitening
 from glassnet.encoding.features import Features, ProductFeature, select_features
-from glassnet.encoding.fourier import draw_fourier_features
+from glassnet.encoding.fourier import draw_fourier_features, hats_at_levels
 from glassnet.fitting.candidates import Candidate
 from glassnet.fitting.config import RecipeConfig
 from glassnet.fitting.dataset import Dataset
@@ -127,8 +127,11 @@ def _with_fourier_features(
         config.gaps_a_wave,
         random,
     )
-    features = structs.replace(plain.features, fourier=fourier)
-    return replace(plain, features=features, gains=np.append(np.ones(values.shape[1]), gains))
+    room = (candidate.fourier_count - len(fourier)) * candidate.takes_hats
+    hats = hats_at_levels(values[:, : len(free)] * free, room, config.max_hat_levels)
+    gains = np.concatenate([np.ones(values.shape[1]), gains, np.ones(len(hats))])
+    features = structs.replace(plain.features, fourier=fourier, hats=hats)
+    return replace(plain, features=features, gains=gains)
 
 
 def _pilot_network(data: Dataset, examples: Examples, config: RecipeConfig, seed: int) -> Network:

@@ -12,7 +12,7 @@ from glassnet.fitting.candidates import Candidate
 from glassnet.fitting.config import FitOptions, RecipeConfig
 from glassnet.fitting.dataset import Dataset
 from glassnet.fitting.distillation import with_teachers_examples
-from glassnet.fitting.gaussian_process import fit_kernel, radial_basis_network
+from glassnet.fitting.gaussian_process import Kernel, fit_kernel, radial_basis_network
 from glassnet.fitting.initialization import initialized_network
 from glassnet.fitting.preprocessing import Preprocessing, choose_preprocessing
 from glassnet.fitting.splits import Split
@@ -35,7 +35,8 @@ class TrainedNetwork:
     preprocessing: Preprocessing
     rows: int  # that it learnt from
     test_sums: Floats  # the output layer's weighted sums, or logits, for the split's test rows
-    checkpoint: Checkpoint | None = None  # a Gaussian process has none
+    checkpoint: Checkpoint | None = None  # where its solver stopped,
+    kernel: Kernel | None = None  # or the kernel of the Gaussian process that it stores
 
     @property
     def losses(self) -> Floats:
@@ -52,6 +53,7 @@ class TrainingTask:
     candidate: Candidate
     split: Split
     warm_start: TrainedNetwork | None = None
+    kernel: Kernel | None = None  # for a Gaussian process, which then need not find its own
     required: bool = False  # done even after the caller has asked to stop
 
 
@@ -188,8 +190,11 @@ def _fit_gaussian_process(
     means = np.average(targets, axis=0, weights=weights)
     spread = np.sqrt(np.mean((targets - means) ** 2)) if data.is_classification else 1.0
     targets = (targets - means) / (spread + 1e-12)
-    some = random.permutation(len(train))[: process.kernel_rows]
-    kernel = fit_kernel(inputs[some], targets[some], data.weights_at(train[some]), process).kernel
+    if (kernel := task.kernel) is None:
+        some = random.permutation(len(train))[: process.kernel_rows]
+        kernel, _, _ = fit_kernel(
+            inputs[some], targets[some], data.weights_at(train[some]), process
+        )
     examples, (units,) = (inputs, targets, weights), candidate.hidden
     output = data.targets.output
     network = radial_basis_network(kernel, examples, units, output, process, random)
@@ -200,4 +205,4 @@ def _fit_gaussian_process(
         network.biases[-1][:] = slope * (means - 0.5)
     preprocessing = preprocessing.with_squares()
     sums = _output_sums(network, data.values(preprocessing.features, test))
-    return TrainedNetwork(network, preprocessing, len(train), sums)
+    return TrainedNetwork(network, preprocessing, len(train), sums, kernel=kernel)
