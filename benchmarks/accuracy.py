@@ -1,6 +1,7 @@
 """The error of `fit` with no settings, and its time, beside scikit-learn's models.
 
-    python -m benchmarks.accuracy DATA_FOLDER [uci nist simulated tasks groups xor rows]
+    python -m benchmarks.accuracy DATA_FOLDER [suite uci nist simulated knowledge small
+         tasks groups xor rows]
 
 docs/accuracy.md says where the data comes from and how the folder is laid out.
 """
@@ -9,24 +10,28 @@ import argparse
 import resource
 import warnings
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 from statistics import geometric_mean
 from time import perf_counter
 
 import numpy as np
+import pandas as pd
+from joblib import effective_n_jobs
 from scipy.stats import norm
-from sklearn.compose import TransformedTargetRegressor
+from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.gaussian_process import GaussianProcessRegressor
-from sklearn.gaussian_process.kernels import RBF, WhiteKernel
+from sklearn.gaussian_process.kernels import RBF, Matern, WhiteKernel
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import log_loss
 from sklearn.multioutput import MultiOutputRegressor
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
 import glassnet
 from benchmarks import accuracy_data as data
@@ -39,6 +44,9 @@ OURS, LOW, MLP, TREES, PROCESS, LINEAR = (
     "Gaussian process",
     "linear",
 )
+CATBOOST, REALMLP = "CatBoost", "RealMLP"
+EFFORTS = {OURS: "normal", LOW: "low", "effort high": "high"}
+PROCESS_ROWS = 1_300  # of a table in the suite
 PROCESS_NUMBERS = 8_000  # rows × inputs past which a Gaussian process takes too long
 
 
@@ -128,6 +136,158 @@ def uci(folder, options):
         if name in names and MLP in names:
             ratio = geometric_mean(means[name, set_][1] / means[MLP, set_][1] for set_ in sets)
             print(f"\nTime of {name} over the MLP's, geometric mean: {ratio:.2f}")
+
+
+def suite_peer(name, X, y):
+    """With its defaults. Text is one-hot encoded and blanks are filled, for all but CatBoost."""
+    is_classification = y.dtype.kind not in "if"
+    labels = X.select_dtypes(exclude="number").columns.tolist()
+    if name == CATBOOST:
+        import catboost
+
+        kind = catboost.CatBoostClassifier if is_classification else catboost.CatBoostRegressor
+        as_text = FunctionTransformer(lambda X: X.fillna(dict.fromkeys(labels, "")))
+        threads = {"thread_count": effective_n_jobs(-1), "allow_writing_files": False}
+        return make_pipeline(as_text, kind(cat_features=tuple(labels), verbose=0, **threads))
+    encoder = make_column_transformer(
+        (OneHotEncoder(handle_unknown="ignore", sparse_output=False), labels),
+        remainder=scaled(SimpleImputer(strategy="median")),
+    )
+    if name == REALMLP:
+        import pytabkit
+
+        if is_classification:
+            settings = {"val_metric_name": "cross_entropy", "use_ls": False}
+            return make_pipeline(encoder, pytabkit.RealMLP_TD_Classifier(**settings))
+        return make_pipeline(encoder, pytabkit.RealMLP_TD_Regressor())
+    if is_classification or len(y) > PROCESS_ROWS:
+        return None
+    lengths = np.ones(encoder.fit_transform(X).shape[1])
+    kernel = 1.0 * Matern(lengths, nu=2.5) + WhiteKernel(0.1)
+    return make_pipeline(encoder, GaussianProcessRegressor(kernel, normalize_y=True))
+
+
+def suite(folder, options):
+    """Each error over the least of the five peers' in scores.csv. Peers run again if named."""
+    scores = pd.read_csv(folder / "suite" / "scores.csv", index_col="name").iloc[:, 1:]
+    names = options.model or [OURS, LOW]
+
+    def error_and_seconds(name, set_):
+        losses, seconds = [], []
+        for X, y, X_test, y_test in data.suite_folds(folder, set_)[: options.splits]:
+            if name in EFFORTS:
+                model, taken = timed(partial(glassnet.fit, X, y, effort=EFFORTS[name]))
+            elif model := suite_peer(name, X, y):
+                taken = timed(partial(model.fit, X, y))[1]
+            else:
+                return np.nan, np.nan
+            losses.append(data.row_losses(model, X_test, y_test))
+            seconds.append(taken)
+        power = 0.5 if y.dtype.kind in "if" else 1
+        return np.concatenate(losses).mean() ** power / scores.loc[set_].min(), np.mean(seconds)
+
+    found = []
+
+    def rows():
+        for set_ in options.sets_among(scores.index):
+            stored = scores.loc[set_, ["catboost", "realmlp", "gaussian_process"]]
+            found.append([error_and_seconds(name, set_) for name in names])
+            found[-1] += [(error / scores.loc[set_].min(), np.nan) for error in stored]
+            yield set_, cells(found[-1])
+        yield "geometric mean", cells(np.exp(np.nanmean(np.log(found), axis=0)))
+
+    def cells(pairs):
+        written = (f"{ratio:.3f} ({seconds:.2f})" for ratio, seconds in pairs)
+        return [cell.removesuffix(" (nan)").removeprefix("nan") for cell in written]
+
+    stored = [f"{name}, as published" for name in (CATBOOST, REALMLP, PROCESS)]
+    table("Error over the best peer's (seconds)", [*names, *stored], rows())
+
+
+def knowledge(folder, options):
+    """Logarithms, curves as targets, counts, a direction and a tolerance, on known functions."""
+    random = np.random.default_rng(0)
+    unit, new = random.random((1000, 3)), random.random((2000, 3))
+
+    def power_law():
+        X, X_new = 10 ** (unit[:400] * [2, 3, 4]), 10 ** (new * [2, 3, 4])
+        y, truth = (np.prod(own ** [1.5, -0.7, 0.4], axis=1) for own in (X, X_new))
+        model = glassnet.fit(X, y * (1 + 0.01 * random.normal(size=400)))
+        return np.median(np.abs(model.predict(X_new) / truth - 1))
+
+    def oscillations():
+        t = np.linspace(0, 6, 120)
+        y, truth = (
+            (1 + X[:, :1]) * np.exp(-(0.1 + X[:, 1:2] / 2) * t) * np.cos((2 + 2 * X[:, 2:]) * t)
+            for X in (unit[:200], new)
+        )
+        errors = glassnet.fit(unit[:200], y).predict(new) - truth
+        return np.sqrt(np.mean(errors**2)) / truth.std()
+
+    def counts():
+        logs, truth = (
+            np.log(0.05) + np.log(140) * (X[:, 0] + np.sin(3 * X[:, 1]) * np.sqrt(X[:, 0])) / 2
+            for X in (unit, new)
+        )
+        model = glassnet.fit(unit, random.poisson(np.exp(logs)), loss="poisson")
+        return np.sqrt(np.mean((np.log(model.predict(new)) - truth) ** 2))
+
+    def direction():
+        def rising(X):
+            return np.tanh(6 * X[:, 0] - 3) * (1 + X[:, 1]) + np.sin(4 * X[:, 2]) - X[:, 1] ** 2
+
+        errors = np.zeros(2)
+        for X in np.split(unit[:900], 3):
+            y = rising(X) + 0.2 * random.normal(size=len(X))
+            models = glassnet.fit(X, y, monotonic={0: 1}), glassnet.fit(X, y)
+            errors += [rmse(model, new, rising(new)) for model in models]
+        return errors[0] / errors[1]
+
+    def ripples():
+        X, y, _, _ = next(data.uci_splits(folder, "concrete"))
+        mixes = np.unique(X[:, :-1], axis=0)
+        grid = np.column_stack([mixes.repeat(90, axis=0), np.tile(np.arange(1, 91), len(mixes))])
+        curves = glassnet.fit(X, y).predict(grid).reshape(-1, 90)
+        return np.mean((np.maximum.accumulate(curves, axis=1) - curves).max(axis=1) > 1)
+
+    def thermistor():
+        ohms, between = np.geomspace(300, 300_000, 150), np.geomspace(300, 300_000, 5000)
+        celsius, truth = (
+            1 / (1.129e-3 + 2.341e-4 * np.log(own) + 8.767e-8 * np.log(own) ** 3) - 273.15
+            for own in (ohms, between)
+        )
+        model = glassnet.fit(ohms, celsius, max_error=0.01)
+        return np.abs(model.predict(between) - truth).max(), model.describe()["weights"]
+
+    cases = {
+        "power law: median relative error": power_law,
+        "oscillations: RMSE over the deviation": oscillations,
+        "counts: RMS error of the log rate": counts,
+        "monotonic: RMSE over the free model's": direction,
+        "concrete: share of mixes that lose 1 MPa with age": ripples,
+        "thermistor within 0.01: worst error, weights": thermistor,
+    }
+    chosen = [one for one in cases.items() if options.sets_among([one[1].__name__])]
+    rows = ((name, [", ".join(map("{:.3g}".format, np.ravel(case())))]) for name, case in chosen)
+    table("Case", ["Figure"], rows)
+
+
+def small(folder, options):
+    """What a cap of 1,000 weights costs, on the first splits of each regression table."""
+    sets, ratios = data.every_set(folder), []
+
+    def rows():
+        for name in options.sets_among([*data.UCI, *data.suite_names(folder)]):
+            if sets[name][0][1].dtype.kind in "if":
+                losses = np.zeros(2)
+                for X, y, *test in sets[name][: options.splits]:
+                    models = glassnet.fit(X, y, max_weights=1000), glassnet.fit(X, y)
+                    losses += [data.row_losses(model, *test).sum() for model in models]
+                ratios.append(np.sqrt(losses[0] / losses[1]))
+                yield name, [f"{ratios[-1]:.2f}"]
+        yield "geometric mean", [f"{geometric_mean(ratios):.3f}"]
+
+    table("With 1,000 weights", ["RMSE over the default model's"], rows())
 
 
 def nist(folder, options):
@@ -237,7 +397,8 @@ class Options(argparse.Namespace):
 
 
 def main():
-    sections = {one.__name__: one for one in (uci, nist, simulated, tasks, groups, xor, rows)}
+    every = suite, uci, nist, simulated, knowledge, small, tasks, groups, xor, rows
+    sections = {one.__name__: one for one in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("sections", nargs="*", default=list(sections))

@@ -116,7 +116,8 @@ def every_set(folder):
 
 def row_losses(model, X, y):
     """Squared errors, or log losses with probabilities floored at 1e-4."""
-    if model.task == "regression":
+    classes = getattr(model, "classes_", getattr(model, "classes", None))
+    if classes is None or not len(classes):
         return ((model.predict(X) - y) ** 2).reshape(len(y), -1).mean(axis=1)
-    given = (model.predict_proba(X) * (y[:, None] == np.array(model.classes))).sum(axis=1)
+    given = (model.predict_proba(X) * (y[:, None] == np.array(classes))).sum(axis=1)
     return -np.log(np.maximum(given, 1e-4))

@@ -14,6 +14,7 @@ from glassnet.fitting.dataset import Dataset
 from glassnet.fitting.extrapolation import cover_rows, distances_to_training, fit_slopes
 from glassnet.fitting.holdouts import Holdout
 from glassnet.fitting.noise import fit_noise, student_widths
+from glassnet.fitting.refit import refit_gain
 from glassnet.fitting.search import SearchResult
 from glassnet.fitting.selection import Selection
 from glassnet.fitting.splits import held_out_rows
@@ -56,6 +57,7 @@ def calibrate(
     correlations = np.array([scorer.serial_correlation(column) for column in residuals.T])
     # The model has more networks than those that left these residuals.
     factors = np.clip(1 - selection.surplus / (held.mean(held.residuals**2) + 1e-30), 0.7, 1.5)
+    factors *= refit_gain(selection, config) if data.validation is None else 1
     factors *= 1 + config.horizon_growth * correlations
 
     inputs = np.sort(np.argsort(-effects, kind="stable")[: config.noise_inputs])

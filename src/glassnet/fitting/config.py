@@ -44,9 +44,10 @@ class RecipeConfig:
     max_log_columns: int = 100  # a pilot on more would learn too little to choose by
     log_pilot_rows: int = 200
     log_pilot_evaluations: int = 12
+    log_noise_bands: int = 4  # of the predictions, each with a noise level of its own
     log_input_margin: float = 0.05  # of log-likelihood a row, to overrule the inputs' own skew
-    log_target_gain: float = 0.15  # the same, for predicting a median in place of the mean
-    log_error_standard_errors: float = 1.0  # by which a target's log may raise its squared error
+    log_target_gain: float = 0.2  # the same, for predicting a median in place of the mean
+    log_gain_a_standard_error: float = 0.15  # and more, as far as the squared error rises
     near_zero: float = 0.05  # of a target's greatest value. If none is negative,
     crowded_share: float = 0.15  # and this share of them is that near, 0 is taken as a limit
 
@@ -160,8 +161,10 @@ class RecipeConfig:
     interpolator_networks: int = 5
     close_fit: tuple[float, float] = (0.01, 0.1)  # a share of the variance, or a log loss
     warm_start: bool = True  # the final networks go on from the folds' networks,
-    refit_descent_share: float = 0.4  # so Adam needs only this share of its epochs,
-    refit_tol_factor: float = 30  # and the other solvers can stop sooner
+    refit_tol_factor: float = 30  # so the full-batch solvers can stop sooner,
+    refit_descent_share: tuple[float, float] = (0.4, 1.6)  # and Adam needs this share of its epochs
+    precise_loss: float = 0.02  # of the variance: below it, that share grows, as more is to be had
+    refit_gain_exponent: float = 0.15  # the squared error falls as this power of that share
     stuck_loss_factor: float = 2.0  # a network whose loss is this far behind is left out
 
     # Small models
@@ -187,12 +190,12 @@ class RecipeConfig:
 
     # Calibration
     calibration_rows: int = 4_000
-    noise_inputs: int = 8  # the most influential ones: more would fit chance
+    noise_inputs: int = 4  # the most influential ones: more would fit chance
     noise_min_rows: int = 40  # for the noise to be told apart from place to place
     noise_max_targets: int = 10
     noise_folds: int = 4
-    noise_units: int = 4
-    noise_rounds: int = 8  # of Fisher scoring
+    noise_units: int = 6
+    noise_rounds: int = 12  # of Fisher scoring
     noise_ceiling: float = 3.0  # in the target's deviations, as are the next two
     distance_ceiling: float = 1.3  # far from the rows, a prediction is about as good as the mean
     disagreement_ceiling: float = 2.0  # or worse, if the networks swing wildly there

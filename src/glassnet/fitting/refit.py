@@ -58,7 +58,8 @@ def refit(
 
     finals: list[TrainedNetwork | None] = [None] * len(starts)
     if not plan.validating:
-        tasks = [_refit_task(chosen.result, start, plan.rows, config) for chosen, start in starts]
+        share = _descent_share(selection, config)
+        tasks = [_refit_task(one.result, start, plan.rows, share, config) for one, start in starts]
         finals = pool.train(data, tasks, "training on every row", 0.9)
         if not any(finals) and not pool.stopped:
             raise pool.divergence
@@ -77,8 +78,26 @@ def refit(
     return ensembles
 
 
+def _descent_share(selection: Selection, config: RecipeConfig) -> float:
+    """Of its epochs in the search, what Adam gets in the refit. Precise data repay more."""
+    least, most = config.refit_descent_share
+    loss = selection.loss / selection.predictions.shape[1] + 1e-30
+    return float(np.clip(least * np.sqrt(config.precise_loss / loss), least, most))
+
+
+def refit_gain(selection: Selection, config: RecipeConfig) -> float:
+    """The share of the folds' squared error that is left after a longer refit."""
+    longer = _descent_share(selection, config) / config.refit_descent_share[0]
+    descents = (one for one in selection.chosen if one.result.candidate.settings.weight_decay)
+    return float(longer ** (-config.refit_gain_exponent * sum(one.weight for one in descents)))
+
+
 def _refit_task(
-    result: CandidateResult, start: TrainedNetwork | None, rows: Ints, config: RecipeConfig
+    result: CandidateResult,
+    start: TrainedNetwork | None,
+    rows: Ints,
+    descent_share: float,
+    config: RecipeConfig,
 ) -> TrainingTask:
     candidate, settings, split = result.candidate, result.candidate.settings, Split(rows, rows[:0])
     if candidate.stops_early:  # with no rows left to watch, run as long as was best on the folds
@@ -91,7 +110,7 @@ def _refit_task(
         return TrainingTask(candidate, split)
     seen = start.rows / len(rows)
     if settings.solver in DESCENT:
-        epochs = settings.epochs * config.refit_descent_share * seen ** (1 - config.work_exponent)
+        epochs = settings.epochs * descent_share * seen ** (1 - config.work_exponent)
         settings = replace(settings, epochs=ceil(epochs))
     else:
         epochs = max(config.patience, ceil(settings.epochs * seen))

@@ -95,18 +95,23 @@ def _leave_one_out(
 ) -> tuple[Floats, Floats]:
     """Return the rows' log-likelihoods and squared errors, both in the user's units."""
     kept = [one.name not in knowledge.target_periods for one in schema.targets]
-    columns = tuple(column for column, own in zip(schema.targets, kept, strict=True) if own)
-    logged = np.array([column.name in knowledge.log_targets for column in columns])
+    scored = tuple(column for column, own in zip(schema.targets, kept, strict=True) if own)
+    logged = np.array([column.name in knowledge.log_targets for column in scored])
     transforms, targets = tuple(TargetTransform(bool(own)) for own in logged), targets[:, kept]
     rows = np.arange(len(inputs))
-    encoded = encode_targets(columns, targets, rows, None, True, transforms=transforms)
+    encoded = encode_targets(scored, targets, rows, None, True, transforms=transforms)
     features = standardized_features(
         schema.inputs, inputs, True, knowledge.log_inputs, knowledge.input_periods
     )
     process = replace(config.process, evaluations=config.log_pilot_evaluations)
     values = encoded.values - encoded.values.mean(axis=0, dtype=np.float64)
     _, residuals, variances = fit_kernel(features.values(inputs), values, None, process)
-    variances = variances * (residuals**2 / variances).mean(axis=0) + 1e-30
+    # The model's noise will vary with its prediction, so uneven noise alone is no case for a log.
+    order = np.argsort(values - residuals, axis=0)
+    variances, columns = variances + 0 * residuals, np.arange(values.shape[1])
+    for band in np.array_split(order, max(1, min(config.log_noise_bands, len(order) // 15))):
+        own = variances[band, columns]
+        variances[band, columns] = own * (residuals[band, columns] ** 2 / own).mean(axis=0) + 1e-30
     likelihoods = -np.log(variances) / 2 - residuals**2 / variances / 2
     if encoded.is_classification:
         return likelihoods, residuals**2
@@ -118,13 +123,13 @@ def _leave_one_out(
 def _logs_are_better(
     before: tuple[Floats, Floats], after: tuple[Floats, Floats], alike: bool, config: RecipeConfig
 ) -> list[bool]:
-    """For each target: clearly likelier, with no clearly larger error. `alike`, for all or none."""
+    """For each target: likelier, and the more so if its error is larger. `alike`, for all or none."""
     gains, losses = after[0] - before[0], after[1] - before[1]
     if alike:
         gains, losses = (one.mean(axis=1)[:, None] + 0 * one for one in (gains, losses))
-    luck = losses.std(axis=0) / np.sqrt(len(losses))
-    harmless = losses.mean(axis=0) <= config.log_error_standard_errors * luck
-    return list((gains.mean(axis=0) > config.log_target_gain) & harmless)
+    harm = losses.mean(axis=0) * np.sqrt(len(losses)) / (losses.std(axis=0) + 1e-300)
+    needed = config.log_target_gain + config.log_gain_a_standard_error * harm.clip(0, 3)
+    return list(gains.mean(axis=0) > needed)
 
 
 def target_transforms(
