@@ -49,7 +49,8 @@ class Candidate:
     @property
     def low_variance(self) -> bool:
         """Whether it changes little from one sample of rows to another, however few they are."""
-        return self.is_gaussian_process or self.settings.weight_decay > 0
+        decays = self.settings.weight_decay > 0 and self.settings.loss != "poisson"
+        return self.is_gaussian_process or decays
 
     def weight_count(self, size: "ProblemSize") -> int:
         """The most weights that one of its networks can have in the model."""
@@ -159,6 +160,8 @@ def _without_unsuitable(
     small = size.rows <= config.process.max_rows and size.features <= config.process.max_features
     if not (least_squares and small and options.leaves_design_free):
         config = replace(config, gaussian_process=False)
+    if least_squares and not size.is_monotonic:
+        config = replace(config, narrow_tanh=())
     if not size.is_monotonic:
         return replace(config, monotonic_tanh=None)
     # These have units that rise and fall, or mix the inputs before any sign could be held.
@@ -198,6 +201,7 @@ def _hidden_layer_candidates(size: ProblemSize, config: RecipeConfig) -> list[Ca
     components = min(config.input_components, size.features, 1 + size.rows // 3)
     offered = [
         _tiny_candidate(size, config),
+        *(bayes(hidden, "tanh", max_inputs=screened) for hidden in config.narrow_tanh),
         bayes(config.shallow_tanh, "tanh", max_inputs=screened),
         bayes(config.deep_tanh, "tanh", max_inputs=screened, deskewed=config.deskew),
         bayes(config.greedy_sin, "sin", init="greedy", work=placed_work),
@@ -205,6 +209,7 @@ def _hidden_layer_candidates(size: ProblemSize, config: RecipeConfig) -> list[Ca
         bayes(config.component_tanh, "tanh", components=components),
         _process_candidate(size, config) if config.gaussian_process else None,
         _distilled_candidate(config.distilled_silu, size, config),
+        adam(config.monotonic_tanh, "tanh"),
         adam(config.monotonic_tanh, "tanh", frequencies=config.smooth_frequencies),
         adam(config.smooth_silu, "silu", frequencies=config.smooth_frequencies),
         adam(

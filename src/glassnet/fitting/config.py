@@ -81,6 +81,7 @@ class RecipeConfig:
     smooth_silu: Widths | None = (64, 64, 64)
     detailed_relu: Widths | None = (64, 64, 64)
     component_tanh: Widths | None = (4,)
+    narrow_tanh: tuple[Widths, ...] = ((4,), (6, 6))  # smooth, where a Gaussian process cannot be
     monotonic_tanh: Widths | None = (48, 48)
     distilled_silu: Widths | None = (96, 96)
     gaussian_process: bool = True
@@ -247,6 +248,8 @@ CONFIGS = {
         shallow_tanh=(10,),
         deep_tanh=None,
         unscreened_tanh=None,
+        narrow_tanh=((4,),),
+        monotonic_tanh=(24, 24),
         smooth_silu=(32, 32),
         detailed_relu=None,
         adam_copies=1,

@@ -123,7 +123,7 @@ def _leave_one_out(
 def _logs_are_better(
     before: tuple[Floats, Floats], after: tuple[Floats, Floats], alike: bool, config: RecipeConfig
 ) -> list[bool]:
-    """For each target: likelier, and the more so if its error is larger. `alike`, for all or none."""
+    """For each target, or if `alike` for all: likelier, and the more so if its error is larger."""
     gains, losses = after[0] - before[0], after[1] - before[1]
     if alike:
         gains, losses = (one.mean(axis=1)[:, None] + 0 * one for one in (gains, losses))
