@@ -31,7 +31,7 @@ def trials(rows):
     table["y"] = 3 * other + x**2 + (site == "north") + random.normal(0, 0.1, rows)
     table["grade"] = np.where(x > 0.5, LABEL, np.where(table[TAG] > 0, "high", "low"))
     table.loc[SLIP, "y"] += 8
-    table.loc[3, "y"] = np.nan
+    table.loc[3, ["y", "other"]] = np.nan
     return table.assign(**{r"\constant": 1, "-spare": noise})
 
 
@@ -163,12 +163,15 @@ def test_the_plots_suit_the_model(folder, kind, captions):
     assert ("Confusion" in found) != ("Residuals" in found)
 
 
-def test_its_command_gives_the_same_model(folder, tmp_path, monkeypatch):
+def test_its_command_gives_the_same_model_and_notes(folder, tmp_path, monkeypatch, capsys):
     shutil.copy(folder / "my data.csv", tmp_path)
     monkeypatch.chdir(tmp_path)
     program, *arguments = shlex.split(read(folder / "regression.html").pre.text)
     assert (program, arguments[-2]) == ("glassnet", "--report")
     assert run(arguments[:-2]) == 0
+    notes = capsys.readouterr().err
+    assert run(arguments) == 0
+    assert capsys.readouterr().err == f"{notes}note: saved the report as regression.html\n"
     assert Path("regression.json").read_bytes() == (folder / "regression.json").read_bytes()
 
 

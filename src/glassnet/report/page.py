@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from glassnet import __version__
 from glassnet.files import replacing
-from glassnet.model.model import Model, state_of
+from glassnet.model.model import Model, state_of, without_notes
 from glassnet.model.summary import counted, weight_count
 from glassnet.report import charts, tables
 from glassnet.report.predictions import predictions_for
@@ -38,7 +38,7 @@ def write_report(
 ) -> None:
     """Write the report of a model that was fitted to X and y."""
     with matplotlib.style.context("default"):  # the user's own style might not suit a white page
-        content = _content(model, X, y, provenance)
+        content = _content(without_notes(model), X, y, provenance)  # the fit has given its own
     pages = Environment(
         loader=PackageLoader("glassnet", "report"),
         autoescape=True,
