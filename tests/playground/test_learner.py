@@ -57,6 +57,20 @@ def test_recovery_keeps_what_was_learnt_and_skips_weights_that_were_already_brok
     assert client.curves[0][-1][0] <= 100
 
 
+@pytest.mark.parametrize("trained", [0, 20])
+def test_walked_steps_that_diverge_have_the_same_way_back(trained):
+    client = Client("data=sine&rival=adam")
+    sound = client.train(trained)
+    client.change(learning_rate=10)
+    for _ in range(8):
+        client.do("step", select={"walking": True})
+    assert [frame["ending"] for frame in client.frames] == ["diverged", ""]
+    client.change(learning_rate=client.frame["safe_rate"])
+    assert (client.frame["weights"], client.frame["rolled_back"]) == (sound["weights"], True)
+    assert (client.frames[1]["weights"] == sound["weights"]) == (trained == 0)
+    assert client.train(200)["training_loss"] < sound["training_loss"]
+
+
 def test_one_racer_diverges_and_the_other_goes_on():
     client = Client("data=sine&rival=sgd&rival_rate=10")
     client.train(20)

@@ -67,6 +67,7 @@ class Learner:
     safe_rate: float | None = None  # after divergence, a learning rate that was tried and works
     rolled_back: bool = False  # whether it has just gone back to `last_sound`
     last_sound: "Learner | None" = None
+    first_loss: float | None = None  # from before any training or step
     last_step: StepTrace | None = None  # if the latest change of the weights was a `GradientStep`
     # The solver's memory. It is the one mutable part, and is used only if it is still at `epoch`.
     run: Run | None = None
@@ -105,9 +106,13 @@ class Learner:
         return trace_step(self.network, X[row], y[row], learning_rate, self.settings["loss"])
 
     def with_step(self, row: int, learning_rate: float) -> "Learner":
-        trace = self.trace(row, learning_rate)
+        """Take the step. It can diverge as training can, and then has the same way back."""
+        trace, before = self.trace(row, learning_rate), self._checkpointed()
         log = (*self.log, GradientStep(row, learning_rate, trace.loss))
-        return self._restarted(network=trace.after, log=log, last_step=trace)
+        after = before._restarted(network=trace.after, log=log, last_step=trace)
+        if after.ending or not _is_runaway(after.losses[0], after.first_loss):
+            return after
+        return replace(after, ending="diverged", safe_rate=after._find_safe_rate())
 
     def trained(self, epochs: int) -> "Learner":
         """Train for this many epochs, or for as many as fit into a frame."""
@@ -118,6 +123,7 @@ class Learner:
             return self._with_new_run().trained(epochs)
         run, epoch, curve = self.run, self.epoch, list(self.curve)
         first = epoch - run.epoch
+        loss_at_start = next(loss for at, loss, _ in reversed(curve) if at <= first)
         goal, chunk, deadline, ending = epoch + epochs, 1, perf_counter() + _SECONDS_A_FRAME, ""
         while epoch < goal and not ending and (chunk == 1 or perf_counter() < deadline):
             next_point = _CURVE_EPOCHS[bisect_right(_CURVE_EPOCHS, epoch)]
@@ -130,7 +136,7 @@ class Learner:
             epoch, chunk = first + run.epoch, 2 * chunk
             if epoch == next_point:
                 curve.append((epoch, *self._losses_of(run.network)))
-                ending = "diverged" if self._is_runaway(curve[-1], first) else ""
+                ending = "diverged" if _is_runaway(curve[-1][1], loss_at_start) else ""
             if run.done and not ending:
                 ending = history_of(run, (*self.data.training, None)).stop_reason
         return replace(
@@ -157,19 +163,22 @@ class Learner:
         ending = self.ending if self.ending == "diverged" else ""
         return replace(self, run=None, ending=ending, **changes)
 
+    def _checkpointed(self) -> "Learner":
+        """Remember the present weights as the ones to go back to, if they are sound."""
+        loss = _or_infinity(self.losses[0])
+        first_loss = loss if self.first_loss is None else self.first_loss
+        now = replace(self, first_loss=first_loss, rolled_back=False)
+        if self.last_sound and (self.ending or loss > _SOUND * first_loss):
+            return now
+        return replace(now, last_sound=replace(now, run=None, last_sound=None))
+
     def _with_new_run(self) -> "Learner":
-        curve = (*self.curve, (self.epoch, *self.losses))
-        sound = not self.last_sound or _training_loss(curve[-1]) <= _SOUND * _training_loss(
-            curve[0]
-        )
         return replace(
-            self,
+            self._checkpointed(),
             run=self._new_run(self.network, self.settings, limits.PLAYGROUND_EPOCHS),
             log=(*self.log, TrainCall(self.settings, self.data.dataset.training)),
-            curve=curve,
-            last_sound=replace(self, run=None, last_sound=None) if sound else self.last_sound,
+            curve=(*self.curve, (self.epoch, *self.losses)),
             last_step=None,
-            rolled_back=False,
         )
 
     def _new_run(self, network: Network, settings: dict[str, Any], epochs: int) -> Run:
@@ -183,18 +192,13 @@ class Learner:
         )
         return training, test
 
-    def _is_runaway(self, point: CurvePoint, first_epoch: int) -> bool:
-        """The solver itself gives up only much later, when the weights are far beyond repair."""
-        at_start = next(one for one in reversed(self.curve) if one[0] <= first_epoch)
-        return _training_loss(point) > _RUNAWAY * max(1.0, _training_loss(at_start))
-
     def _find_safe_rate(self) -> float | None:
         """Divide the learning rate by 10 until a short trial from the sound weights succeeds."""
         if "learning_rate" not in self.settings or self.last_sound is None:
             return None
         start, rate = self.last_sound.network, self.settings["learning_rate"]
         # Weights that were well trained may get a little worse with any rate.
-        bar = max(_training_loss(self.curve[0]), self._losses_of(start)[0] or 0)
+        bar = max(_or_infinity(self.first_loss), self._losses_of(start)[0] or 0)
         for _ in range(_TRIAL_RATES):
             rate = float(f"{rate / 10:g}")
             trial = self._new_run(start, self.settings | {"learning_rate": rate}, _TRIAL_EPOCHS)
@@ -202,11 +206,15 @@ class Learner:
                 trial.complete()
             except DivergedError:
                 continue
-            if _training_loss((0, *self._losses_of(trial.network))) < bar:
+            if _or_infinity(self._losses_of(trial.network)[0]) < bar:
                 return rate
         return None
 
 
-def _training_loss(point: CurvePoint) -> float:
-    loss = point[1]
+def _is_runaway(loss: float | None, at_start: float | None) -> bool:
+    """The solver itself gives up only much later, when the weights are far beyond repair."""
+    return _or_infinity(loss) > _RUNAWAY * max(1.0, _or_infinity(at_start))
+
+
+def _or_infinity(loss: float | None) -> float:
     return loss if loss is not None and isfinite(loss) else float("inf")

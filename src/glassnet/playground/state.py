@@ -105,10 +105,13 @@ def changed_by_hand(state: State, racer: int, change: Callable[[Learner], Learne
     """Change one learner's weights. Before training, change all, so that a race stays fair."""
     learners = list(state.learners)
     learners[racer] = changed = change(learners[racer])
-    if _has_trained(state) or changed.ending:
+    if _has_trained(state):
         return replace(state, learners=tuple(learners))
-    shared = tuple(replace(changed, settings=one.settings) for one in learners)
-    return replace(state, start=changed, learners=shared)
+    # One that has diverged will go back to its last sound weights, so the race starts from those.
+    start = changed.last_sound if changed.ending and changed.last_sound else changed
+    shared = [replace(start, settings=one.settings) for one in learners]
+    shared[racer] = changed
+    return replace(state, start=start, learners=tuple(shared))
 
 
 def require_points(state: State) -> None:
