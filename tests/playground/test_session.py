@@ -1,6 +1,7 @@
 import base64
 import io
 import zipfile
+from importlib.resources import files
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from playground.client import AWKWARD, Client, trials
 
 import glassnet
 from glassnet import limits
+from glassnet.exporters.formats import FORMATS
 from glassnet.playground.configuration import FEATURES
 from glassnet.vocabulary import SOLVERS
 
@@ -81,7 +83,10 @@ def test_the_model_predicts_the_picture_from_the_raw_inputs(client, data, tmp_pa
 def test_every_export_downloads(client):
     client.change(features=FEATURES)
     assert zipfile.ZipFile(io.BytesIO(client.download("c"))).namelist() == ["model.c", "model.h"]
-    assert all(len(client.download(suffix)) > 500 for suffix in ("js", "onnx", "xlsx", "txt"))
+    page = (files("glassnet.playground") / "static" / "index.html").read_text("utf-8")
+    for suffix in FORMATS:
+        assert f'<button value="{suffix[1:]}">' in page
+        assert len(client.download(suffix[1:])) > 500
     exec(client.download("py"), names := {})
     assert sum(names["predict"]([0.5, -1])) == pytest.approx(1)
 
