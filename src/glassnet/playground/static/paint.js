@@ -30,6 +30,16 @@ export function clearedCanvas(canvas, { opaque = true } = {}) {
 
 export const planeOf = (base64) => new Float32Array(bytesOf(base64).buffer);
 
+// Every strength of each class's colour as one pixel's four bytes, since a frame has 20,000 or more.
+const STRENGTHS = 256;
+const PALETTE = new Uint32Array(
+  Uint8Array.from(
+    Array.from({ length: CLASSES.length * STRENGTHS }, (_, step) => [
+      ...rgbOf(step / STRENGTHS),
+      255,
+    ]).flat(),
+  ).buffer,
+);
 const scratch = new Map();
 
 /** `shade(pixel)` gives a class's number plus a strength below 1. Row 0 is at the bottom. */
@@ -40,13 +50,11 @@ export function drawField(context, { left, top, width, height }, pixels, shade) 
     scratch.set(side, [tile, tile.createImageData(side, side)]);
   }
   const [tile, image] = scratch.get(side);
-  for (let pixel = 0; pixel < pixels; pixel++) {
-    const found = shade(pixel) || 0;
-    const [colour, strength] = [RGB[Math.floor(found)], found % 1];
-    const at = 4 * ((side - 1 - Math.floor(pixel / side)) * side + (pixel % side));
-    for (let part = 0; part < 3; part++)
-      image.data[at + part] = 255 + strength * (colour[part] - 255);
-    image.data[at + 3] = 255;
+  const colours = new Uint32Array(image.data.buffer);
+  for (let row = 0; row < side; row++) {
+    const start = (side - 1 - row) * side;
+    for (let column = 0; column < side; column++)
+      colours[start + column] = PALETTE[Math.floor(STRENGTHS * shade(row * side + column)) || 0];
   }
   tile.putImageData(image, 0, 0);
   context.drawImage(tile.canvas, left, top, width, height);
@@ -56,11 +64,12 @@ export function drawField(context, { left, top, width, height }, pixels, shade) 
 export const signedShade = (value, strength) =>
   (value > 0) + strength * Math.min(1, Math.abs(value));
 
-/** A shade as a CSS colour. */
-export function colourOf(shade) {
-  const parts = RGB[Math.floor(shade)].map((part) => Math.round(255 + (shade % 1) * (part - 255)));
-  return `rgb(${parts})`;
+function rgbOf(shade) {
+  return RGB[Math.floor(shade)].map((part) => Math.round(255 + (shade % 1) * (part - 255)));
 }
+
+/** A shade as a CSS colour. */
+export const colourOf = (shade) => `rgb(${rgbOf(shade)})`;
 
 export function drawLine(context, points, colour, width, dashes = []) {
   context.beginPath();
