@@ -106,6 +106,20 @@ def test_on_a_diverged_network_the_check_is_honest(visit):
     tab.click(*["#apply"] * 8)
     assert "not checked" in tab.text("#chain")
     assert "has diverged" in tab.text("#working")
+    tab.click("#advice")
+    assert (tab.loss < 1, "agrees" in tab.text("#chain")) == (True, True)
+
+
+@pytest.mark.parametrize(
+    ("address", "stage", "width"),
+    [("data=spirals&learning_rate=0.00001", 8, 1440), ("data=xor", 2, 390)],
+)
+def test_no_number_is_cut_off_at_the_diagrams_edge(visit, address, stage, width):
+    tab = visit(address, size=(width, 800))
+    tab.click("#open-walk", *["#next"] * stage)
+    texts, visible = tab.drawn("#diagram"), tab["#diagram-scroller"].bounding_box()["width"]
+    assert len(texts) > 8
+    assert all(0 <= one["left"] < one["right"] <= visible for one in texts)
 
 
 @pytest.mark.parametrize("address", ["data=xor", "data=xor&rival=adam"])

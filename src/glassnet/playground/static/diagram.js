@@ -27,9 +27,10 @@ export function setUpDiagram(store) {
   const draw = (state) => {
     const sizes = state.frames[0].neurons.map((layer) => layer.length);
     const cleared = clearedCanvas(canvas);
-    const facts = [state.data, String(sizes), cleared.width, cleared.height];
+    const walking = Boolean(state.walk);
+    const facts = [state.data, String(sizes), cleared.width, cleared.height, walking];
     if (facts.some((fact, index) => fact !== laidOutFor[index])) {
-      [layout, laidOutFor] = [layOut(cleared, sizes, state.data), facts];
+      [layout, laidOutFor] = [layOut(cleared, sizes, state.data, walking), facts];
       $("layers").style.padding = `0 ${layout.margins[1]}px 0 ${layout.margins[0]}px`;
     }
     drawNetwork(cleared, layout, state, hovered);
@@ -107,7 +108,7 @@ function drawNetwork({ context, width, height, em }, layout, state, hovered) {
   const lift = walk ? 0.7 * em : 0; // clear of the numbers
   for (const { lines, x, y, align } of layout.captions)
     drawLines(context, em, lines, x, y - lift, align, INK);
-  if (walk) return drawWalk(context, em, layout, walk, [hovered, chosen]);
+  if (walk) return drawWalk({ context, width, em }, layout, walk, [hovered, chosen]);
 
   const [edge, tile] = [layout.edges, tiles].map((all) =>
     all.find(({ place }) => samePlace(place, hovered)),
@@ -121,7 +122,7 @@ function drawNetwork({ context, width, height, em }, layout, state, hovered) {
 }
 
 /** `pointedAt` are the places whose neuron gets the labels in a crowded layer, best first. */
-function drawWalk(context, em, { tiles, edges, row }, walk, pointedAt) {
+function drawWalk({ context, width, em }, { tiles, edges, row }, walk, pointedAt) {
   for (const edge of edges.filter(({ place }) => walk.lines[place.layer])) {
     const { layer, source, neuron } = edge.place;
     const [sources, neurons] = [tiles[layer].length, tiles[layer + 1].length];
@@ -134,7 +135,10 @@ function drawWalk(context, em, { tiles, edges, row }, walk, pointedAt) {
   }
   for (const { place, x, y, half } of tiles.flat()) {
     const words = walk.neurons[place.layer + 1][place.neuron];
-    if (words) drawTag(context, em, words, x, y + Math.max(0, half - 0.8 * em), "white", INK);
+    if (!words) continue;
+    const reach = tagWidth(context, em, words) / 2;
+    const inside = Math.min(Math.max(x, reach), width - reach);
+    drawTag(context, em, words, inside, y + Math.max(0, half - 0.8 * em), "white", INK);
   }
 }
 
@@ -175,8 +179,10 @@ function drawTile(context, { x, y, half }, plane, { flat, bounded, marked }) {
   }
 }
 
+const tagWidth = (context, em, words) => context.measureText(words).width + 0.6 * em;
+
 function drawTag(context, em, words, x, y, ink, paper = "white") {
-  const width = context.measureText(words).width + 0.6 * em;
+  const width = tagWidth(context, em, words);
   context.beginPath();
   context.roundRect(x - width / 2, y - 0.65 * em, width, 1.3 * em, 4);
   Object.assign(context, { fillStyle: paper, strokeStyle: LINE, lineWidth: 1 });

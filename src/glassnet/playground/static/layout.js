@@ -3,6 +3,7 @@
 import { widthOf, wrapped } from "./paint.js";
 
 const NAME_GAP = 5;
+const WALK_MARGIN = 3.2; // in ems, from the middle of an outer column to the edge
 
 export const samePlace = (one, other) =>
   one.layer === other?.layer && one.source === other.source && one.neuron === other.neuron;
@@ -11,8 +12,11 @@ export const samePlace = (one, other) =>
 export const between = ({ from, to }, along) =>
   from.map((start, side) => start + along * (to[side] - start));
 
-/** `sizes` counts each column's neurons, the inputs first. An input's layer is −1. */
-export function layOut({ context, width, height, em }, sizes, { labels, classes }) {
+/**
+ * `sizes` counts each column's neurons, the inputs first. An input's layer is −1. In a walk the
+ * outer columns move out to the edges, which leaves more room for the numbers on the lines.
+ */
+export function layOut({ context, width, height, em }, sizes, { labels, classes }, walking) {
   const row = Math.min(height / Math.max(...sizes), 10 * em);
   const halfIn = (column) => Math.floor(Math.min(0.4 * row, 0.22 * column, 3 * em));
   const most = Math.max(1, Math.min(4, Math.floor(row / (1.25 * em))));
@@ -24,8 +28,8 @@ export function layOut({ context, width, height, em }, sizes, { labels, classes 
   let column = width / sizes.length;
   for (let pass = 0; pass < 3; pass++) {
     names.forEach((some, side) => {
-      const needed = widthOf(context, some.flat()) + NAME_GAP + 2;
-      margins[side] = Math.max(0, needed - (column / 2 - halfIn(column)));
+      const needed = halfIn(column) + widthOf(context, some.flat()) + NAME_GAP + 2;
+      margins[side] = Math.max(needed, walking ? WALK_MARGIN * em : column / 2) - column / 2;
     });
     column = (width - margins[0] - margins[1]) / sizes.length;
   }

@@ -63,9 +63,15 @@ function show({ walk, selection: { stage, row, weight }, settings }) {
   $("chain").replaceChildren(element("p", {}, heading), ...chain.map(equation));
 }
 
+/** Browsers may break a line after a slash, which would cut a derivative in two. */
+const unbroken = (text) =>
+  text
+    .split(/(∂\S+)/)
+    .map((part, index) => (index % 2 ? element("span", { className: "derivative" }, part) : part));
+
 function equation({ name, sides, remark }) {
   const lines = sides.map((side, index) =>
-    element(index === sides.length - 1 ? "b" : "span", {}, `= ${side}`),
+    element(index === sides.length - 1 ? "b" : "span", {}, ...unbroken(`= ${side}`)),
   );
   const check = remark ? [element("small", {}, remark)] : [];
   return element("div", { className: "equation" }, element("span", {}, name), ...lines, ...check);
