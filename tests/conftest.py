@@ -12,7 +12,9 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="module")
 def browser():
     sync_api = pytest.importorskip("playwright.sync_api")
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    # The headless shell is much the quickest, since it draws no browser window around each page.
+    names = ("chromium-headless-shell", "chromium", "chromium-browser")
+    chromium = next(filter(None, map(shutil.which, names)), None)
     if chromium is None:
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("Chromium is not on PATH")
     with sync_api.sync_playwright() as playwright:
