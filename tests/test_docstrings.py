@@ -13,7 +13,7 @@ def explained(docstring, section):
     """The names that have a description. One entry may name several, as in `X, y : array`."""
     entries = parse(docstring, DocstringStyle.NUMPYDOC).params
     return {
-        name.strip()
+        name.strip(" *")
         for entry in entries
         if entry.args[0] in section and entry.description
         for name in entry.arg_name.split(",")
@@ -21,7 +21,8 @@ def explained(docstring, section):
 
 
 @pytest.mark.parametrize(
-    "name", ["fit", "train", "sweep", "export", "optimize", "MLPRegressor", "MLPClassifier"]
+    "name",
+    ["fit", "train", "sweep", "export", "optimize", "suggest", "MLPRegressor", "MLPClassifier"],
 )
 def test_every_argument_is_explained(name):
     subject = getattr(glassnet, name)

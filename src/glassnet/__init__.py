@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from glassnet import datasets as datasets
     from glassnet import plot as plot
     from glassnet.design.optimization import optimize
+    from glassnet.design.suggestion import suggest
     from glassnet.estimators import MLPClassifier, MLPRegressor
     from glassnet.exporters import export
     from glassnet.fitting.fit import fit
@@ -36,6 +37,7 @@ __all__ = [
     "load",
     "optimize",
     "read_table",
+    "suggest",
     "sweep",
     "train",
 ]
@@ -53,6 +55,7 @@ _HOMES = {
     "load": "model",
     "optimize": "design.optimization",
     "read_table": "tables",
+    "suggest": "design.suggestion",
     "sweep": "sweeps",
     "train": "solvers",
 }

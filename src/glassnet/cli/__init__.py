@@ -19,6 +19,7 @@ COMMANDS = {
     "predict": "Add a model's predictions to a table.",
     "score": "Measure a model's error on a table.",
     "optimize": "Find the inputs at which a model best meets a goal.",
+    "suggest": "Choose the next experiments, as rows to fill in.",
     "inspect": "Show a table as it was read, or what a model holds.",
     "export": "Write a model as C, Python, JavaScript, MATLAB, ONNX, a workbook or text.",
     "demo": "Run a classic experiment, sine or xor, and draw it.",

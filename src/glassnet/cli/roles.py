@@ -14,7 +14,7 @@ from glassnet.encoding.raw import as_raw_table
 from glassnet.encoding.values import MissingMarkers, as_numbers
 from glassnet.errors import InputError
 from glassnet.tables.cells import folded
-from glassnet.tables.names import listed
+from glassnet.tables.names import listed, prediction_columns
 
 
 def training_data(
@@ -29,7 +29,10 @@ def training_data(
     frame = frame.astype(dict.fromkeys(named(frame, columns.category), "category"))
     targets, groups = _target_names(frame, columns.target), named(frame, group)
     weights = [] if weight is None else named(frame, [weight])
-    inputs = _input_names(frame, targets + weights, columns.use, columns.drop, groups)
+    expected = [] if columns.use else prediction_columns(targets, list(frame.columns))
+    if expected:
+        note(f"left out {listed(expected, 3)}, which hold earlier predictions")
+    inputs = _input_names(frame, targets + weights + expected, columns.use, columns.drop, groups)
     by_row: dict[str, Any] = {}
     if groups:
         by_row["groups"] = _group_keys(frame, groups)

@@ -10,7 +10,7 @@ from glassnet.arrays import Floats
 from glassnet.design.goal import output_names
 from glassnet.encoding.schema import Column
 from glassnet.model.model import Model, state_of
-from glassnet.tables.names import distinct_names
+from glassnet.tables.names import distinct_names, interval_names
 
 LEVEL = 0.95  # of the intervals
 
@@ -55,8 +55,9 @@ def predictions_with_intervals(
     return pd.DataFrame(cells.reshape(len(predicted), -1), columns=interval_names(targets))
 
 
-def interval_names(targets: Sequence[str]) -> list[str]:
-    return [one for name in targets for one in (f"predicted_{name}", f"{name}_low", f"{name}_high")]
+def blank_predictions(targets: Sequence[Column], rows: int) -> pd.DataFrame:
+    names = interval_names([target.name for target in targets])
+    return pd.DataFrame(np.nan, range(rows), names)
 
 
 def answer_table(inputs: pd.DataFrame, predictions: pd.DataFrame) -> pd.DataFrame:

@@ -3,11 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from glassnet.arrays import Flags, Floats, Ints
+from glassnet.design.output_scale import OutputScale
 from glassnet.encoding.decoder import TargetTransform
 from glassnet.encoding.schema import Column
 from glassnet.errors import InputError, suggestion
@@ -19,29 +20,6 @@ _SOFTNESS = 0.03  # of the least of several objectives, so that it has a slope i
 _TIE_BREAK = 0.01  # so that no objective gives up everything for a trace of another
 _MISS_WEIGHT = 5.0
 _FORMS = '"maximize", "minimize", a number to hit or a (low, high) limit'
-
-
-class OutputScale(NamedTuple):
-    """Makes outputs comparable: each is standardised, after a logarithm where `logs` says so."""
-
-    logs: Flags
-    centers: Floats
-    spreads: Floats
-
-    @classmethod
-    def of(cls, outputs: Floats, logs: Flags) -> "OutputScale":
-        plain = cls(logs, np.zeros(len(logs)), np.ones(len(logs))).encode(outputs)
-        centers, spreads = np.nanmean(plain, axis=0), np.nanstd(plain, axis=0)
-        return cls(logs, centers, np.where(spreads > 1e-12 * np.abs(centers), spreads, 1.0))
-
-    def encode(self, outputs: Floats) -> Floats:
-        logs = np.log(np.maximum(outputs, np.finfo(float).tiny))
-        warped = np.where(self.logs & np.isfinite(outputs), logs, outputs)
-        return np.asarray((warped - self.centers) / self.spreads)
-
-    def decode(self, encoded: Floats) -> Floats:
-        warped = encoded * self.spreads + self.centers
-        return np.where(self.logs, np.exp(np.minimum(warped, 700)), warped)
 
 
 @dataclass(frozen=True)
@@ -71,6 +49,10 @@ class Goal:
     def encoded(self, scale: OutputScale) -> "Goal":
         lows, highs = scale.encode(self.lows), scale.encode(self.highs)
         return replace(self, lows=lows, highs=highs, periods=self.periods / scale.spreads)
+
+    def only(self, outputs: Ints) -> "Goal":
+        kept = (one[outputs] for one in (self.weights, self.lows, self.highs, self.periods))
+        return Goal([self.names[output] for output in outputs], *kept)
 
     def gains(self, outputs: Floats) -> Floats:
         """Each objective, turned so that more is better."""

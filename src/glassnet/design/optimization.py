@@ -17,7 +17,8 @@ from glassnet.design.answers import (
     model_predictions,
     tidy_inputs,
 )
-from glassnet.design.goal import Goal, OutputScale, checked_goal
+from glassnet.design.goal import Goal, checked_goal
+from glassnet.design.output_scale import OutputScale
 from glassnet.design.population import Population
 from glassnet.design.problem import Effort, Problem
 from glassnet.design.response import Response

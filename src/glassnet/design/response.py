@@ -3,10 +3,12 @@
 A search calls it hundreds of times, so it skips the reading of tables that `predict` does.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from glassnet.arrays import Floats
-from glassnet.design.goal import OutputScale
+from glassnet.design.output_scale import OutputScale
 from glassnet.model.state import ModelState
 
 _WIDER = 2.5  # an error bar this many times the widest among the rows marks extrapolation,
@@ -44,7 +46,7 @@ class Response:
         scale = OutputScale.of(outputs, np.array(logs))
         if self._state.schema.task == "regression":
             return scale
-        return scale._replace(spreads=np.maximum(scale.spreads, _LEAST_PROBABILITY_SPREAD))
+        return replace(scale, spreads=np.maximum(scale.spreads, _LEAST_PROBABILITY_SPREAD))
 
     def _means_and_variances(self, slots: Floats) -> tuple[Floats, Floats]:
         blend, uncertainty = self._state.blend, self._state.uncertainty

@@ -21,7 +21,8 @@ from glassnet.tables.number_format import NumberFormat
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_])|[a-z](Id|ID)$")
 # These may also name a measurement, so the values must count the rows too.
 _COUNTER_NAME = re.compile(
-    r"(#|index|idx|row|obs|record|sample|specimen|serial|case|unnamed.*|(.*[\W_])?(no|nr|number)\.?)",
+    r"(#|index|idx|row|obs|record|sample|specimen|serial|case|run|trial|experiment|unnamed.*"
+    r"|(.*[\W_])?(no|nr|number)\.?)",
     re.IGNORECASE,
 )
 _DATE_NAME = re.compile(r"(^|[\W_])(date|datum|datetime|timestamp)($|[\W_])", re.IGNORECASE)

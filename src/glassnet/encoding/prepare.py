@@ -70,7 +70,9 @@ def prepare(
     names = given_x.names or numbered("x", given_x.width)
     refuse_duplicates(names)
 
-    targets, target_profiles = _targets(given_y, task and one_of("task", task, TASKS), markers)
+    targets, target_profiles = target_columns(
+        given_y, task and one_of("task", task, TASKS), markers
+    )
     schema = Schema((), targets, tuple(names), spellings, given_y.flat)
     target_slots = schema.target_slots(given_y.data)
     known = ~np.isnan(target_slots)
@@ -125,7 +127,7 @@ def _check_shapes(X: RawTable, y: RawTable) -> list[str]:
     return []
 
 
-def _targets(
+def target_columns(
     y: RawTable, task: str | None, markers: MissingMarkers
 ) -> tuple[tuple[Column, ...], list[ColumnProfile]]:
     names = y.names or (["y"] if y.width == 1 else numbered("y", y.width))

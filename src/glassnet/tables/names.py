@@ -41,6 +41,21 @@ def distinct_names(names: Sequence[str]) -> list[str]:
     return list(distinct)
 
 
+def interval_names(targets: Iterable[str]) -> list[str]:
+    """The columns of each target's prediction and its bounds."""
+    return [one for name in targets for one in (f"predicted_{name}", f"{name}_low", f"{name}_high")]
+
+
+def prediction_columns(targets: Sequence[str], names: Sequence[str]) -> list[str]:
+    """The columns in which `suggest` wrote what it expected of these targets."""
+    found = [
+        one for own in (interval_names([t]) for t in targets) if {*own} <= {*names} for one in own
+    ]
+    shares = [name for name in names if name.startswith("probability_")]
+    labels = [name for name in interval_names(targets)[::3] if name in names]
+    return list(dict.fromkeys(found + (labels + shares if labels and shares else [])))
+
+
 def chosen_name(names: Sequence[str], wanted: str | int, what: str) -> str:
     """The sheet, file or variable that the user means, by name or by position from 1."""
     wanted = str(wanted)

@@ -1,0 +1,152 @@
+"""Replay campaigns with `suggest`, beside a Gaussian process with expected improvement.
+
+    python -m benchmarks.suggest DATA_FOLDER [goal peer learning] [--seeds 20]
+
+The protocol is that of Liang et al. (2021): every candidate's result is known, and is revealed
+when it is chosen. docs/optimizing.md has the figures.
+"""
+
+import argparse
+import logging
+import warnings
+from functools import partial
+from pathlib import Path
+from statistics import geometric_mean
+from time import process_time
+
+import numpy as np
+import pandas as pd
+from scipy.stats import norm, qmc
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import ConstantKernel, Matern, WhiteKernel
+from threadpoolctl import threadpool_limits
+
+import glassnet
+
+FIRST_RUNS, ROUNDS, BATCH = 10, 6, 4
+LEARNING_ROUNDS, LEARNING_BATCH = 3, 10
+TOP = 0.05
+
+
+def measured(folder, name):
+    """Repeats of a run are averaged, so that each candidate has one result."""
+    table = pd.read_csv(folder / "suite" / f"{name}.csv", keep_default_na=False, na_values=[""])
+    table = table.groupby(list(table.columns[:-1]), dropna=False, as_index=False).mean()
+    return table.iloc[:, :-1], table.iloc[:, -1].rename("y")
+
+
+def branin():
+    X = pd.DataFrame(qmc.Sobol(2, seed=1).random(512) * 15 + [-5, 0], columns=["a", "b"])
+    valley = X.b - 5.1 * X.a**2 / (4 * np.pi**2) + 5 * X.a / np.pi - 6
+    return X, (valley**2 + 10 * (1 - 1 / (8 * np.pi)) * np.cos(X.a) + 10).rename("y")
+
+
+def hartmann_6():
+    points = qmc.Sobol(6, seed=1).random(1024)
+    rates = [[10, 3, 17, 3.5, 1.7, 8], [0.05, 10, 17, 0.1, 8, 14]]
+    rates += [[3, 3.5, 1.7, 10, 17, 8], [17, 8, 0.05, 10, 0.1, 14]]
+    centers = [[1312, 1696, 5569, 124, 8283, 5886], [2329, 4135, 8307, 3736, 1004, 9991]]
+    centers += [[2348, 1451, 3522, 2883, 3047, 6650], [4047, 8828, 8732, 5743, 1091, 381]]
+    exponents = (rates * (points[:, None] - np.array(centers) / 1e4) ** 2).sum(axis=2)
+    y = pd.Series(-np.exp(-exponents) @ [1, 1.2, 3, 3.2], name="y")
+    return pd.DataFrame(points, columns=list("abcdef")), y
+
+
+def campaigns(folder):
+    yield "crossed_barrel", *measured(folder, "crossed_barrel"), "maximize"
+    yield "perovskite", *measured(folder, "perovskite"), "minimize"
+    yield "buchwald_hartwig", *measured(folder, "buchwald_hartwig"), "maximize"
+    yield "Branin", *branin(), "minimize"
+    yield "Hartmann 6", *hartmann_6(), "minimize"
+
+
+def ours(X, y, goal, seen, seed, count=BATCH, hits=None):
+    runs = glassnet.suggest(X.loc[seen], y[seen], goal, count=count, candidates=X, seed=seed)
+    if hits is not None:
+        hits.extend(y[runs.index].between(runs["y_low"], runs["y_high"]))
+    return list(runs.index)
+
+
+def expected_improvement(points, y, goal, seen, seed):
+    """Matérn 5/2 with a length for each input, and the four candidates that score best."""
+    values = y[seen].to_numpy() * (1 if goal == "maximize" else -1)
+    matern = Matern(np.ones(points.shape[1]), (1e-2, 1e2), nu=2.5)
+    kernel = ConstantKernel() * matern + WhiteKernel(0.01, (1e-6, 1))
+    process = GaussianProcessRegressor(kernel, normalize_y=True).fit(points[seen], values)
+    means, deviations = process.predict(points, return_std=True)
+    z = (means - values.max()) / deviations
+    scores = deviations * (z * norm.cdf(z) + norm.pdf(z))
+    scores[seen] = -np.inf
+    return np.argsort(-scores)[:BATCH].tolist()
+
+
+def replay(choose, y, goal, seeds):
+    """The share of the best candidates found, over all rounds and seeds, and the slowest round."""
+    gains = y if goal == "maximize" else -y
+    is_top, shares, slowest = gains >= gains.quantile(1 - TOP), [], 0.0
+    for seed in range(seeds):
+        seen = np.random.default_rng(seed).permutation(len(y))[:FIRST_RUNS].tolist()
+        for _ in range(ROUNDS):
+            started = process_time()
+            seen += choose(y, goal, seen, seed)
+            slowest = max(slowest, process_time() - started)
+            shares.append(is_top[seen].sum() / is_top.sum())
+    return np.mean(shares), slowest
+
+
+def with_a_goal(folder, seeds, peer):
+    found = []
+    for name, X, y, goal in campaigns(folder):
+        hits, points = [], pd.get_dummies(X, dtype=float).to_numpy()
+        points = (points - points.min(axis=0)) / np.ptp(points, axis=0)
+        choose = partial(expected_improvement, points) if peer else partial(ours, X, hits=hits)
+        share, slowest = replay(choose, y, goal, seeds)
+        found.append(share)
+        chance = (FIRST_RUNS + BATCH * (ROUNDS + 1) / 2) / len(y)
+        held = f"  the 95% interval held {np.mean(hits):.0%}" if hits else ""
+        print(
+            f"  {name:17} {share:6.1%}  chance {chance:5.1%}  slowest round {slowest:.2f} s{held}"
+        )
+    print(f"  {'mean':17} {np.mean(found):6.1%}")
+
+
+def with_no_goal(folder, seeds):
+    """A quarter of the candidates are kept for the test. Both designs start from the same runs."""
+    ratios = []
+    for name, X, y, _ in campaigns(folder):
+        errors = []
+        for seed in range(seeds):
+            order = np.random.default_rng(seed).permutation(len(y))
+            test, free = np.split(order, [len(y) // 4])
+            seen = free[:FIRST_RUNS].tolist()
+            for _ in range(LEARNING_ROUNDS):
+                seen += ours(X.loc[free], y, None, seen, seed, LEARNING_BATCH)
+            for rows in (seen, free[: len(seen)]):
+                model = glassnet.fit(X.loc[rows], y[rows], effort="low", n_jobs=1)
+                errors.append(model.score(X.loc[test], y[test])["rmse"])
+        chosen, random = np.reshape(errors, (-1, 2)).mean(axis=0)
+        ratios.append(chosen / random)
+        print(f"  {name:17} suggested {chosen:<9.4g} random {random:<9.4g} ratio {ratios[-1]:.2f}")
+    print(f"  geometric mean of the ratios {geometric_mean(ratios):.2f}")
+
+
+PARTS = {
+    "goal": ("Share of the best 5% found by suggest", partial(with_a_goal, peer=False)),
+    "peer": ("The same, by expected improvement", partial(with_a_goal, peer=True)),
+    "learning": ("With no goal, the test RMSE after 40 runs", with_no_goal),
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)} (default: all)")
+    parser.add_argument("--seeds", type=int, default=20)
+    arguments = parser.parse_args()
+    warnings.simplefilter("ignore", ConvergenceWarning)
+    logging.getLogger("glassnet").setLevel(logging.ERROR)
+    glassnet.suggest(count=2, bounds={"x": (0, 1)})  # so that no round pays for the imports
+    with threadpool_limits(1):
+        for title, part in map(PARTS.__getitem__, arguments.parts or PARTS):
+            print(title)
+            part(arguments.folder, arguments.seeds)

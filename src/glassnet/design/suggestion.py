@@ -1,0 +1,213 @@
+"""`suggest`: the next experiments, by Bayesian optimisation or active learning."""
+
+import inspect
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from glassnet import limits
+from glassnet.arrays import Flags
+from glassnet.design.answers import answer_table, blank_predictions
+from glassnet.design.campaign import POOL, Campaign
+from glassnet.design.goal import checked_goal, output_names
+from glassnet.design.posterior import CONFIG
+from glassnet.design.restrictions import (
+    Restrictions,
+    as_list,
+    checked_restrictions,
+    given_name,
+    search_space,
+)
+from glassnet.design.runs import Runs, read_runs
+from glassnet.design.space import Space
+from glassnet.design.surrogate import Surrogate
+from glassnet.encoding.scaling import input_ranges
+from glassnet.errors import InputError, suggestion
+from glassnet.fitting.fit import fit
+from glassnet.model.domain import Domain, find_domain
+from glassnet.model.model import Model, state_of, without_notes
+from glassnet.model.summary import counted
+from glassnet.parallel import one_blas_thread
+from glassnet.progress import Progress, ProgressCallback, reporting
+from glassnet.tables.names import listed
+from glassnet.vocabulary import whole_number
+
+_LEAST_ROWS = 3  # measured, to learn from
+_LOG_RATIO = 1_000  # of a target's greatest value to its least, from which its logarithm is used
+_FOR_ANY_MODEL = {"log", "missing", "n_jobs", "seed", "task", "callback"}
+_LOGGER = logging.getLogger("glassnet")
+
+
+def suggest(
+    X: Any = None,
+    y: Any = None,
+    goal: Any = None,
+    *,
+    count: int = 4,
+    candidates: Any = None,
+    fixed: Mapping[Any, Any] | None = None,
+    bounds: Mapping[Any, Any] | None = None,
+    constraints: Sequence[str] | str | None = None,
+    integers: Sequence[str | int] | bool | None = None,
+    progress: Progress = None,
+    **settings: Any,
+) -> pd.DataFrame:
+    """Choose the next experiments: a diverse batch, which repeats no run.
+
+    Until three runs have been measured, they fill the space evenly. After that they are chosen by
+    a Gaussian process. For classes, more than 300 rows, or a setting that shapes the networks,
+    `fit` is called too, and gives the predictions.
+
+    Parameters
+    ----------
+    X, y : as for `fit`, optional
+        The runs so far. A row whose targets are blank is a run under way.
+    goal : str, number, tuple, dict or None
+        As for `optimize`. None asks for the runs that would teach the model most.
+    count : int, default 4
+        The number of runs to choose.
+    candidates : data frame or array, optional
+        The runs that could be made. Without them, the search is within `bounds`.
+    fixed, bounds, constraints, integers : optional
+        As for `optimize`, but bounds may go beyond the data. They also filter `candidates`.
+    progress : bool or callable, optional
+        True draws a bar. A function is called as ``progress(fraction, stage)``.
+    **settings
+        Those of `fit`, such as `seed`, `missing`, `log` and `monotonic`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each run, the most useful first, with the columns that `optimize` gives. Rows
+        taken from `candidates` keep their index.
+
+    Examples
+    --------
+    >>> x = np.array([0.0, 0.5, 1.0, 2.0, 2.5, 3.0])
+    >>> round(float(suggest({"angle": x}, np.sin(x), "maximize")["angle"][0]))
+    2
+    """
+    count = whole_number("count", count, most=limits.ANSWERS)
+    settings = _checked_settings(settings)
+    random = np.random.default_rng(whole_number("seed", settings.get("seed", 0), 0))
+    task = settings.get("task") or ("regression" if settings.get("loss") == "poisson" else None)
+    runs = read_runs(X, y, goal, candidates, (fixed, bounds), task, settings.get("missing", ()))
+    targets = runs.schema.targets
+    has_one_class = any(len(target.categories or ()) == 1 for target in targets)
+    if goal is not None and not has_one_class:  # the goal may be a class that is yet to be seen
+        checked_goal(goal, targets)
+    restrictions = checked_restrictions(runs.schema, fixed, bounds, constraints, integers)
+    logged_inputs, logs = _logarithms(runs, settings.get("log"))
+    campaign = Campaign(runs, restrictions, *_spaces(runs, restrictions, logged_inputs), random)
+
+    with reporting(progress) as report, one_blas_thread():
+        surrogate, wanted, start = None, None, 0.0
+        if _can_learn(runs):
+            model = _fitted_networks(runs, settings, report)
+            surrogate = Surrogate(runs, campaign.extent, logs, model, random)
+            transforms, start = (state_of(model).blend.transforms, 0.9) if model else ((), 0.0)
+            if goal is not None:
+                wanted = checked_goal(goal, targets, transforms).encoded(surrogate.scale)
+        inputs, slots = campaign.next_runs(
+            surrogate, wanted, count, lambda done: report(start + (1 - start) * done, "choosing")
+        )
+        predictions = (
+            surrogate.predictions(slots) if surrogate else blank_predictions(targets, len(slots))
+        )
+        report(1.0, "done")
+    if len(inputs) < count:
+        _LOGGER.warning(f"only {counted(len(inputs), 'new run')} could be found")
+    return answer_table(inputs, predictions)
+
+
+def _checked_settings(settings: dict[str, Any]) -> dict[str, Any]:
+    """Those that were really given."""
+    known = list(inspect.signature(fit).parameters)
+    for name in settings:
+        if name not in known:
+            options = [*known, *inspect.signature(suggest).parameters]
+            raise InputError(f"suggest has no setting {name!r}{suggestion(name, options)}")
+    return {
+        name: value
+        for name, value in settings.items()
+        if value is not None and not (isinstance(value, Mapping) and not value)
+    }
+
+
+def _logarithms(runs: Runs, log: Any) -> tuple[tuple[int, ...] | None, Flags]:
+    """The inputs that the caller named, if any, and whether each output is to be taken so."""
+    least = np.fmin.reduce(runs.outputs, axis=0, initial=np.inf)
+    if log is None or log is True:
+        most = np.fmax.reduce(runs.outputs, axis=0, initial=-np.inf)
+        return None, (least > 0) & (most > _LOG_RATIO * least)
+    outputs = output_names(runs.schema.targets)
+    names = {given_name("log", key, [*runs.schema.given, *outputs]) for key in as_list(log)}
+    logs = np.isin(outputs, list(names))
+    for output in np.flatnonzero(logs & (least <= 0)):
+        raise InputError(
+            f"{outputs[output]!r} has no logarithm, since it is {least[output]:g} in a run"
+        )
+    return tuple(k for k, column in enumerate(runs.schema.inputs) if column.name in names), logs
+
+
+def _spaces(
+    runs: Runs, restrictions: Restrictions, logged: tuple[int, ...] | None
+) -> tuple[Space, Space]:
+    """Where to search, and the extent of that and of the runs together."""
+    columns, every = runs.schema.inputs, np.vstack([runs.slots, runs.candidate_slots])
+    ranges = input_ranges(columns, every, np.arange(len(every)))
+    shown = runs.slots if runs.candidates is None else runs.candidate_slots
+    domain = find_domain(columns, shown[:: 1 + len(shown) // POOL])
+    logarithmic = domain.logarithmic if logged is None else logged
+    if runs.candidates is not None:
+        restrictions, domain = Restrictions(columns, {}, {}, (), set()), Domain()
+    space = search_space(
+        restrictions,
+        ranges,
+        Domain(domain.whole, logarithmic, domain.mixtures),
+        within_ranges=False,
+    )
+    low = np.fmin.reduce(np.vstack([every, space.low]))
+    high = np.fmax.reduce(np.vstack([every, space.high]))
+    for slot in logged or ():
+        if not (low[slot] > 0 and space.numeric[slot]):
+            raise InputError(
+                f"{columns[slot].name!r} has no logarithm, since it is not always above 0"
+            )
+    held = np.flatnonzero(space.numeric & (low == high))
+    if names := [columns[slot].name for slot in held if slot not in restrictions.bounds]:
+        _LOGGER.warning(
+            f"{listed(names, 5)} has one value so far, and keeps it unless given bounds"
+        )
+    return space, replace(space, low=low, high=high, logarithmic=space.logarithmic & (low > 0))
+
+
+def _can_learn(runs: Runs) -> bool:
+    distinct = [np.unique(values[~np.isnan(values)]).size for values in runs.outputs.T]
+    varies = (min if runs.schema.task == "classification" else max)(distinct) > 1
+    enough = (~np.isnan(runs.outputs)).sum(axis=0).min() >= _LEAST_ROWS
+    if not (enough and varies) and not runs.under_way.all():
+        why = "are all the same" if enough else f"number fewer than {_LEAST_ROWS} for a target"
+        _LOGGER.warning(f"the results so far {why}, so these runs only fill the space evenly")
+    return bool(enough and varies)
+
+
+def _fitted_networks(
+    runs: Runs, settings: dict[str, Any], report: ProgressCallback
+) -> Model | None:
+    """None where the Gaussian process alone serves."""
+    shaping = (
+        settings.keys()
+        - _FOR_ANY_MODEL
+        - ({"effort"} if settings.get("effort") == "low" else set())
+    )
+    is_small = np.sum(~runs.under_way) <= CONFIG.kernel_rows
+    if is_small and not shaping and runs.schema.task == "regression":
+        return None
+    X = runs.X[[column.name for column in runs.schema.inputs]] if "time" not in settings else runs.X
+    model = fit(X, runs.y, progress=lambda done, stage: report(0.9 * done, stage), **settings)
+    return without_notes(model)
