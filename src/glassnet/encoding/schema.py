@@ -174,5 +174,7 @@ def _plain_numbers(given: RawTable, places: list[int], copy: bool) -> Floats | N
     if places != list(range(given.width)):
         return None
     slots = np.array(data, dtype=np.float64, order="C", copy=copy or None)
-    extremes = (end.reduce(slots, None, initial=0) for end in (np.fmin, np.fmax))  # no mask is made
+    if math.isfinite(np.vdot(slots, slots)):  # the usual case, shown in one pass and with no mask
+        return slots
+    extremes = (end.reduce(slots, None, initial=0) for end in (np.fmin, np.fmax))
     return None if any(map(math.isinf, extremes)) else slots

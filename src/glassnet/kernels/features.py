@@ -94,9 +94,7 @@ def _emit(
 def feature_lines(instructions: Instructions, slots: Floats) -> Floats:
     """Return (lines, rows), with the rows padded to whole vectors."""
     lines = aligned_empty((instructions.lines, padded(len(slots), np.float64)))
-    # A writable array would have the kernel compiled a second time.
-    given = np.require(slots, np.float64, ["C", "A"]).view()
-    given.flags.writeable = False
+    given = np.array(slots, np.float64, order="C")  # one layout, so that the kernel compiles once
     run_instructions(instructions.codes, instructions.constants, given, lines)
     return lines
 

@@ -112,15 +112,15 @@ class Blend(Struct, frozen=True, dict=True):
         return slopes
 
     def _weighted(self, by_member: Floats) -> Floats:
-        return np.asarray((self._shares * by_member).sum(axis=0))
+        return np.asarray((by_member.T @ self._shares).T)
 
     def _slopes_along_outputs(self, network_outputs: Floats) -> Floats:
         """∂mean/∂output, which is the member's share unless its bound holds it."""
-        return np.where(np.abs(network_outputs) > self._bounds, 0.0, self._shares)
+        return np.where(np.abs(network_outputs) > self._bounds, 0.0, self._shares[:, None, None])
 
     @cached_property
     def _shares(self) -> Floats:
-        return np.array([member.share for member in self.members])[:, None, None]
+        return np.array([member.share for member in self.members])
 
     @cached_property
     def _bounds(self) -> Floats:
