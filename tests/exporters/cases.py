@@ -196,7 +196,7 @@ def gaussian_process(noise=1e-2):
         Kernel(np.ones(2), 6.0, 1.0, 0.1, noise),
         (x, np.sin(3 * x[:, :1]) + x[:, 1:], None),
     )
-    net = radial_basis_network(kernel, examples, 24, ProcessConfig(), random)
+    net = radial_basis_network(kernel, examples, 24, "identity", ProcessConfig(), random)
     squares = (ProductFeature(0, 0), ProductFeature(1, 1))
     features = Features((NumericFeature(0), NumericFeature(1)), products=squares).lower()
     blend = Blend(features, (Member(net, (0, 1, 2, 3)),), (0.0,), (1.0,))
