@@ -1,5 +1,13 @@
 import numpy as np
 
+from glassnet.encoding.prepare import prepare
+from glassnet.encoding.prior_knowledge import checked_knowledge
+from glassnet.encoding.row_roles import RowRoles
+from glassnet.fitting.config import CONFIGS, checked_options, with_knowledge
+from glassnet.fitting.dataset import make_dataset
+
+LOW = CONFIGS["low"]
+
 
 def hills(X):
     return np.sin(2 * X[:, 0]) + X[:, 1] ** 2
@@ -17,3 +25,11 @@ def rmse(model, X, y):
 
 def error_from_truth(model, function=hills, inputs=2):
     return rmse(model, *table(function, 1000, inputs, noise=0, seed=99))
+
+
+def dataset(X, y, roles=None, validation=None, knowledge=None, **options):
+    """The encoded rows at low effort, and the options that go with them."""
+    prepared = prepare(X, y, partly_measured=True)
+    known = checked_knowledge(prepared, **knowledge or {})
+    options = with_knowledge(checked_options(n_jobs=1, **options), known, prepared.schema.task)
+    return make_dataset(prepared, options, LOW, roles or RowRoles(), validation), options

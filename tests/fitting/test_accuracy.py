@@ -88,8 +88,10 @@ def test_a_constant_target():
 def test_a_wild_target_is_named_and_huber_sets_it_aside():
     X, y = table(rows=300)
     y[7] = 1000
-    told = str(fit(X, y, effort="low"))
-    assert "1 value far from the rest (as far as 1000)" in told
+    model = fit(X, y, effort="low")
+    told = str(model)
+    assert "1 value far from the rest (as far as 1000), in row 7, which the fit left out" in told
+    assert error_from_truth(model) < 0.1
     assert "noise" not in told
     robust = fit(X, y, effort="low", loss="huber")
     assert error_from_truth(robust) < 0.1

@@ -35,7 +35,7 @@ def test_residuals_are_those_of_leaving_a_row_out(fitted):
 def test_the_network_gives_the_posterior_mean(fitted):
     X, y, found = fitted
     network = radial_basis_network(
-        found.kernel, (X, y, None), 180, CONFIG, np.random.default_rng(0)
+        found.kernel, (X, y, None), 180, "identity", CONFIG, np.random.default_rng(0)
     )
     points = table(inputs=3, seed=1)[0]
     given = network.predict(np.hstack([points, points**2]))
@@ -45,7 +45,9 @@ def test_the_network_gives_the_posterior_mean(fitted):
 
 def test_no_unit_is_centred_on_a_row(fitted):
     X, y, found = fitted
-    network = radial_basis_network(found.kernel, (X, y, None), 60, CONFIG, np.random.default_rng(0))
+    network = radial_basis_network(
+        found.kernel, (X, y, None), 60, "identity", CONFIG, np.random.default_rng(0)
+    )
     linear, quadratic = np.split(network.weights[0], 2)
     centers = (-linear / quadratic / 2).T
     assert np.abs(centers[:, None] - X).max(axis=2).min() > 1e-3

@@ -157,7 +157,8 @@ def _without_unsuitable(
     if not (size.has_teacher and options.max_network_weights >= config.distilled_weights[0]):
         config = replace(config, distilled_silu=None)
     least_squares = size.loss in ("squared_error", "log_loss") and not size.is_partly_measured
-    small = size.rows <= config.process.max_rows and size.features <= config.process.max_features
+    small = size.rows <= config.process.max_rows[size.is_classification]
+    small = small and size.features <= config.process.max_features
     if not (least_squares and small and options.leaves_design_free):
         config = replace(config, gaussian_process=False)
     if least_squares and not size.is_monotonic:
@@ -178,7 +179,7 @@ def baselines(size: ProblemSize, config: RecipeConfig) -> list[Candidate]:
     untrained = Settings("bayes", size.loss, epochs=0)
     return [
         Candidate((), "identity", settings, simple=True),
-        Candidate((), "identity", untrained, init="constant", simple=True),
+        Candidate((), "identity", untrained, init="constant", max_inputs=1, simple=True),
     ]
 
 
@@ -210,7 +211,6 @@ def _hidden_layer_candidates(size: ProblemSize, config: RecipeConfig) -> list[Ca
         _process_candidate(size, config) if config.gaussian_process else None,
         _distilled_candidate(config.distilled_silu, size, config),
         adam(config.monotonic_tanh, "tanh"),
-        adam(config.monotonic_tanh, "tanh", frequencies=config.smooth_frequencies),
         adam(config.smooth_silu, "silu", frequencies=config.smooth_frequencies),
         adam(
             config.detailed_relu,

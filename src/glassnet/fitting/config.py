@@ -17,7 +17,7 @@ Widths = tuple[int, ...]
 class ProcessConfig:
     """The Gaussian process. Spreads are the standard deviations of logarithms, in its prior."""
 
-    max_rows: int = 4_000  # on more, its units are too few to compete
+    max_rows: tuple[int, int] = (4_000, 1_000)  # for numbers and classes: on more, networks win
     max_features: int = 128  # each unit has two weights for each
     kernel_rows: int = 240  # that choose the kernel: each evaluation costs their cube
     evaluations: int = 16  # of the marginal likelihood: more change the error by under 1%
@@ -31,6 +31,7 @@ class ProcessConfig:
     broad_share: float = 0.3  # of the units: a smooth surface needs few
     center_concentration: float = 5.0  # how near a centre lies to its own row, of three
     unexplained_share: float = 0.1  # of the variance that the centres miss, counted as noise
+    jitter_share: float = 0.003  # of the noise: with less, huge weights cancel, and float32 fails
     logit_slope: float = 6.0  # from a class's least-squares score to a first guess at its logit
 
 
@@ -155,6 +156,7 @@ class RecipeConfig:
     weights: int = 200_000  # likewise, to keep the file near 2 MB
     min_blend_weight: float = 0.04  # a smaller one is not worth storing a network for
     blend_prior_rows: float = 300  # held-out rows at which stacking and its prior count alike
+    blend_prior_standard_errors: float = 3.0  # behind the best, at which that prior fades
     answer_bound: float = 2.5  # × the largest scaled target: most of a range beyond the data
     prefer_simple: bool = True  # shrink the blend towards a simple candidate that does as well
     trend_standard_errors: float = 2.0  # more to prove, against a line that foretold a far row

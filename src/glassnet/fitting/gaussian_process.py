@@ -16,7 +16,7 @@ from glassnet.network import Network
 
 # logistic(x − 20) × e²⁰ is exp(x) to nine digits for x ≤ 0, so logistic units serve as Gaussians.
 _LOGISTIC_TAIL = 20.0
-_JITTER = 1e-8
+_JITTER_RANGE = (1e-8, 1e-2)
 
 
 class Kernel(NamedTuple):
@@ -137,7 +137,8 @@ def radial_basis_network(
             np.exp((-narrowing / 2 * squared_distances(rows, own)).clip(-60))
             for rows in (own, points)
         )
-        factor = cholesky(among + _JITTER * np.eye(count))
+        jitter = np.clip(config.jitter_share * kernel.noise_variance / variance, *_JITTER_RANGE)
+        factor = cholesky(among + jitter * np.eye(count))
         whitenings.append(np.sqrt(variance) * solve_triangular(factor, np.eye(count)))
         bases.append(to_rows @ whitenings[-1])
         centers.append(own)

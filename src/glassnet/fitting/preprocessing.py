@@ -116,10 +116,9 @@ def _with_fourier_features(
     if candidate.by_periodogram:
         pilot = _pilot_network(data, examples, config, int(random.integers(2**31)))
         smooth_fit = pilot.predict(values)
-    # An input that the targets are monotonic in is made constant, and so gets no sines.
-    free = data.directions[[feature.slot for feature in plain.features.monotone]] == 0
+    numbers = values[:, : len(plain.features.monotone)]
     fourier, gains = draw_fourier_features(
-        values[:, : len(free)] * free,
+        numbers,
         np.nan_to_num(targets - smooth_fit),
         candidate.frequencies,
         candidate.fourier_count,
@@ -128,7 +127,7 @@ def _with_fourier_features(
         random,
     )
     room = (candidate.fourier_count - len(fourier)) * candidate.takes_hats
-    hats = hats_at_levels(values[:, : len(free)] * free, room, config.max_hat_levels)
+    hats = hats_at_levels(numbers, room, config.max_hat_levels)
     gains = np.concatenate([np.ones(values.shape[1]), gains, np.ones(len(hats))])
     features = structs.replace(plain.features, fourier=fourier, hats=hats)
     return replace(plain, features=features, gains=gains)

@@ -126,9 +126,13 @@ class OutOfFoldScorer:
             weights[kept] = solve(predictions[kept])
         if not any(favoured):
             return weights
-        losses = np.array([self.losses(own).mean() for own in predictions]) + 1e-150
-        prior, prior_rows = (losses.min() / losses) ** 2 * favoured, self.config.blend_prior_rows
-        share = prior.max() * prior_rows / (prior_rows + len(self.truth))
+        losses = np.array([self.losses(own) for own in predictions]) + 1e-150
+        means, config = losses.mean(axis=1), self.config
+        behind = losses - losses[means.argmin()]
+        luck = config.blend_prior_standard_errors * behind.std(axis=1) / np.sqrt(len(self.truth))
+        prior = (means.min() / means) ** 2 * favoured
+        prior *= np.exp(-(((means - means.min()) / (luck + 1e-6 * means)) ** 2))
+        share = prior.max() * config.blend_prior_rows / (config.blend_prior_rows + len(self.truth))
         return np.asarray((1 - share) * weights + share * prior / (prior.sum() + 1e-300))
 
     def _least_squares(self, predictions: Floats) -> Floats:

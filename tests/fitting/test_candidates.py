@@ -1,0 +1,50 @@
+import numpy as np
+import pytest
+
+from glassnet.fitting.candidates import ProblemSize, list_candidates
+from glassnet.fitting.config import CONFIGS, checked_options
+from glassnet.fitting.splits import Split, SplitPlan
+
+PLAN = SplitPlan(np.arange(500), [Split(np.arange(400), np.arange(400, 500))])
+
+
+def size_of(features=8, rows=400, loss="squared_error", **traits):
+    return ProblemSize(rows, rows * 5 // 4, features, features, 1, 1, loss, **traits)
+
+
+def candidates(size, **options):
+    return list_candidates(size, PLAN, checked_options(**options), CONFIGS["normal"])
+
+
+def test_the_simplest_come_first():
+    constant, linear, *others = candidates(size_of())
+    assert (str(constant), linear.is_linear) == ("a constant", True)
+    assert all(candidate.hidden and not candidate.simple for candidate in others)
+
+
+@pytest.mark.parametrize("cap", [2, 10, 100, 1_000, 30_000])
+@pytest.mark.parametrize("features", [1, 8, 200])
+def test_every_candidate_is_within_the_cap(cap, features):
+    size = size_of(features, has_teacher=True, is_collinear=features > 8)
+    assert 0 < max(one.weight_count(size) for one in candidates(size, max_weights=cap)) <= cap
+
+
+@pytest.mark.parametrize(
+    ("size", "options", "offered"),
+    [
+        (size_of(), {}, True),
+        (size_of(rows=40_000), {}, False),
+        (size_of(loss="poisson"), {}, False),
+        (size_of(is_partly_measured=True), {}, False),
+        (size_of(), {"solver": "adam"}, False),
+        (size_of(), {"max_weights": 1_000}, False),
+    ],
+)
+def test_a_gaussian_process_is_offered_only_where_it_can_serve(size, options, offered):
+    assert any(one.is_gaussian_process for one in candidates(size, **options)) == offered
+
+
+def test_monotonic_candidates_have_nothing_that_rises_and_falls():
+    offered = candidates(size_of(20, is_monotonic=True, is_collinear=True, has_teacher=True))
+    assert {one.activation for one in offered} == {"identity", "tanh"}
+    assert not any(one.fourier_count or one.components for one in offered)

@@ -1,0 +1,26 @@
+import numpy as np
+import pytest
+from fitting.simulated import dataset, table
+
+from glassnet.encoding.row_roles import RowRoles
+
+
+def test_copies_become_one_row_with_their_weight():
+    X, y = table(rows=50)
+    data, _ = dataset(np.vstack([X, X[:5]]), np.append(y, y[:5]))
+    assert data.rows.tolist() == list(range(50))
+    assert data.weights[:50].tolist() == [2] * 5 + [1] * 45
+
+
+def test_rows_of_no_weight_do_not_move_the_scaling():
+    X, y = table(rows=50)
+    y[0] = 1e6
+    data, _ = dataset(X, y, RowRoles(weights=np.sign(np.arange(50.0))))
+    assert data.targets.decoder.scales[0] == pytest.approx(y[1:].std())
+
+
+def test_validation_rows_follow_the_tables_own():
+    X, y = table(rows=50)
+    data, _ = dataset(X[:40], y[:40], validation=(X[40:], y[40:]))
+    np.testing.assert_array_equal(data.slots[data.validation], X[40:])
+    assert len(data.rows) == 40

@@ -1,0 +1,43 @@
+import numpy as np
+import pytest
+from fitting.simulated import LOW, dataset, table
+
+from glassnet.fitting.scoring import OutOfFoldScorer
+from glassnet.fitting.splits import Split
+
+
+def scorer_of(X, y):
+    data, _ = dataset(X, y)
+    return OutOfFoldScorer.of(data, [Split(data.rows, data.rows)], LOW)
+
+
+def test_stacking_cancels_opposite_errors_and_drops_a_useless_candidate():
+    scorer = scorer_of(*table())
+    errors, others = np.random.default_rng(0).normal(size=(2, 200, 1))
+    weights = scorer.blend_weights(scorer.truth + np.array([errors, -3 * errors, 9 * others]))
+    np.testing.assert_allclose(weights, [0.75, 0.25, 0], atol=1e-6)
+
+
+def test_a_favoured_candidate_gains_weight_only_if_it_comes_close():
+    scorer = scorer_of(*table())
+    errors = np.random.default_rng(0).normal(size=(200, 1))
+    others = np.roll(errors, 1)
+    close, far = (
+        scorer.blend_weights(scorer.truth + np.array([errors, size * others]), [False, True])[1]
+        for size in (1.02, 10)
+    )
+    assert close > 0.7
+    assert far < 0.02
+
+
+def test_the_temperature_undoes_overconfidence():
+    logits = np.linspace(-4, 4, 2000)
+    labels = np.random.default_rng(0).random(2000) < 1 / (1 + np.exp(-logits))
+    factor = scorer_of(logits, labels).inverse_temperature(3 * logits[None, :, None])
+    assert factor == pytest.approx(1 / 3, rel=0.15)
+
+
+def test_a_target_that_was_not_measured_costs_nothing():
+    X, y = table(rows=20)
+    scorer = scorer_of(X, np.column_stack([y, np.where(np.arange(20) < 5, y, np.nan)]))
+    np.testing.assert_allclose(scorer.losses(np.nan_to_num(scorer.truth) + 1), [2] * 5 + [1] * 15)
