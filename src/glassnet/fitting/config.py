@@ -173,8 +173,8 @@ class RecipeConfig:
     # Small models
     distilled_weights: tuple[int, int] = (100, 20_000)  # the caps under which a teacher helps
     distilled_rows: int = 12_000
-    distilled_epochs: int = 150
-    distilled_own_share: float = 0.25  # of those rows, the table's own
+    distilled_epochs: int = 350  # a small network is slow to settle
+    distilled_own_share: float = 0.5  # of those rows, the table's own
     distilled_neighbours: int = 20
     cap_growth: tuple[float, float] = (1.3, 2.5)  # from one try to the next, for `max_error`
     hopeless_error_factor: float = 3.0  # if the whole blend misses by this, no small model is tried
@@ -262,6 +262,7 @@ CONFIGS = {
         log_pilot_rows=100,
         process=ProcessConfig(kernel_rows=150, evaluations=10, max_units=192),
         distilled_rows=4_000,
+        distilled_epochs=150,
     ),
     "normal": _NORMAL,
     "high": replace(
