@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from glassnet.arrays import Floats
@@ -17,6 +18,7 @@ from glassnet.errors import InputError
 from glassnet.model import file
 from glassnet.model.blend import class_probabilities, class_slopes
 from glassnet.model.importance import permutation_importance
+from glassnet.model.interactions import find_interactions
 from glassnet.model.predictor import Predictor
 from glassnet.model.scores import figures_of, with_means
 from glassnet.model.single_network import state_from_network
@@ -24,6 +26,7 @@ from glassnet.model.state import FitTrace, ModelState
 from glassnet.model.summary import blank_notes, summary_text, weight_count
 from glassnet.model.uncertainty import Uncertainty, Version1Uncertainty, half_widths, normal_width
 from glassnet.network import Network
+from glassnet.tables.names import positions
 from glassnet.vocabulary import flag, real_number, whole_number
 
 _IMPORTANCE_ROWS = 5_000
@@ -164,6 +167,47 @@ class Model:
             return float(found["log_loss"] if "log_loss" in found else -(found["r2"] or 0))
 
         return permutation_importance(slots, loss, random)
+
+    def interactions(self, X: Any, *, target: str | None = None, seed: int = 0) -> pd.DataFrame:
+        """The shares of the prediction's variance: each input's alone, and each pair's together.
+
+        These are Sobol's indices. What is missing from a total of 1 is due to three or more inputs.
+        If the inputs are correlated the shares are unreliable, and the logger "glassnet" warns.
+
+        Parameters
+        ----------
+        X : as for `predict`
+            The rows whose spread of each input is used, such as those that were fitted.
+        target : str, optional
+            One of several targets. By default their shares are averaged.
+        seed : int, default 0
+            Of the quasi-random sample.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Inputs by inputs, and symmetric. Its diagonal has each input alone.
+
+        Examples
+        --------
+        >>> import glassnet
+        >>> X = np.random.default_rng(0).uniform(-1, 1, (100, 2))
+        >>> model = glassnet.fit(X, X[:, 0] * X[:, 1], effort="low")
+        >>> bool(model.interactions(X).loc["x1", "x2"] > 0.9)
+        True
+        """
+        index = None if target is None else positions([str(target)], self.targets)[0]
+
+        def means(slots: Floats) -> Floats:
+            return self._predictor.map(lambda state, block: (state.blend.mean(block),), slots)[0]
+
+        slots, seed = self._slots(X), whole_number("seed", seed, 0)
+        shares, caveat = find_interactions(self._state, means, slots, index, seed)
+        if caveat and self._logs_notes:
+            _LOGGER.warning(caveat)
+        table = pd.DataFrame(shares, self.inputs, self.inputs)
+        table.attrs["caveat"] = caveat
+        return table
 
     def score(self, X: Any, y: Any) -> dict[str, Any]:
         """Return `rows`, with `rmse` and `r2` or `accuracy` and `log_loss`, and `targets`."""

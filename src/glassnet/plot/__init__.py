@@ -7,7 +7,7 @@ none trains. X and y are taken as the model takes them, and `target` names one o
 from glassnet.plot.diagram import network
 from glassnet.plot.evaluation import calibration, confusion, predicted, residuals
 from glassnet.plot.fitted_function import curve, surface, units
-from glassnet.plot.inspection import effect, effects, importance
+from glassnet.plot.inspection import effect, effects, importance, interactions
 from glassnet.plot.trade_off import front
 from glassnet.plot.training import animation, loss
 
@@ -20,6 +20,7 @@ __all__ = [
     "effects",
     "front",
     "importance",
+    "interactions",
     "loss",
     "network",
     "predicted",

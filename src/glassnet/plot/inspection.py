@@ -1,9 +1,10 @@
-"""Partial dependence (Friedman 2001) and permutation importance (Breiman 2001)."""
+"""Partial dependence (Friedman 2001), permutation importance (Breiman 2001) and interactions."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
@@ -18,6 +19,7 @@ from glassnet.plot.target_data import TargetData
 from glassnet.tables.names import positions
 
 _ROWS_AVERAGED, _ROWS_DRAWN, _STEPS = 200, 25, 40
+_MOST_INTERACTING = 10
 _MOST_CATEGORIES, _MOST_CLASSES, _MOST_BARS, _MOST_PANELS = 12, 6, 20, 24
 
 
@@ -99,6 +101,46 @@ def draw_importance(ax: Axes, model: Model, rises: Floats) -> Axes:
     change = "fall in R²" if model.task == "regression" else "rise in log loss"
     rest = f"\n(top {len(order)} of {len(rises):,})" if len(order) < len(rises) else ""
     ax.set_xlabel(f"{change} when shuffled{rest}")
+    return ax
+
+
+def interactions(
+    model: Model | Network, X: Any, *, target: str | None = None, ax: Axes | None = None
+) -> Axes:
+    """`Model.interactions` as a triangle of shares, whose diagonal has each input alone."""
+    data = TargetData(model, X, target=target)
+    shares = data.model.interactions(X, target=data.name)
+    return draw_interactions(style.axes(ax, 5.6, 4.8), shares, data.name)
+
+
+def draw_interactions(ax: Axes, shares: pd.DataFrame, target: str) -> Axes:
+    order = np.argsort(-shares.to_numpy().sum(axis=0), kind="stable")[:_MOST_INTERACTING]
+    cells, names = shares.to_numpy()[np.ix_(order, order)], shares.columns[order].tolist()
+    below, most = np.tri(len(order), dtype=bool), max(cells.max(), 0.01)
+    shades = np.where(below, 0.06 + 0.9 * np.sqrt(cells / most), np.nan)
+    ax.imshow(shades, cmap="Blues", vmin=0, vmax=1, aspect="auto")
+    for row, column in np.argwhere(below):
+        share, is_dark = cells[row, column], shades[row, column] > 0.6
+        look: style.Look = {"ha": "center", "va": "center", "fontsize": "small"}
+        look |= {
+            "color": "white" if is_dark else style.INK,
+            "weight": 700 if row == column else 400,
+        }
+        ax.text(column, row, f"{share:.0%}" if share >= 0.005 else "·", **look)
+    style.name_ticks(ax.xaxis, names, 20)
+    style.name_ticks(ax.yaxis, names, 20)
+    ax.tick_params(length=0)
+    ax.spines[:].set_visible(False)
+    lines = [f"shares of the variance of\n{style.wrapped(target, 22, 1)}", "(bold: an input alone)"]
+    lines += [f"top {len(order)} of {len(shares):,} inputs"] * (len(order) < len(shares))
+    lines += ["unreliable: the inputs\nare correlated"] * bool(shares.attrs.get("caveat"))
+    corner: style.Look = {
+        "ha": "right",
+        "va": "top",
+        "fontsize": "small",
+        "transform": ax.transAxes,
+    }
+    ax.text(1, 1, "\n".join(lines), **corner, **style.AS_TYPED)
     return ax
 
 

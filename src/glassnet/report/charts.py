@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 
 from glassnet import plot
 from glassnet.arrays import Floats
-from glassnet.model.model import Model, trace_of
+from glassnet.model.model import Model, trace_of, without_notes
 from glassnet.plot import evaluation, inspection, style
 from glassnet.report.predictions import RowPredictions
 
@@ -149,6 +149,18 @@ def effects(predictions: RowPredictions, rises: Floats) -> Chart:
 
     across = 2 if len(slots) == 4 else min(len(slots), 3)
     return Chart(caption, layout(_WIDE, across), layout(_NARROW, 1))
+
+
+def interactions(predictions: RowPredictions, X: Any) -> Chart:
+    """The shares of the variance due to each input and each pair."""
+    name = predictions.data.name
+    shares = without_notes(predictions.data.model).interactions(X, target=name)
+    caption = (
+        f"Interactions: the share of the variance of {name} that is due to each input alone, and "
+        "to each pair beyond that. In a pair with a share, the effect of one depends on the other."
+    )
+    caption += f" But {caveat}." if (caveat := shares.attrs["caveat"]) else ""
+    return chart(lambda ax: inspection.draw_interactions(ax, shares, name), caption, narrow=4)
 
 
 def losses(model: Model) -> list[Chart]:

@@ -19,6 +19,7 @@ from glassnet.report.predictions import predictions_for
 # These keep the page small, and quick to make, whatever the table.
 _MOST_TARGETS_DRAWN = 3
 _MOST_INPUTS_RANKED = 200
+_MOST_INPUTS_PAIRED = 60
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,8 @@ def _content(model: Model, X: Any, y: Any, provenance: Provenance) -> dict[str, 
         slots = np.argsort(-rises, kind="stable").tolist()
         inspection = [charts.importance(model, rises)]
         inspection += [charts.effects(predictions, rises) for predictions in evaluated]
+        if 1 < len(slots) <= _MOST_INPUTS_PAIRED and len(evaluated[0].data.slots) > 1:
+            inspection += [charts.interactions(predictions, X) for predictions in evaluated]
     names = [*state.schema.given, *model.targets, *provenance.roles]
     rows = len(evaluated[0].data.slots)
     row_names = X.index if hasattr(X, "columns") else range(rows)
