@@ -21,7 +21,7 @@ COMMANDS = {
     "optimize": "Find the inputs at which a model best meets a goal.",
     "suggest": "Choose the next experiments, as rows to fill in.",
     "inspect": "Show a table as it was read, or what a model holds.",
-    "export": "Write a model as C, Python, JavaScript, MATLAB, ONNX, a workbook or text.",
+    "export": "Write a model as code, ONNX, a workbook, equations or a what-if page.",
     "demo": "Run a classic experiment, sine or xor, and draw it.",
     "study": "Answer a classic question about training, from hundreds of runs.",
     "sweep": "Train a network for every combination of some settings and seeds.",

@@ -22,11 +22,12 @@ def export(
     interval: float | None = None,
     test_vectors: Annotated[bool, Parameter(negative=())] = False,
 ) -> None:
-    """Write a model as code, a graph, a workbook or equations.
+    """Write a model as code, a graph, a workbook, equations or a what-if page.
 
     Args:
         model: A file saved by fit.
-        out: Ends in .c (its header is written beside it), .py, .js, .m, .onnx, .xlsx or .txt.
+        out: Ends in .c (its header is written beside it), .py, .js, .m, .onnx, .xlsx or .txt,
+            or in .html for a what-if page.
         interval: Add the bounds that hold this share, such as 0.9, and the unfamiliar flag.
         test_vectors: Also write cases with their expected results, and a self-test.
     """

@@ -10,7 +10,7 @@ from typing import Any
 
 from glassnet import limits
 from glassnet.errors import InputError
-from glassnet.exporters import c, equations, evidence, onnx_graph, scripts, workbook
+from glassnet.exporters import c, equations, evidence, onnx_graph, scripts, what_if, workbook
 from glassnet.exporters.c_fixed_point import FixedPointPrinter
 from glassnet.exporters.file_names import check_c_name, check_matlab_name, check_python_name
 from glassnet.exporters.pipelines import model_of
@@ -65,6 +65,7 @@ FORMATS = {
     ".m": ExportFormat(
         "MATLAB", scripts.render_matlab, _CODE, _printer(scripts.MatlabPrinter), check_matlab_name
     ),
+    ".html": ExportFormat("a what-if page", what_if.render, _CODE),
 }
 _READABLE_WEIGHTS = 1_000
 
@@ -104,6 +105,7 @@ def export(
         - ``.m``: one function for MATLAB or Octave, named as the file is.
         - ``.onnx``: an ONNX graph. This needs the package onnx.
         - ``.xlsx``: a workbook with live formulas and no macros.
+        - ``.html``: a what-if page, with a control and a curve for each input. It works offline.
         - ``.txt``: the equations, with every digit.
     precision : {"float64", "float32", "fixed"}, default "float64"
         "float32" makes C or ONNX take, compute and return single precision, and "fixed" makes

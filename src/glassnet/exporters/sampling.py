@@ -5,7 +5,7 @@ import numpy as np
 from glassnet.arrays import Floats
 from glassnet.exporters.specification import ExportSpec, InputSpec
 
-_UNKNOWN_RANGE = (-1.0, 1.0)
+UNKNOWN_RANGE = (-1.0, 1.0)
 _SEARCHED_ROWS, _SEARCH_ROUNDS = 500, 40
 
 
@@ -42,7 +42,7 @@ def _column(
     """A tenth are at the ends. A positive input is drawn evenly by its logarithm too."""
     if given.categories:
         return random.integers(len(given.categories), size=rows).astype(np.float64)
-    low, high = given.trained_range or _UNKNOWN_RANGE
+    low, high = given.trained_range or UNKNOWN_RANGE
     if wider:
         margin = (high - low or abs(high) or 1) / 2
         low, high = max(low - margin, low / 2) if low > 0 else low - margin, high + margin

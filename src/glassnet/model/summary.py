@@ -7,7 +7,7 @@ from glassnet.model.scores import Figures, with_means
 from glassnet.model.state import HeldOut, ModelState
 from glassnet.tables.names import listed
 
-_LISTED_TARGETS = 6  # more get one table, of their means
+LISTED_TARGETS = 6  # more get one table, of their means
 
 
 def counted(count: int, noun: str) -> str:
@@ -32,13 +32,20 @@ def blank_notes(state: ModelState, slots: Floats) -> list[str]:
     ]
 
 
+def headline(state: ModelState) -> str:
+    schema, rows = state.schema, state.summary.rows
+    learnt = f", learnt from {counted(rows, 'row')}" if rows else ""
+    return (
+        f"{schema.task.capitalize()} of {listed((target.name for target in schema.targets), 5)} "
+        f"on {counted(len(schema.inputs), 'input')}{learnt}."
+    )
+
+
 def summary_text(state: ModelState) -> str:
     schema, summary, members = state.schema, state.summary, state.blend.members
-    learnt = f", learnt from {counted(summary.rows, 'row')}" if summary.rows else ""
     chosen = summary.chosen or [repr(member.network) for member in members]
     lines = [
-        f"{schema.task.capitalize()} of {listed((target.name for target in schema.targets), 5)} "
-        f"on {counted(len(schema.inputs), 'input')}{learnt}.",
+        headline(state),
         f"{counted(len(members), 'network')}, {counted(weight_count(state), 'weight')}:",
         *(f"  {kind}" for kind in chosen),
     ]
@@ -49,7 +56,8 @@ def summary_text(state: ModelState) -> str:
     return "\n".join(lines)
 
 
-def _error_table(held_out: HeldOut, task: str) -> list[str]:
+def rival_figures(held_out: HeldOut, task: str) -> dict[str, Figures]:
+    """The model's errors, and those that they are to be compared with."""
     guess = "the mean" if task == "regression" else "the commonest class"
     rivals: dict[str, Figures] = {
         "this model": held_out.model,
@@ -59,9 +67,14 @@ def _error_table(held_out: HeldOut, task: str) -> list[str]:
     for name, other in [("unseen specimens", held_out.grouped), ("later rows", held_out.later)]:
         if other and other.method != held_out.method:
             rivals[f"this model, on {name}"] = other.model
+    return rivals
+
+
+def _error_table(held_out: HeldOut, task: str) -> list[str]:
+    rivals = rival_figures(held_out, task)
     width = max(map(len, rivals))
     lines = [f"Estimated error on rows not trained on ({held_out.method}):"]
-    if len(held_out.model) > _LISTED_TARGETS:
+    if len(held_out.model) > LISTED_TARGETS:
         lines.append(f" the mean over {len(held_out.model):,} targets")
         lines += [f"  {name:{width}}  {_in_words(with_means(one))}" for name, one in rivals.items()]
         worst = max(held_out.model, key=lambda target: _badness(held_out.model[target]))

@@ -1,0 +1,144 @@
+// The curve and band of one input, with the others held as they stand.
+
+import { element, onDrag, shape } from "./dom.js";
+import { clamp, numberText, roundAxis, shareOf, tidy, valueAt, valuesToDraw } from "./scales.js";
+import {
+  answerAt,
+  change,
+  classifies,
+  description,
+  inputs,
+  moved,
+  outputs,
+  state,
+} from "./state.js";
+
+const PROBABILITY_AXIS = { low: 0, high: 1, log: false, ticks: [0, 0.5, 1] };
+
+export class Curve {
+  constructor(slot) {
+    this.slot = slot;
+    this.input = inputs[slot];
+    this.points = [];
+    this.drawing = shape("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none" });
+    this.ticks = element("div", { class: "ticks" });
+    this.mark = element("span", { class: "mark" });
+    this.names = element("div", { class: "names", "aria-hidden": true });
+    this.box = element(
+      "div",
+      { class: "curve", "aria-hidden": true },
+      this.ticks,
+      this.drawing,
+      this.mark,
+    );
+    onDrag(this.box, (share) =>
+      change({ values: moved(state.values, [[slot, this.valueUnder(share)]]) }),
+    );
+  }
+
+  /** All that the points depend on. A curve stays as it is while its own slider moves. */
+  key() {
+    const inMixture = description.mixtures.some((mixture) => mixture.inputs.includes(this.slot));
+    const depends = (slot) => slot !== this.slot || inMixture || this.input.labels;
+    return String([state.keepsTotals, ...state.values.filter((_, slot) => depends(slot))]);
+  }
+
+  /** Yields after each point, so that the page can pause the work. */
+  *compute(detail) {
+    const { values } = state;
+    const points = [];
+    for (const value of valuesToDraw(this.input, detail, values[this.slot])) {
+      points.push({ value, ...answerAt(moved(values, [[this.slot, value]])) });
+      yield;
+    }
+    this.points = points;
+  }
+
+  valueUnder(share) {
+    if (!this.input.labels) return tidy(this.input, valueAt(this.input, share));
+    const place = clamp(Math.floor(share * this.points.length), 0, this.points.length - 1);
+    return this.points[place]?.value ?? state.values[this.slot];
+  }
+
+  across(value) {
+    if (!this.input.labels) return 100 * shareOf(this.input, value);
+    const place = this.points.findIndex((point) => point.value === value);
+    return place < 0 ? Number.NaN : (100 * (place + 0.5)) / this.points.length;
+  }
+
+  draw(axis, answer) {
+    const down = (value) => clamp(100 - 100 * shareOf(axis, value), -1000, 1000) || 0;
+    if (this.drawn?.points !== this.points || this.drawn.axis !== axis) {
+      this.drawn = { points: this.points, axis };
+      this.drawPoints(axis, down);
+    }
+    const value = state.values[this.slot];
+    const [left, top] = [this.across(value), down(answer.predicted[state.output])];
+    this.mark.hidden = value === null || !(left >= 0 && left <= 100);
+    this.mark.style.left = `${left}%`;
+    this.mark.style.top = `${clamp(top, 0, 100)}%`;
+  }
+
+  drawPoints(axis, down) {
+    const { points } = this;
+    const at = (point, part) => `${this.across(point.value)},${down(point[part][state.output])}`;
+    const path = (kind, pieces) => shape("path", { class: kind, d: pieces.join("") });
+    const parts = [
+      path(
+        "grid",
+        axis.ticks.map((tick) => `M0,${down(tick)}H100`),
+      ),
+    ];
+    if (this.input.labels) {
+      parts.push(
+        path(
+          "whisker",
+          points.map((one) => `M${at(one, "low")}L${at(one, "high")}`),
+        ),
+      );
+      for (const one of points) {
+        parts.push(path(one.unfamiliar ? "dot strange" : "dot", [`M${at(one, "predicted")}h0`]));
+      }
+      const labels = points.map((one) => this.input.labels[one.value]);
+      this.names.replaceChildren(...labels.map((title) => element("span", { title }, title)));
+    } else if (points.length) {
+      const outline = [
+        ...points.map((one) => at(one, "low")),
+        ...points.map((one) => at(one, "high")).reverse(),
+      ];
+      const step = (one, k) => (k && !one.unfamiliar && !points[k - 1].unfamiliar ? "L" : "M");
+      parts.push(
+        path("band", ["M", outline.join("L"), "Z"]),
+        path("line strange", ["M", points.map((one) => at(one, "predicted")).join("L")]),
+        path(
+          "line",
+          points.map((one, k) => step(one, k) + at(one, "predicted")),
+        ),
+      );
+    }
+    this.drawing.replaceChildren(...parts);
+    this.ticks.replaceChildren(
+      ...axis.ticks.map((tick) =>
+        element("span", { style: `top: ${down(tick)}%` }, tickText(axis, tick)),
+      ),
+    );
+  }
+}
+
+export function tickText({ low, high }, value) {
+  return classifies ? `${Math.round(100 * value)}%` : numberText(value, high - low);
+}
+
+/** One axis for every curve, so that their slopes compare. It changes only when it has to. */
+export function sharedAxis(curves, answer, axis, mayShrink) {
+  const { output } = state;
+  if (classifies) return axis?.output === output ? axis : { ...PROBABILITY_AXIS, output };
+  const numbers = [answer.low[output], answer.high[output]];
+  for (const { points } of curves) numbers.push(...points.map((one) => one.predicted[output]));
+  const finite = numbers.filter(Number.isFinite);
+  const [low, high] = finite.length ? [Math.min(...finite), Math.max(...finite)] : [0, 1];
+  if (axis?.output === output && axis.low <= low && high <= axis.high) {
+    if (!mayShrink || shareOf(axis, high) - shareOf(axis, low) > 0.45) return axis;
+  }
+  return { ...roundAxis(low, high, outputs[output].log), output };
+}
