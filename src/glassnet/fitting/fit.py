@@ -25,13 +25,14 @@ from glassnet.fitting.dataset import Dataset, make_dataset
 from glassnet.fitting.diagnostics import diagnose, held_out_error
 from glassnet.fitting.recipe import RecipeResult, run_recipe
 from glassnet.fitting.splits import held_out_rows
-from glassnet.fitting.training import ProgressCallback, TrainingPool
+from glassnet.fitting.training import TrainingPool
 from glassnet.model import Model
 from glassnet.model.domain import find_domain
 from glassnet.model.findings import Finding, Tolerance
 from glassnet.model.state import FitTrace, ModelState, Summary
 from glassnet.model.support import Support, fit_support
 from glassnet.parallel import one_blas_thread
+from glassnet.progress import Progress, reporting
 from glassnet.solvers.training import Callback
 
 # Naming a loss keeps every row, so that two fits are scored on the same ones.
@@ -59,7 +60,7 @@ def fit(
     missing: Sequence[str | float] = (),
     n_jobs: int | None = None,
     callback: Callback | None = None,
-    progress: ProgressCallback | None = None,
+    progress: Progress = None,
     hidden: Sequence[int] | int | None = None,
     activation: str | None = None,
     output: str | None = None,
@@ -130,8 +131,8 @@ def fit(
         The cores to use: all by default. The result does not depend on it.
     callback : callable, optional
         ``callback(epoch, loss)`` is called a few times a second. Returning True ends the fit.
-    progress : callable, optional
-        ``progress(fraction, stage)`` is called as the work goes on, for a progress bar.
+    progress : bool or callable, optional
+        True draws a bar. A function is called as ``progress(fraction, stage)``.
     hidden : int or sequence of int, optional
         The hidden layers' widths. ``()`` is a linear model.
     activation, output, init : str, optional
@@ -172,8 +173,8 @@ def fit(
     times, time_column = row_times(prepared, X, time)
     weights = combined_weights(prepared, sample_weight, class_weight)
     roles = RowRoles(weights, group_numbers(prepared, groups), times)
-    pool = TrainingPool(options, config, callback, progress)
-    with one_blas_thread():
+    with reporting(progress) as report, one_blas_thread():
+        pool = TrainingPool(options, config, callback, report)
         prepared = _without_useless_time(prepared, time_column, roles, options)
         data = make_dataset(prepared, options, config, roles, validation)
         result = run_within_limits(data, options, config, pool)
@@ -181,8 +182,7 @@ def fit(
         if options.max_error:
             findings.insert(0, Tolerance(options.max_error, worst_error(data, result)))
         state = _model_state(prepared, data, result, findings, config)
-    if progress:
-        progress(1.0, "done")
+        report(1.0, "done")
     return Model(state, _trace(prepared, data, result))
 
 

@@ -1,6 +1,6 @@
 """Train one network of a candidate on one split, and run many such tasks on the cores."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from time import perf_counter
 
@@ -20,10 +20,9 @@ from glassnet.network import Network
 from glassnet.network.backprop import forward
 from glassnet.network.network import layers_of
 from glassnet.parallel import Signals, run_all
+from glassnet.progress import ProgressCallback
 from glassnet.solvers.run import Checkpoint, Run
 from glassnet.solvers.training import Callback
-
-ProgressCallback = Callable[[float, str], object]
 
 _CALLBACK_SECONDS = 0.2
 _BLOCK_ROWS = 512

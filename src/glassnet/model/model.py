@@ -19,6 +19,7 @@ from glassnet.model import file
 from glassnet.model.blend import class_probabilities, class_slopes
 from glassnet.model.importance import permutation_importance
 from glassnet.model.interactions import find_interactions
+from glassnet.model.notebook import summary_html
 from glassnet.model.predictor import Predictor
 from glassnet.model.scores import figures_of, with_means
 from glassnet.model.single_network import state_from_network
@@ -273,6 +274,9 @@ class Model:
     @cached_property
     def _predictor(self) -> Predictor:
         return Predictor(self._state)
+
+    def _repr_html_(self) -> str:
+        return summary_html(self._state)
 
     def _slots(self, X: Any) -> Floats:
         slots, notes = self._state.schema.input_slots(X, copy=False)

@@ -2,7 +2,6 @@
 
 import logging
 import os
-from collections.abc import Callable
 from contextlib import closing
 from typing import Any
 
@@ -10,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from glassnet.parallel import ClusterError, Signals, as_completed, checked_jobs
+from glassnet.progress import Progress, ProgressCallback, reporting
 from glassnet.solvers.settings import TRAINING
 from glassnet.sweeps.data import SweepData, as_given, encoded
 from glassnet.sweeps.file import ResultsFile
@@ -45,7 +45,7 @@ def sweep(
     scale: bool = False,
     n_jobs: int | None = None,
     out: str | os.PathLike[str] | None = None,
-    progress: Callable[[float, str], object] | None = None,
+    progress: Progress = None,
 ) -> pd.DataFrame:
     """Train a network for every combination of the settings and seeds, and return a row for each.
 
@@ -104,8 +104,9 @@ def sweep(
         The number of cores to use, by default all. The results do not depend on it.
     out : str or path, optional
         A CSV file that keeps the rows as they finish. The same call then does only the rest.
-    progress : callable, optional
-        Called several times a second as `progress(fraction, stage)`.
+    progress : bool or callable, optional
+        True draws a bar. A function is called several times a second, as
+        `progress(fraction, stage)`.
 
     Returns
     -------
@@ -135,7 +136,8 @@ def sweep(
         data = encoded(X, y, validation, axes, scale=True)
     else:
         data = as_given(X, y, validation)
-    return run_grid(grid_of(axes, starts, data), data, cores, out, progress)
+    with reporting(progress) as report:
+        return run_grid(grid_of(axes, starts, data), data, cores, out, report)
 
 
 def run_grid(
@@ -143,7 +145,7 @@ def run_grid(
     data: SweepData,
     n_jobs: int,
     out: str | os.PathLike[str] | None,
-    progress: Callable[[float, str], object] | None,
+    progress: ProgressCallback | None,
 ) -> pd.DataFrame:
     results = SweepResults(grid, data)
     file = None if out is None else ResultsFile(out, grid, results)

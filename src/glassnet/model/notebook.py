@@ -1,0 +1,66 @@
+"""A model as a compact piece of HTML, which a notebook shows in its own style."""
+
+from html import escape
+
+from glassnet.model.scores import with_means
+from glassnet.model.state import HeldOut, ModelState
+from glassnet.model.summary import LISTED_TARGETS, counted, headline, rival_figures, weight_count
+
+_MEASURES = {
+    "rmse": ("RMSE", ".4g"),
+    "r2": ("R²", "z.4f"),
+    "accuracy": ("accuracy", ".1%"),
+    "log_loss": ("log loss", ".3g"),
+}
+_MOST_INPUTS = 30
+
+
+def summary_html(state: ModelState) -> str:
+    summary, networks = state.summary, len(state.blend.members)
+    inputs = [
+        column.name
+        + (f": {seen[0]:.6g} to {seen[1]:.6g}" if seen else "")
+        + (f": {len(column.categories):,} categories" if column.categories else "")
+        for column, seen in zip(state.schema.inputs[:_MOST_INPUTS], state.ranges, strict=False)
+    ] + ["..."] * (len(state.ranges) > _MOST_INPUTS)
+    size = f"{counted(networks, 'network')}, {counted(weight_count(state), 'weight')}"
+    parts = [
+        _element("p", _text("strong", headline(state))),
+        _error_table(summary.held_out, state.schema.task) if summary.held_out else "",
+        *(_text("p", remark) for remark in summary.remarks),
+        _details(counted(len(state.ranges), "input"), inputs),
+        _details(size, list(summary.chosen) or [repr(one.network) for one in state.blend.members]),
+        _details(counted(len(summary.notes), "note") + " on the data", list(summary.notes)),
+    ]
+    # These classes keep a notebook from reading a name with two $ signs as a formula.
+    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+
+
+def _error_table(held_out: HeldOut, task: str) -> str:
+    rivals = rival_figures(held_out, task)
+    if len(held_out.model) > LISTED_TARGETS:
+        rivals = {name: {"mean": with_means(figures)} for name, figures in rivals.items()}
+    targets = list(rivals["this model"])
+    columns = [(t, key) for t in targets for key in _MEASURES if key in rivals["this model"][t]]
+    heads = [_MEASURES[key][0] + f" of {target}" * (len(targets) > 1) for target, key in columns]
+    rows = ["".join(_text("th", head) for head in ["", *heads])]
+    for name, figures in rivals.items():
+        found = [(figures[target].get(key), _MEASURES[key][1]) for target, key in columns]
+        cells = (_text("td", "" if value is None else format(value, form)) for value, form in found)
+        rows.append(_text("th", name) + "".join(cells))
+    head, *body = (_element("tr", row) for row in rows)
+    method = _text("p", f"Estimated error on rows not trained on ({held_out.method}):")
+    return method + _element("table", _element("thead", head) + _element("tbody", "".join(body)))
+
+
+def _details(title: str, lines: list[str]) -> str:
+    items = "".join(_text("li", line) for line in lines)
+    return _element("details", _text("summary", title) + _element("ul", items)) if lines else ""
+
+
+def _text(tag: str, text: str) -> str:
+    return _element(tag, escape(text))
+
+
+def _element(tag: str, html: str) -> str:
+    return f"<{tag}>{html}</{tag}>"
