@@ -60,7 +60,7 @@ def find_interactions(
     places = _places(state, len(variances))
     for place in places if target is None else [places[target]]:
         # The mean product of the two changes is a pair's variance, or −2 × that of one input.
-        products = np.tensordot(forth[..., place], back[..., place], [(1, 2), (1, 2)]) / count
+        products = np.tensordot(forth[..., place], back[..., place], ((1, 2), (1, 2))) / count
         parts = (products + products.T) / np.where(np.eye(width), -4, 2)
         shares.append(parts.clip(0) / (variances[place].sum() or 1))
     return Interactions(np.mean(shares, axis=0).clip(0, 1), _caveat(state, slots, first))

@@ -121,7 +121,7 @@ def draw_interactions(ax: Axes, shares: pd.DataFrame, target: str) -> Axes:
     ax.imshow(shades, cmap="Blues", vmin=0, vmax=1, aspect="auto")
     for row, column in np.argwhere(below):
         share, is_dark = cells[row, column], shades[row, column] > 0.6
-        look: style.Look = {"ha": "center", "va": "center", "fontsize": "small"}
+        look: style.Look = {"ha": "center", "va": "center", "fontsize": 9}
         look |= {
             "color": "white" if is_dark else style.INK,
             "weight": 700 if row == column else 400,
@@ -137,7 +137,7 @@ def draw_interactions(ax: Axes, shares: pd.DataFrame, target: str) -> Axes:
     corner: style.Look = {
         "ha": "right",
         "va": "top",
-        "fontsize": "small",
+        "fontsize": 9,
         "transform": ax.transAxes,
     }
     ax.text(1, 1, "\n".join(lines), **corner, **style.AS_TYPED)
