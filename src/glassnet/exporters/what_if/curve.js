@@ -44,14 +44,27 @@ export class Curve {
   }
 
   /** Yields after each point, so that the page can pause the work. */
-  *compute(detail) {
+  *compute(isDraft) {
     const { values } = state;
     const points = [];
-    for (const value of valuesToDraw(this.input, detail, values[this.slot])) {
-      points.push({ value, ...answerAt(moved(values, [[this.slot, value]])) });
+    for (const value of valuesToDraw(this.input, isDraft ? 9 : 49, values[this.slot])) {
+      const point = moved(values, [[this.slot, value]]);
+      const canDraft = isDraft && this.points.length && !this.input.labels;
+      points.push({ value, ...(canDraft ? this.draftAt(point, value) : answerAt(point)) });
       yield;
     }
     this.points = points;
+  }
+
+  /** Error bars are most of the work, so a moving curve carries its band along until it rests. */
+  draftAt(point, value) {
+    const distance = (one) => Math.abs(one.value - value);
+    const last = this.points.reduce((best, one) => (distance(one) < distance(best) ? one : best));
+    const predicted = globalThis.model.predict(point);
+    const [low, high] = [last.low, last.high].map((ends) =>
+      ends.map((end, k) => end + predicted[k] - last.predicted[k]),
+    );
+    return { predicted, low, high, unfamiliar: globalThis.model.unfamiliar(point) };
   }
 
   valueUnder(share) {

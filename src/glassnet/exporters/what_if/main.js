@@ -1,7 +1,7 @@
 // Build the page, and keep its pictures up to date without ever holding up a slider.
 //
 // The prediction is shown at once. The curves and the map need thousands more, so those are worked
-// out a few milliseconds a frame: first coarsely, and then finely if the inputs stay still.
+// out a few milliseconds a frame: first as drafts, and then finely if the inputs stay still.
 
 import { pinCase } from "./cases.js";
 import { control } from "./controls.js";
@@ -21,15 +21,14 @@ import {
   state,
 } from "./state.js";
 
-const WORK_A_FRAME = 7; // milliseconds
-const DETAILS = { curve: [11, 49], map: [10, 36] }; // points along an input, coarse and fine
+const WORK_A_FRAME = 8; // milliseconds
+const PASSES = 2;
 
 const curves = inputs.map((_, slot) => new Curve(slot));
 const numeric = [...inputs.keys()].filter((slot) => inputs[slot].high > inputs[slot].low);
 const map = numeric.length > 1 ? new PairMap(numeric) : null;
 const jobs = [...curves, map].filter(Boolean).map((view) => ({
   view,
-  details: view === map ? DETAILS.map : DETAILS.curve,
   key: null,
   passes: 0, // that are done for this key
   visible: true,
@@ -39,19 +38,17 @@ let axis = null;
 let running = null;
 let frame = 0;
 
-/** Those that can be seen come first, then the coarsest, then the one that has waited longest. */
+/** Those that can be seen come first, then the drafts, then the one that has waited longest. */
 function nextJob() {
   for (const job of jobs) {
     const key = job.view.key();
     if (key !== job.key) Object.assign(job, { key, passes: 0 });
   }
-  const urgency = (job) => job.passes + (job.visible ? 0 : job.details.length);
-  const [job] = jobs
-    .filter((one) => one.passes < one.details.length)
-    .sort((a, b) => urgency(a) - urgency(b));
+  const urgency = (job) => job.passes + (job.visible ? 0 : PASSES);
+  const [job] = jobs.filter((one) => one.passes < PASSES).sort((a, b) => urgency(a) - urgency(b));
   if (!job) return null;
   jobs.push(...jobs.splice(jobs.indexOf(job), 1));
-  return { job, key: job.key, steps: job.view.compute(job.details[job.passes]) };
+  return { job, key: job.key, steps: job.view.compute(job.passes === 0) };
 }
 
 function work() {

@@ -79,7 +79,8 @@ export class PairMap {
   }
 
   /** Yields after each point, so that the page can pause the work. */
-  *compute(size) {
+  *compute(isDraft) {
+    const size = isDraft ? 7 : 36;
     const [{ values, output }, pair] = [state, [...this.pair]];
     const grid = { size, output, predicted: [], unfamiliar: [] };
     for (let place = 0; place < size * size; place++) {
