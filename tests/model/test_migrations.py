@@ -44,7 +44,9 @@ def test_a_version_1_model_keeps_its_features_to_the_bit_and_saves_as_current(pa
     slots = state.schema.input_slots(pd.read_csv(SAMPLES / "rows.csv"))[0]
     wanted = version_1_features(old["model"]["blend"]["features"], slots)
     np.testing.assert_array_equal(state.blend.features.values(slots), wanted)
-    assert new["model"]["blend"]["members"] == old["model"]["blend"]["members"]
+    assert new["model"]["blend"]["members"] == [
+        member | {"bound": None} for member in old["model"]["blend"]["members"]
+    ]
 
 
 def test_the_current_version_needs_no_migration():

@@ -124,7 +124,7 @@ def _has_its_first_layout(schema: Schema, width: int) -> bool:
 def examples_for(
     schema: Schema, path: str, reading: ReadingFlags
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The inputs and targets of the rows that have every target."""
+    """The inputs and targets of the rows that have any target."""
     table = read_for(schema, path, reading)
     try:
         names = _model_names(schema, table)
@@ -133,7 +133,7 @@ def examples_for(
         slots = schema.target_slots(y)
     except InputError as error:
         raise InputError(f"in {path}, {error}") from None
-    known = np.asarray(~np.isnan(slots).any(axis=1))
+    known = np.asarray(~np.isnan(slots).all(axis=1))
     if not known.any():
         raise InputError(f"no row of {path} has a value for {listed(y.columns)}")
     if not known.all():

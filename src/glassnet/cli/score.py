@@ -39,5 +39,6 @@ def score_text(scores: Mapping[str, Any]) -> str:
     lines = [f"{scores['rows']:,} row{'s' * (scores['rows'] != 1)}"]
     for name, figures in scores["targets"].items():
         known = [key for key in _MEASURES if figures.get(key) is not None]
-        lines.append(f"  {name}: {', '.join(_MEASURES[key].format(figures[key]) for key in known)}")
+        found = ", ".join(_MEASURES[key].format(figures[key]) for key in known)
+        lines.append(f"  {name}: {found or 'no row has a value'}")
     return "\n".join(lines)

@@ -52,6 +52,10 @@ def _isolated(values: Floats) -> Flags:
 
 
 def _follow_the_trend(inputs: Floats, targets: Floats, others: Ints, far: Ints) -> bool:
+    targets = targets[:, ~np.isnan(targets[far]).any(axis=0)]
+    others = others[~np.isnan(targets[others]).any(axis=1)]
+    if not (targets.size and len(others)):
+        return False
     others = others[:: 1 + len(others) // _TREND_ROWS]
     known, beyond = np.nan_to_num(inputs[others]), np.nan_to_num(inputs[far])
     center, scale = known.mean(axis=0), np.ptp(known, axis=0)

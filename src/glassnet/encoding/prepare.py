@@ -57,10 +57,12 @@ def prepare(
     missing: Sequence[str | float] = (),
     keep_all: bool = False,
     partly_measured: bool = False,
+    has_time: bool = False,
 ) -> Prepared:
     """Work out the columns and the task. With `keep_all`, no numeric input is left out.
 
-    With `partly_measured`, a regression keeps every row that has any of its targets.
+    With `partly_measured`, a regression keeps every row that has any of its targets. With
+    `has_time` the caller has said what orders the rows, so no note suggests it.
     """
     notes: list[str] = []
     given_x, given_y = as_raw_table("X", X), as_raw_table("y", align_rows(X, y, "y", notes.append))
@@ -95,7 +97,7 @@ def prepare(
     ]
     used = _usable(profiles, keep_all)
     schema = replace(schema, inputs=tuple(_column(found) for found in used))
-    notes += _notes(profiles, used, kept) + reading_notes(used + target_profiles)
+    notes += _notes(profiles, used, kept, has_time) + reading_notes(used + target_profiles)
     inputs, index = schema.input_slots(X, subset)[0], given_x.column(0, names[0]).rows
     return Prepared(schema, inputs, target_slots[kept], kept, notes, index)
 
@@ -209,7 +211,9 @@ def _column(found: ColumnProfile) -> Column:
     return Column(found.name, found.categories, found.number_format)
 
 
-def _notes(profiles: list[ColumnProfile], used: list[ColumnProfile], kept: Flags) -> list[str]:
+def _notes(
+    profiles: list[ColumnProfile], used: list[ColumnProfile], kept: Flags, has_time: bool
+) -> list[str]:
     notes = []
     if dropped := kept.size - int(np.count_nonzero(kept)):
         notes.append(f"dropped {dropped:,} of {kept.size:,} rows, which have no target")
@@ -219,7 +223,10 @@ def _notes(profiles: list[ColumnProfile], used: list[ColumnProfile], kept: Flags
         if names := [found.name for found in left_out if found.exclusion == exclusion]:
             why = reason if len(names) == 1 else reason.replace("it ", "each ", 1)
             if exclusion == "date":
-                why += f"; {_DATE_AS_INPUT}, or order the rows by it with --time {quote(names[0])}"
+                why += f"; {_DATE_AS_INPUT}"
+                why += (
+                    "" if has_time else f", or order the rows by it with --time {quote(names[0])}"
+                )
             notes.append(f"left out {listed(names, 10)}: {why}")
     if gappy := [found for found in used if found.missing]:
         gaps = sum(found.missing for found in gappy)
@@ -243,7 +250,9 @@ def reading_notes(profiles: list[ColumnProfile]) -> list[str]:
     ]
 
 
-def validation_slots(schema: Schema, validation: object) -> tuple[Floats, Floats]:
+def validation_slots(
+    schema: Schema, validation: object, partly_measured: bool = False
+) -> tuple[Floats, Floats]:
     """The input and target slots of a pair (X, y), less the rows with no usable target."""
     if not isinstance(validation, tuple | list) or len(validation) != 2:
         raise InputError("validation must be a pair (X, y), or a fraction of the rows")
@@ -254,7 +263,9 @@ def validation_slots(schema: Schema, validation: object) -> tuple[Floats, Floats
         raise InputError(f"validation: {error}") from None
     if len(slots) != len(targets):
         raise InputError(f"validation: X has {len(slots):,} rows, but y has {len(targets):,}")
-    usable = (targets >= 0 if schema.task == "classification" else ~np.isnan(targets)).all(axis=1)
+    is_regression = schema.task == "regression"
+    known = ~np.isnan(targets) if is_regression else targets >= 0
+    usable = known.any(axis=1) if partly_measured and is_regression else known.all(axis=1)
     if not usable.any():
         raise InputError("validation: no row has a target that the model could predict")
     return slots[usable], targets[usable]

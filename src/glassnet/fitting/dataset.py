@@ -105,7 +105,7 @@ def make_dataset(
     if isinstance(validation, Real):
         held = real_number("validation", validation, positive=True, below=1)
     elif validation is not None:
-        more_slots, more_targets = validation_slots(schema, validation)
+        more_slots, more_targets = validation_slots(schema, validation, partly_measured=True)
         check_logs(schema, more_slots[:0], more_targets, options.knowledge)
         held = len(slots) + np.arange(len(more_slots))
         slots, targets = np.vstack([slots, more_slots]), np.vstack([targets, more_targets])

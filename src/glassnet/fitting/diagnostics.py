@@ -30,7 +30,10 @@ def held_out_error(data: Dataset, validation: CrossValidation) -> HeldOut | None
     def figures(splits: list[Split], predictions: Floats) -> Figures:
         rows = held_out_rows(splits)
         predicted, weights = targets.in_units(predictions, rows), data.weights_at(rows)
-        return figures_of(targets.columns, targets.slots[rows], predicted, weights, extremes=True)
+        actual, transforms = targets.slots[rows], targets.decoder.transforms
+        return figures_of(
+            targets.columns, actual, predicted, weights, transforms=transforms, extremes=True
+        )
 
     def error(holdout: Holdout | None, kind: str) -> HoldoutError | None:
         if holdout is None or not targets.measured(held_out_rows(holdout.splits)).any(0).all():

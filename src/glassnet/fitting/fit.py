@@ -165,7 +165,8 @@ def fit(
     options = checked_options(**locals())
     config = CONFIGS[options.effort]
     task = task or ("regression" if options.loss == "poisson" else None)
-    prepared = prepare(X, y, task=task, missing=missing, partly_measured=True)
+    has_time = time is not None and time is not False
+    prepared = prepare(X, y, task=task, missing=missing, partly_measured=True, has_time=has_time)
     knowledge = checked_knowledge(prepared, log, monotonic, limits, periods)
     options = with_knowledge(options, knowledge, prepared.schema.task)
     sample_weight = align_rows(X, sample_weight, "sample_weight", prepared.notes.append)

@@ -161,10 +161,7 @@ class Model:
         bounds = (usual.min(axis=0), usual.max(axis=0)) if self.task == "regression" else (0, 1)
 
         def loss(shuffled: Floats) -> float:
-            outputs = self._state.blend.decoder.nearest(
-                self._outputs(shuffled).clip(*bounds), actual
-            )
-            found = with_means(figures_of(self._state.schema.targets, actual, outputs))
+            found = self._scores(self._outputs(shuffled).clip(*bounds), actual)
             return float(found["log_loss"] if "log_loss" in found else -(found["r2"] or 0))
 
         return permutation_importance(slots, loss, random)
@@ -211,9 +208,13 @@ class Model:
         return table
 
     def score(self, X: Any, y: Any) -> dict[str, Any]:
-        """Return `rows`, with `rmse` and `r2` or `accuracy` and `log_loss`, and `targets`."""
+        """Return `rows`, with `rmse` and `r2` or `accuracy` and `log_loss`, and `targets`.
+
+        Each target is scored on the rows that have it. An angle's error is the shorter way round,
+        and its R² is about the circular mean.
+        """
         slots, actual = self._examples(X, y)
-        return {"rows": len(slots), **self._scores(slots, actual)}
+        return {"rows": len(slots), **self._scores(self._outputs(slots), actual)}
 
     def outside(self, X: Any) -> NDArray[np.bool_]:
         """For each row, whether any input lies outside the range that was trained on."""
@@ -308,9 +309,9 @@ class Model:
         places = class_outputs(self._state.schema.targets, outputs.shape[1])
         return [class_probabilities(outputs[:, place]) for place in places]
 
-    def _scores(self, slots: Floats, actual: Floats) -> dict[str, Any]:
-        outputs = self._state.blend.decoder.nearest(self._outputs(slots), actual)
-        return with_means(figures_of(self._state.schema.targets, actual, outputs))
+    def _scores(self, outputs: Floats, actual: Floats) -> dict[str, Any]:
+        targets, transforms = self._state.schema.targets, self._state.blend.transforms
+        return with_means(figures_of(targets, actual, outputs, transforms=transforms))
 
     def _error_bars(
         self, X: Any, noise: bool, decode: Callable[[Floats, Floats, Floats], tuple[Floats, ...]]

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from glassnet.arrays import Floats
+from glassnet.encoding.decoder import TargetTransform
 from glassnet.encoding.schema import Column
 from glassnet.encoding.targets import class_outputs
-from glassnet.errors import InputError
 from glassnet.model.blend import class_probabilities
 
 Figures = dict[str, dict[str, float | None]]  # by target, then by measure
@@ -22,29 +22,31 @@ def figures_of(
     outputs: Floats,
     weights: Floats | None = None,
     *,
+    transforms: Sequence[TargetTransform] = (),
     extremes: bool = False,
 ) -> Figures:
     """Compare target slots with predictions or, for a classifier, with the blend's mean.
 
     `extremes` adds a regression's worst error and, for a positive target, its median relative one.
+    A target that no row has gets None for every measure.
     """
     is_classification = targets[0].categories is not None
     places = class_outputs(targets, outputs.shape[1]) if is_classification else []
-    figures = {}
+    measures = ["accuracy", "log_loss"] if is_classification else ["rmse", "r2"]
+    measures += ["worst_error", "relative_error"] * (extremes and not is_classification)
+    figures: Figures = {}
     for index, target in enumerate(targets):
         known = ~np.isnan(actual[:, index])
-        if not known.any():
-            raise InputError(f"no row has a value for {target.name!r}, so nothing can be scored")
         truth, shares = actual[known, index], None if weights is None else weights[known]
-        if is_classification:
+        if not known.any():
+            found = {}
+        elif is_classification:
             probabilities = class_probabilities(outputs[known, places[index]])
-            figures[target.name] = _class_figures(truth, probabilities, shares)
+            found = _class_figures(truth, probabilities, shares)
         else:
-            figures[target.name] = _number_figures(truth, outputs[known, index], shares)
-        if extremes and not is_classification:
-            errors = np.abs(outputs[known, index] - truth)
-            relative = float(np.median(errors / truth)) if truth.min() > 0 else None
-            figures[target.name] |= {"worst_error": float(errors.max()), "relative_error": relative}
+            period = transforms[index].period if transforms else None
+            found = _number_figures(truth, outputs[known, index], shares, period)
+        figures[target.name] = {measure: found.get(measure) for measure in measures}
     return figures
 
 
@@ -53,17 +55,41 @@ def with_means(figures: Figures) -> dict[str, Any]:
     means: dict[str, Any] = {}
     for measure in next(iter(figures.values())):
         values = [value for found in figures.values() if (value := found[measure]) is not None]
-        means[measure] = float(np.mean(values)) if values else None
+        is_partial = measure == "relative_error" and len(values) < len(figures)  # some cross 0
+        means[measure] = float(np.mean(values)) if values and not is_partial else None
     return means | {"targets": figures}
 
 
+def circular_mean(angles: Floats, period: float, weights: Floats | None = None) -> Floats:
+    """Along the first axis, within half a period of 0."""
+    resultant = np.average(np.exp(2j * np.pi / period * angles), axis=0, weights=weights)
+    return np.asarray(np.angle(resultant) * period / (2 * np.pi))
+
+
+def nearest_turn(angles: Floats, reference: Floats | float, period: float | None) -> Floats:
+    """Each is moved by whole periods, if there is a period, to be nearest to the reference."""
+    return angles + period * np.round((reference - angles) / period) if period else angles
+
+
 def _number_figures(
-    truth: Floats, predicted: Floats, weights: Floats | None
+    truth: Floats, predicted: Floats, weights: Floats | None, period: float | None
 ) -> dict[str, float | None]:
-    error = root_mean_square(predicted - truth, weights)
-    spread = root_mean_square(truth - np.average(truth, weights=weights), weights)
-    varies = spread > 0 and truth.min() < truth.max()
-    return {"rmse": error, "r2": 1 - (error / spread) * (error / spread) if varies else None}
+    if period:
+        mean = float(circular_mean(truth, period, weights))
+        truth = nearest_turn(truth, mean, period)
+    else:
+        mean = float(np.average(truth, weights=weights))
+    errors = np.abs(nearest_turn(predicted, truth, period) - truth)
+    error, spread = root_mean_square(errors, weights), root_mean_square(truth - mean, weights)
+    varies, is_positive = spread > 0 and truth.min() < truth.max(), truth.min() > 0 and not period
+    with np.errstate(over="ignore"):
+        relative = float(np.median(errors / truth)) if is_positive else None
+    return {
+        "rmse": error,
+        "r2": 1 - (error / spread) * (error / spread) if varies else None,
+        "worst_error": float(errors.max()),
+        "relative_error": relative,
+    }
 
 
 def _class_figures(
