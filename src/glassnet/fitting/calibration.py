@@ -136,7 +136,8 @@ def _variances_of_blanking(blend: Blend, slots: Floats, config: RecipeConfig) ->
         blanked = slots[known[:, slot]]
         blanked[:, slot] = np.nan
         moves = np.abs(blend.mean(blanked) - before[known[:, slot]])
-        tail = np.quantile(moves, 0.95, axis=0) / normal_width(0.95)
+        # So few rows give the 95% quantile of a skewed input only roughly, so aim above it.
+        tail = np.quantile(moves, 0.975, axis=0) / normal_width(0.95)
         variances[slot] = np.maximum((moves**2).mean(axis=0), tail**2)
     return variances
 
