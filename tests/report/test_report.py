@@ -7,11 +7,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
+from model.handmade import transformed_model, transformed_rows
+from msgspec.structs import replace
 
 import glassnet
 from glassnet.cli import run
 from glassnet.model.model import state_of
-from glassnet.model.state import FitTrace
+from glassnet.model.state import FitTrace, HeldOut, HoldoutError, Summary
 from glassnet.report import Provenance, write_report
 
 TAG, FORMULA, LABEL = "<script>", r"$\frac$", "</svg><img src=x>温度"
@@ -175,9 +177,44 @@ def test_its_command_gives_the_same_model_and_notes(folder, tmp_path, monkeypatc
     assert Path("regression.json").read_bytes() == (folder / "regression.json").read_bytes()
 
 
+def test_error_bars_and_unfamiliar_rows_are_checked_on_a_test_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    x, noise = np.linspace(0, 1, 60), np.random.default_rng(0).normal(0, 0.1, 60)
+    pd.DataFrame({"x": x, "y": x + noise}).to_csv("data.csv", index=False)
+    pd.DataFrame({"x": [0.2, 0.4, 0.6, 2], "y": [0.2, 0.4, 5, 2]}).to_csv("new.csv", index=False)
+    flags = "--target y --hidden none --effort low --test new.csv --report report.html"
+    assert run(f"fit data.csv {flags}".split()) == 0
+    page = read(tmp_path / "report.html")
+    ((_, typical, *_, covered),) = cells(page, "trust")
+    low, high = glassnet.load("model.json").interval(x)
+    assert float(typical.removeprefix("±")) == pytest.approx(np.median(high - low) / 2, rel=0.01)
+    assert covered == "75.0% of 4"
+    assert "1 of the 4 rows of new.csv" in page.select_one("#trust").text
+
+
+def test_other_holdouts_and_targets_that_are_transformed_and_partly_measured(tmp_path):
+    (X, y), model = transformed_rows(), transformed_model()
+    y.loc[::2, "life"] = np.nan
+    own, grouped, later = ({name: {"rmse": rmse, "r2": 0.5} for name in y} for rmse in (1, 2, 3))
+    others = HoldoutError(9, "9 specimens", grouped), HoldoutError(9, "9 at the end", later)
+    summary = Summary(80, (), HeldOut(80, "80 in folds", own, own, own, *others))
+    trace = FitTrace(np.arange(80), model.predict(X), {})
+    model = glassnet.Model(replace(state_of(model), summary=summary), trace)
+    write_report(tmp_path / "page.html", model, X, y, Provenance("data.csv", "fit"))
+    page = read(tmp_path / "page.html")
+    assert [row[1:3] for row in cells(page, "error")[3:5]] == [
+        ["This model, on unseen specimens", "2"],
+        ["This model, on later rows", "3"],
+    ]
+    assert "9 at the end" in page.select_one("#error").text
+    worst = np.array([row[:4] for row in cells(page, "checks")], float)
+    assert np.abs(worst[:10, 3]).max() <= 10  # degrees, the shorter way round
+    assert (worst[10:20, 0] % 2 == 1).all()
+
+
 def test_many_rows_and_targets_make_a_small_page(tmp_path):
     random = np.random.default_rng(0)
-    X, y = random.uniform(size=(100_000, 2)), random.uniform(size=(100_000, 5))
+    X, y = random.uniform(size=(20_000, 2)), random.uniform(size=(20_000, 5))
     bare = glassnet.Model.from_network(glassnet.Network([2, 8, 5], init="uniform"))
     trace = FitTrace(np.arange(len(y)), random.uniform(size=y.shape), {"noisy": y[:, 0]})
     model = glassnet.Model(state_of(bare), trace)

@@ -8,6 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from matplotlib.mathtext import MathTextParser
+from model.handmade import transformed_model
+from msgspec.structs import replace
 
 from glassnet import InputError, Model, Network, explain, train
 from glassnet.cli import run
@@ -20,9 +22,11 @@ from glassnet.encoding.features import (
 from glassnet.encoding.operations import MISSING
 from glassnet.encoding.schema import Column, Schema
 from glassnet.model.blend import Blend, Member
+from glassnet.model.model import state_of
 from glassnet.model.state import ModelState
 from glassnet.network.losses import LOSSES
 from glassnet.teaching import trace
+from glassnet.teaching.encoded_row import typical_row
 from glassnet.vocabulary import ACTIVATIONS, OUTPUTS
 
 DESIGNS = [
@@ -42,7 +46,7 @@ TEXTBOOK_ANSWERS = {
 }
 NAME = r"[a-zδ]\d*\[[\d,]+\]"
 KEYS = {name: getattr(math, name) for name in ("exp", "tanh", "sin", "cos", "asinh")}
-KEYS |= {"ln": math.log, "logistic": lambda z: 1 / (1 + math.exp(-z))}
+KEYS |= {"π": math.pi, "ln": math.log, "logistic": lambda z: 1 / (1 + math.exp(-z))}
 
 
 def calculator(formula):
@@ -235,6 +239,42 @@ def test_a_model_shows_its_encoding(model, load):
     blended = (known["a1[0]"] + other["a1[0]"]) / 2
     assert blended == pytest.approx(model.predict_proba([[load, "a,b"]])[0, 1])
     assert known["E"] == pytest.approx(-math.log(known["a1[0]"]))
+
+
+def test_angles_and_logarithms_are_encoded_as_the_network_gives_them():
+    model, x = transformed_model(), [2.5, 300]
+    text = str(explain(model, x, model.predict([x])[0], digits=15))
+    rows = [re.split(r" {3,}", line) for line in text.splitlines() if line.startswith("  y[")]
+    known = redo(text)
+    assert [calculator(row[4]) for row in rows] == pytest.approx(
+        [known[f"y[{k}]"] for k in range(4)]
+    )
+    assert known["y[1]"] / known["y[0]"] == pytest.approx(known["a0[1]"] / known["a0[0]"])
+    assert [known["y[2]"], known["y[3]"]] == pytest.approx([known["a0[2]"], known["a0[3]"]])
+    assert typical_row(model)[1] == pytest.approx([0, math.exp(5), 50])
+    with pytest.raises(InputError, match="logarithm of 'life'"):
+        explain(model, x, [0, 0, 0])
+
+
+@pytest.mark.parametrize(("bound", "words"), [(0.1, "pass that bound"), (99, "are within it")])
+def test_a_bound_on_a_networks_outputs_is_told(bound, words):
+    state = state_of(transformed_model())
+    blend = replace(state.blend, members=(replace(state.blend.members[0], bound=bound),))
+    text = " ".join(str(explain(Model(replace(state, blend=blend)), [2.5, 300], [0, 1, 2])).split())
+    assert f"within ±{bound}." in text
+    assert words in text
+
+
+def test_a_gaussian_process_is_named_and_its_huge_weights_pass_their_check():
+    bumps = Network([1, 2, 1], "logistic")
+    bumps.parameters = [0.5, -0.5, -20.5, -21, 3e11, -2e11, 0]
+    text = str(explain(Model.from_network(bumps), 0.3, 1, learning_rate=1e-9))
+    assert "Gaussian" in text
+    assert text.count("agrees") == 7
+
+
+def test_a_model_of_counts_is_explained_by_their_loss():
+    assert "Loss: poisson" in str(explain(Model.from_network(Network([1, 1], output="exp")), 1, 3))
 
 
 def test_a_column_name_stays_text_in_markdown(model):

@@ -156,4 +156,4 @@ def fit(
     if report is not None:
         flags = vars(columns) | vars(model_flags) | vars(knowledge) | vars(settings)
         flags |= vars(reading) | {"test": test, "out": out, "report": report}
-        save_report(model, table, (X, y), data, flags, scores)
+        save_report(model, table, (X, y), data, flags, scores, test_data)

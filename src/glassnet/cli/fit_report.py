@@ -45,16 +45,19 @@ def save_report(
     data: str,
     flags: Mapping[str, Any],
     test_scores: Mapping[str, Any] | None,
+    test_rows: tuple[Any, Any] | None,
 ) -> None:
     """Write the report of a fit to the path in `flags["report"]`."""
     from glassnet.cli.data import named
     from glassnet.report import Provenance, write_report
+    from glassnet.tables.cells import folded
 
     (X, y), frame, path = examples, table.frame, flags["report"]
     weight = [] if flags["weight"] is None else [flags["weight"]]
     roles = dict.fromkeys(frame.columns, "dropped")
     roles |= dict.fromkeys(named(frame, flags["group"]), "group")
     roles |= dict.fromkeys(named(frame, weight), "weight")
+    roles |= {name: "time" for name in frame.columns if folded(name) == folded(flags["time"] or "")}
     provenance = Provenance(
         source="standard input" if data == "-" else Path(data).name,
         command=command_line(data, flags),
@@ -62,6 +65,7 @@ def save_report(
         notes=table.notes,
         roles={name: role for name, role in roles.items() if name not in X.columns},
         test=(Path(flags["test"]).name, test_scores) if test_scores else None,
+        test_rows=test_rows,
     )
     with writing(path):
         write_report(path, model, X, y, provenance)

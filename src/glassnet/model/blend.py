@@ -15,6 +15,8 @@ from glassnet.network.activations import activate
 from glassnet.network.backprop import Layer, input_slopes
 from glassnet.network.network import layers_of
 
+# logistic(x − 20) × e²⁰ is exp(x) to nine digits for x ≤ 0, so logistic units serve as Gaussians.
+LOGISTIC_TAIL = 20.0
 _BLOCK_NUMBERS = 300_000
 _MOST_BLOCK_ROWS = 2_000
 _ROW_MULTIPLE = 32  # whole vectors; an odd multiple spreads the features over the cache's sets
@@ -28,6 +30,13 @@ class Member(Struct, frozen=True):
     share: float = 1.0  # the members' shares add up to 1
     # Unlike the training rows, a network can answer anything at all, and one would spoil the mean.
     bound: float | None = None  # so its answers are held within plus and minus this
+
+    @property
+    def is_radial_basis(self) -> bool:
+        """Whether it is a Gaussian process's mean: bumps, made of the tails of logistic units."""
+        network = self.network
+        has_its_shape = network.activation == "logistic" and len(network.sizes) == 3
+        return has_its_shape and bool(network.biases[0].max() <= -LOGISTIC_TAIL)
 
 
 class Blend(Struct, frozen=True, dict=True):

@@ -4,7 +4,7 @@ import numpy as np
 
 from glassnet.arrays import Floats
 from glassnet.model.scores import Figures, with_means
-from glassnet.model.state import HeldOut, ModelState
+from glassnet.model.state import HeldOut, HoldoutError, ModelState
 from glassnet.tables.names import listed
 
 LISTED_TARGETS = 6  # more get one table, of their means
@@ -64,10 +64,22 @@ def rival_figures(held_out: HeldOut, task: str) -> dict[str, Figures]:
         "a linear model": held_out.linear,
         f"always {guess}": held_out.constant,
     }
-    for name, other in [("unseen specimens", held_out.grouped), ("later rows", held_out.later)]:
-        if other and other.method != held_out.method:
-            rivals[f"this model, on {name}"] = other.model
-    return rivals
+    return rivals | {
+        f"this model, on {name}": other.model for name, other in other_holdouts(held_out).items()
+    }
+
+
+def other_holdouts(held_out: HeldOut) -> dict[str, HoldoutError]:
+    """By what was held out: those that are not the main figure again."""
+    others = {"unseen specimens": held_out.grouped, "later rows": held_out.later}
+    return {name: one for name, one in others.items() if one and one.method != held_out.method}
+
+
+def hardest_first(figures: Figures) -> list[str]:
+    def badness(target: str) -> float:
+        return figures[target].get("log_loss") or 1 - (figures[target].get("r2") or 1)
+
+    return sorted(figures, key=badness, reverse=True)
 
 
 def _error_table(held_out: HeldOut, task: str) -> list[str]:
@@ -77,7 +89,7 @@ def _error_table(held_out: HeldOut, task: str) -> list[str]:
     if len(held_out.model) > LISTED_TARGETS:
         lines.append(f" the mean over {len(held_out.model):,} targets")
         lines += [f"  {name:{width}}  {_in_words(with_means(one))}" for name, one in rivals.items()]
-        worst = max(held_out.model, key=lambda target: _badness(held_out.model[target]))
+        worst = hardest_first(held_out.model)[0]
         return [
             *lines,
             f" the hardest, {worst}",
@@ -88,10 +100,6 @@ def _error_table(held_out: HeldOut, task: str) -> list[str]:
             lines.append(f" {target}")
         lines += [f"  {name:{width}}  {_in_words(found[target])}" for name, found in rivals.items()]
     return lines
-
-
-def _badness(figures: dict[str, float | None]) -> float:
-    return figures.get("log_loss") or 1 - (figures.get("r2") or 1)
 
 
 def _in_words(figures: dict[str, float | None]) -> str:

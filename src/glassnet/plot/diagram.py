@@ -23,7 +23,8 @@ _MOST_NUMBERED = 20  # weights: beyond this their numbers would collide
 def network(model: Model | Network, *, network: int = 0, ax: Axes | None = None) -> Axes:
     """A network, or one of a model's `networks`. A line's width shows its weight's size.
 
-    A small network has its weights written on the lines, and its biases in the neurons.
+    A small network has its weights written on the lines, and its biases in the neurons. A
+    model's networks work on scaled inputs and targets.
     """
     state = state_of(Model.from_network(model) if isinstance(model, Network) else model)
     member = state.blend.members[whole_number("network", network, 0, len(state.blend.members) - 1)]
@@ -48,6 +49,10 @@ def network(model: Model | Network, *, network: int = 0, ax: Axes | None = None)
     )
     _label_neurons(ax, _output_names(state), len(counts) - 1, heights[-1], across / 2 + 4)
     kinds = ["inputs", *[net.activation] * (len(counts) - 2), net.output]
+    if member.is_radial_basis:
+        kinds[1] = "logistic bumps of a\nGaussian process"
+    if member.bound is not None:
+        kinds[-1] += f"\nwithin ±{member.bound:.3g}"
     captions = [
         f"{kind}\n{count} of {size:,} shown" if count < size else kind
         for kind, count, size in zip(kinds, counts, net.sizes, strict=True)
@@ -108,7 +113,11 @@ def _label_neurons(
 def _output_names(state: ModelState) -> list[str]:
     targets = state.schema.targets
     if state.schema.task == "regression":
-        return [target.name for target in targets]
+        return [
+            prefix + target.name
+            for target, (transform, _) in zip(targets, state.blend.decoder.layout, strict=True)
+            for prefix in (["cos ", "sin "] if transform.period else ["log " * transform.log])
+        ]
     return [
         str(label)
         for target, place in zip(targets, class_outputs(targets, state.blend.outputs), strict=True)

@@ -1,16 +1,16 @@
-"""Plots of predictions against actual values. The `draw_` functions take plain numbers."""
+"""Plots of predictions against actual values."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
 from glassnet.arrays import Floats, Ints
 from glassnet.model import Model
 from glassnet.network import Network
 from glassnet.plot import style
-from glassnet.plot.target_data import TargetData
+from glassnet.plot.target_data import RowPredictions, TargetData
 
 _MOST_CLASSES = 20
 _WORST_KEPT = 50
@@ -20,19 +20,30 @@ _BINS = 10
 def predicted(
     model: Model | Network, X: Any, y: Any, *, target: str | None = None, ax: Axes | None = None
 ) -> Axes:
-    """Predicted against actual values. A perfect model's points lie on the diagonal."""
+    """Predicted against actual values. A perfect model's points lie on the diagonal.
+
+    Rows that are unfamiliar to the model are ringed.
+    """
     data = TargetData(model, X, y, target)
-    actual, answers = data.actual_and_predicted("predicted", "regression")
-    return draw_predicted(style.axes(ax, 4.8, 4.6), data.name, actual, answers[:, 0])
+    return draw_predicted(style.axes(ax, 4.8, 4.6), data.predictions("predicted", "regression"))
 
 
 def residuals(
-    model: Model | Network, X: Any, y: Any, *, target: str | None = None, ax: Axes | None = None
+    model: Model | Network,
+    X: Any,
+    y: Any,
+    *,
+    level: float | None = 0.95,
+    target: str | None = None,
+    ax: Axes | None = None,
 ) -> Axes:
-    """Actual minus predicted, against predicted. A pattern is something that the model missed."""
+    """Actual minus predicted, against predicted. A pattern is something that the model missed.
+
+    Each row's bar is the interval that should hold a share `level` of the points. A target that
+    spans decades and is fitted as a logarithm is shown as actual over predicted.
+    """
     data = TargetData(model, X, y, target)
-    actual, answers = data.actual_and_predicted("residuals", "regression")
-    return draw_residuals(style.axes(ax), data.name, actual, answers[:, 0])
+    return draw_residuals(style.axes(ax), data.predictions("residuals", "regression"), level)
 
 
 def confusion(
@@ -40,8 +51,7 @@ def confusion(
 ) -> Axes:
     """How many rows of each class were taken for each class."""
     data = TargetData(model, X, y, target)
-    actual, shares = data.actual_and_predicted("confusion", "classification")
-    return draw_confusion(style.axes(ax, 5.2, 4.8), data.name, data.classes, actual, shares)
+    return draw_confusion(style.axes(ax, 5.2, 4.8), data.predictions("confusion", "classification"))
 
 
 def calibration(
@@ -49,8 +59,8 @@ def calibration(
 ) -> Axes:
     """Whether what is given a probability of 80% happens 80% of the time."""
     data = TargetData(model, X, y, target)
-    actual, shares = data.actual_and_predicted("calibration", "classification")
-    return draw_calibration(style.axes(ax, 4.8, 4.6), data.classes, actual, shares)
+    found = data.predictions("calibration", "classification")
+    return draw_calibration(style.axes(ax, 4.8, 4.6), found)
 
 
 def _plotted_rows(errors: Floats) -> Ints:
@@ -58,32 +68,62 @@ def _plotted_rows(errors: Floats) -> Ints:
     return np.union1d(style.sample_rows(len(errors)), np.argsort(np.abs(errors))[-_WORST_KEPT:])
 
 
-def draw_predicted(ax: Axes, name: str, actual: Floats, predictions: Floats) -> Axes:
-    rows = _plotted_rows(actual - predictions)
-    ends = [min(actual.min(), predictions.min()), max(actual.max(), predictions.max())]
+def draw_predicted(ax: Axes, found: RowPredictions) -> Axes:
+    data, actual = found.data, found.data.unwrapped(found.actual)
+    predictions = actual - found.errors if data.transform.period else found.answers[:, 0]
+    ends = np.array([min(actual.min(), predictions.min()), max(actual.max(), predictions.max())])
+    if data.is_logarithmic(ends):
+        ax.set(xscale="log", yscale="log")
     ax.plot(ends, ends, color=style.GREY, linewidth=1, zorder=0)
-    ax.scatter(actual[rows], predictions[rows], color=style.BLUE, **style.dots(len(rows)))
+    shown = _plotted_rows(found.errors)
+    style.legend(ax, _draw_points(ax, actual[shown], predictions[shown], found, shown))
     for axis in (ax.xaxis, ax.yaxis):
         style.number_ticks(axis, actual, 6)
-    style.label(ax, f"actual {name}", f"predicted {name}")
+        data.label_angles(axis)
+    style.label(ax, f"actual {data.name}", f"predicted {data.name}")
     return ax
 
 
-def draw_residuals(ax: Axes, name: str, actual: Floats, predictions: Floats) -> Axes:
-    errors = actual - predictions
-    rows = _plotted_rows(errors)
-    ax.axhline(0, color=style.GREY, linewidth=1, zorder=0)
-    ax.scatter(predictions[rows], errors[rows], color=style.BLUE, **style.dots(len(rows)))
-    ax.locator_params("y", nbins=6)
-    style.number_ticks(ax.xaxis, actual, 6)
-    style.label(ax, f"predicted {name}", "actual − predicted")
+def draw_residuals(ax: Axes, found: RowPredictions, level: float | None) -> Axes:
+    data, shown = found.data, _plotted_rows(found.errors)
+    x = data.unwrapped(found.answers[shown, 0])
+    as_ratio = data.is_logarithmic(np.append(found.actual, x))
+    compare = np.divide if as_ratio else np.subtract
+    ax.axhline(int(as_ratio), color=style.GREY, linewidth=1, zorder=0.5)
+    errors = found.actual[shown] / x if as_ratio else found.errors[shown]
+    entries = _draw_points(ax, x, errors, found, shown)
+    if band := data.band(data.slots[found.rows[shown]], level):
+        low, high = compare(band.low, band.predicted), compare(band.high, band.predicted)
+        look: style.Look = {"color": style.PALE_SKY, "zorder": 0, "rasterized": len(x) > 300}
+        entries.insert(0, (ax.vlines(x, low, high, **look), f"{100 * band.level:g}% interval"))
+    if as_ratio:
+        ax.set_xscale("log")
+    if as_ratio and data.is_logarithmic(np.append(errors, 1)):
+        ax.set_yscale("log")
+    else:
+        ax.locator_params("y", nbins=6)
+    style.number_ticks(ax.xaxis, found.actual, 6)
+    data.label_angles(ax.xaxis)
+    style.label(ax, f"predicted {data.name}", f"actual {'/' if as_ratio else '−'} predicted")
+    style.legend(ax, entries)
     return ax
 
 
-def draw_confusion(
-    ax: Axes, name: str, classes: Sequence[object], actual: Floats, shares: Floats
-) -> Axes:
-    truth, guess, names = actual.astype(np.intp), shares.argmax(axis=1), list(classes)
+def _draw_points(
+    ax: Axes, x: Floats, y: Floats, found: RowPredictions, shown: Ints
+) -> list[tuple[Artist, object]]:
+    """Ring the unfamiliar rows, and return what the legend should say."""
+    look = style.dots(len(x))
+    ax.scatter(x, y, color=style.BLUE, **look)
+    if not (odd := found.data.unfamiliar(found.data.slots[found.rows[shown]])).any():
+        return []
+    look.update(s=2.5 * look["s"], alpha=1, linewidths=0.9, edgecolors=style.RED)
+    return [(ax.scatter(x[odd], y[odd], facecolors="none", **look), "unfamiliar row")]
+
+
+def draw_confusion(ax: Axes, found: RowPredictions) -> Axes:
+    truth, guess = found.actual.astype(np.intp), found.answers.argmax(axis=1)
+    name, names = found.data.name, list(found.data.classes)
     if len(names) > _MOST_CLASSES:
         common = np.sort(np.argsort(-np.bincount(truth, minlength=len(names)))[: _MOST_CLASSES - 1])
         place = np.full(len(names), len(common))
@@ -106,7 +146,8 @@ def draw_confusion(
     return ax
 
 
-def draw_calibration(ax: Axes, classes: Sequence[object], actual: Floats, shares: Floats) -> Axes:
+def draw_calibration(ax: Axes, found: RowPredictions) -> Axes:
+    classes, actual, shares = found.data.classes, found.actual, found.answers
     if len(classes) == 2:
         said, happened = shares[:, 1], actual == 1
         style.label(ax, f"probability given to {classes[1]}", f"share that were {classes[1]}")

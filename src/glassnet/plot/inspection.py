@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 from glassnet.arrays import Floats
 from glassnet.errors import InputError
 from glassnet.model import Model
+from glassnet.model.scores import circular_mean, nearest_turn
 from glassnet.network import Network
 from glassnet.plot import style
 from glassnet.plot.target_data import TargetData
@@ -34,6 +35,7 @@ def effect(
     """The mean answer for the rows of X as one input is varied: its partial dependence.
 
     Faint lines are single rows. Where they are not parallel, the effect depends on other inputs.
+    Each stops where that row would become unfamiliar to the model.
     """
     data = TargetData(model, X, target=target)
     slot = positions([str(column)], data.model.inputs)[0]
@@ -154,6 +156,16 @@ def draw_effect(ax: Axes, data: TargetData, slot: int, named: bool = True) -> Ax
     varied[:, :, slot] = values
     answers = data.predict(varied.reshape(-1, rows.shape[1])).reshape(len(rows), len(values), -1)
     means = answers.mean(axis=0)
+    if period := data.transform.period:
+        means = np.unwrap(circular_mean(answers, period), axis=0, period=period)
+        usual = circular_mean(data.predict(rows), period)  # so that all panels are on one turn
+        means += nearest_turn(means.mean(axis=0), usual, period) - means.mean(axis=0)
+        answers = nearest_turn(answers, means, period)
+        data.label_angles(ax.yaxis)
+    if data.is_logarithmic(data.predict(rows)):
+        ax.set_yscale("log")
+    if data.is_logarithmic_input(slot, values):
+        ax.set_xscale("log")
     x = np.arange(len(values)) if column.categories else values
     look: dict[str, Any] = {"marker": "o", "linestyle": "none"} if column.categories else {}
     if len(data.classes) > 2:
@@ -167,7 +179,9 @@ def draw_effect(ax: Axes, data: TargetData, slot: int, named: bool = True) -> Ax
             above = {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderpad": 0}
             style.legend(ax, entries, ncols=across, columnspacing=1, **above)
     else:
-        singles = answers[style.sample_rows(len(rows), _ROWS_DRAWN), :, -1]
+        drawn = style.sample_rows(len(rows), _ROWS_DRAWN)
+        singles = answers[drawn, :, -1]
+        singles[data.unfamiliar(np.vstack(list(varied[drawn]))).reshape(singles.shape)] = np.nan
         lines = [np.column_stack([x, single]) for single in singles]
         ax.add_collection(LineCollection(lines, colors=style.SKY, alpha=0.35, linewidths=0.7))
         ax.plot(x, means[:, -1], color=style.BLUE, linewidth=2.2, **look)
@@ -192,4 +206,4 @@ def _grid_values(data: TargetData, slot: int) -> Floats:
         return np.sort(np.argsort(-counts, kind="stable")[:_MOST_CATEGORIES]).astype(np.float64)
     low, high = np.quantile(seen, [0.005, 0.995], method="nearest") if seen.size else (0, 0)
     ends = (float(low), float(high)) if low < high else data.span(slot)
-    return np.linspace(ends[0], ends[1], _STEPS)
+    return data.steps(slot, ends, _STEPS)

@@ -9,14 +9,14 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis, XAxis
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from glassnet.arrays import Floats, Ints
 
 # Okabe and Ito's palette, whose colours stay apart in the common kinds of colour blindness.
 BLUE, RED, GREEN, PINK = "#0072B2", "#D55E00", "#009E73", "#CC79A7"
 ORANGE, SKY, YELLOW, INK = "#E69F00", "#56B4E9", "#F0E442", "#222222"
-GREY = "#999999"
+GREY, PALE_SKY = "#999999", "#C4E4F7"
 _COLOURS = (BLUE, ORANGE, GREEN, RED, PINK, SKY, INK, YELLOW)
 _MARKERS = "os^DvPX"
 _DASHES = ("-", "--", "-.", ":")
@@ -74,6 +74,15 @@ def number_ticks(axis: Axis, values: Floats, most: int = 8) -> None:
     whole = bool(known.size) and bool((known == known.round()).all())
     if axis.get_scale() == "linear":  # the caller's own axes may be logarithmic
         axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 2.5, 5, 10], integer=whole))
+
+
+def angle_ticks(axis: Axis, start: float, period: float | None) -> None:
+    """On an axis that runs on past the seam, label each angle as it is from `start` on."""
+    if period:
+        axis.set_major_locator(
+            MaxNLocator(7, steps=[1, 2, 3, 6, 10])
+        )  # as degrees and hours divide
+        axis.set_major_formatter(FuncFormatter(lambda at, _: f"{start + (at - start) % period:g}"))
 
 
 def name_ticks(axis: Axis, names: Sequence[object], width: int = 24) -> None:

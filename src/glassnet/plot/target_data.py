@@ -1,18 +1,35 @@
 """One target of a model or of a bare network, as the plots need it."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from matplotlib.axis import Axis
 
-from glassnet.arrays import Floats
+from glassnet.arrays import Flags, Floats, Ints
 from glassnet.encoding.alignment import align_rows
+from glassnet.encoding.decoder import TargetTransform
+from glassnet.encoding.operations import Elementwise, ReadNumber, walk
 from glassnet.encoding.raw import as_raw_table
+from glassnet.encoding.schema import Column
 from glassnet.encoding.targets import class_outputs
 from glassnet.errors import InputError
 from glassnet.model.blend import class_probabilities
-from glassnet.model.model import Model, state_of
+from glassnet.model.model import Model, state_of, without_notes
+from glassnet.model.scores import circular_mean, nearest_turn
 from glassnet.network import Network
+from glassnet.plot import style
 from glassnet.tables.names import listed, positions
+
+_LOG_AXIS_RATIO = 30  # of the greatest value to the least: with less, a log axis has too few ticks
+
+
+class Band(NamedTuple):
+    """Predictions, with the bounds that hold a share `level` of what they are for."""
+
+    level: float
+    predicted: Floats
+    low: Floats
+    high: Floats
 
 
 class TargetData:
@@ -21,13 +38,15 @@ class TargetData:
     def __init__(
         self, model: Model | Network, X: Any = None, y: Any = None, target: str | None = None
     ) -> None:
-        self.model = _as_model(model, X, y) if isinstance(model, Network) else model
+        self.model = without_notes(_as_model(model, X, y) if isinstance(model, Network) else model)
         self.state = state_of(self.model)
         schema = self.state.schema
         self.inputs = schema.inputs
         self.index = 0 if target is None else positions([str(target)], self.model.targets)[0]
         self.name = schema.targets[self.index].name
         self.classes = schema.targets[self.index].categories or ()
+        transforms = self.state.blend.transforms
+        self.transform = transforms[self.index] if transforms else TargetTransform()
         self.slots = np.empty((0, len(self.inputs))) if X is None else schema.input_slots(X)[0]
         self.actual = np.full(len(self.slots), np.nan)
         """A number or a class's index for each row; NaN if it is unknown."""
@@ -44,6 +63,58 @@ class TargetData:
         means = blend.mean(slots)
         return self.select_target(blend.decoder.values(means))
 
+    def band(self, slots: Floats, level: float | None, noise: bool = True) -> Band | None:
+        """As `Model.interval`, or None if the model has no such error bars."""
+        uncertainty = self.state.uncertainty
+        knows_the_curve = bool(getattr(uncertainty, "curve_shares", ()))
+        if level is None or uncertainty is None or not (noise or knows_the_curve):
+            return None
+        bounds = self.model.interval(self._as_table(slots), level, noise=noise)
+        low, high = (bound.reshape(len(slots), -1)[:, self.index] for bound in bounds)
+        return Band(level, self.predict(slots)[:, 0], low, high)
+
+    def unfamiliar(self, slots: Floats) -> Flags:
+        return self.model.unfamiliar(self._as_table(slots))
+
+    def _as_table(self, slots: Floats) -> dict[str, Any]:
+        def cells(column: Column, values: Floats) -> Any:
+            if column.categories is None:
+                return values
+            labels = np.array([*column.categories, None], dtype=object)
+            return labels[np.nan_to_num(values, nan=-1).astype(np.intp)]
+
+        return {one.name: cells(one, own) for one, own in zip(self.inputs, slots.T, strict=True)}
+
+    def unwrapped(self, values: Floats) -> Floats:
+        """Angles within half a period of their circular mean, so that none is across the seam."""
+        if not (period := self.transform.period):
+            return values
+        return nearest_turn(values, circular_mean(values, period), period)
+
+    def label_angles(self, axis: Axis) -> None:
+        style.angle_ticks(axis, self.transform.start, self.transform.period)
+
+    def is_logarithmic(self, values: Floats) -> bool:
+        """Whether these values of the target are best seen on a log axis."""
+        return self.transform.log and _spans_decades(values)
+
+    def is_logarithmic_input(self, slot: int, values: Floats) -> bool:
+        return self._takes_logarithm(slot) and _spans_decades(values)
+
+    def steps(self, slot: int, ends: tuple[float, float], count: int) -> Floats:
+        """Values of an input that are evenly spaced on its axis."""
+        is_logarithmic = self.is_logarithmic_input(slot, np.array(ends))
+        return np.geomspace(*ends, count) if is_logarithmic else np.linspace(*ends, count)
+
+    def _takes_logarithm(self, slot: int) -> bool:
+        for stage in self.state.blend.features.stages:
+            nodes = list(walk(stage.formula))
+            if any(isinstance(node, Elementwise) and node.function == "log" for node in nodes):
+                reads = (node for node in nodes if isinstance(node, ReadNumber))
+                if any(slot in stage.table[read.slot] for read in reads):
+                    return True
+        return False
+
     def select_target(self, outputs: Floats) -> Floats:
         """This target's part of all the targets' outputs."""
         if not self.classes:
@@ -51,15 +122,14 @@ class TargetData:
         places = class_outputs(self.state.schema.targets, outputs.shape[1])
         return class_probabilities(outputs[:, places[self.index]])
 
-    def actual_and_predicted(self, plot: str, task: str) -> tuple[Floats, Floats]:
+    def predictions(self, plot: str, task: str) -> "RowPredictions":
         """What was seen and what the model answers, for the rows that have a target."""
         if self.model.task != task:
             others = "confusion or calibration" if self.classes else "predicted or residuals"
             raise InputError(f"plot.{plot} is for {task}: for this model use plot.{others}")
-        known = ~np.isnan(self.actual)
-        if not known.any():
+        if not len(rows := np.flatnonzero(~np.isnan(self.actual))):
             raise InputError(f"no row has a known value of {self.name!r}")
-        return self.actual[known], self.predict(self.slots[known])
+        return RowPredictions(self, rows, self.predict(self.slots[rows]))
 
     def require_numeric_inputs(self, plot: str, count: int) -> None:
         """Refuse a model that does not have exactly this many inputs, all numeric."""
@@ -76,8 +146,40 @@ class TargetData:
         if known is None:
             raise InputError(f"the range of {self.inputs[slot].name!r} is not known: give X")
         low, high = map(float, known)
+        if self._takes_logarithm(slot) and 0 < low < high:
+            return low / (high / low) ** margin, high * (high / low) ** margin
         room = margin * (high - low) if high > low else 0.5 * (abs(low) or 1)
         return low - room, high + room
+
+
+class RowPredictions(NamedTuple):
+    """What a model answered for one target, in some of the rows that have it."""
+
+    data: TargetData
+    rows: Ints  # positions in X
+    answers: Floats  # (rows, 1) predictions, or (rows, classes) probabilities
+    held_out: bool = False  # whether the answers are those of cross-validation
+
+    @property
+    def actual(self) -> Floats:
+        return self.data.actual[self.rows]
+
+    @property
+    def errors(self) -> Floats:
+        """Actual minus predicted. An angle's is the shorter way round."""
+        return nearest_turn(self.actual - self.answers[:, 0], 0, self.data.transform.period)
+
+    def worst(self, count: int) -> Ints:
+        """Positions among `rows`: the furthest off, or the least likely under the model."""
+        if self.data.classes:
+            badness = -self.answers[np.arange(len(self.rows)), self.actual.astype(np.intp)]
+        else:
+            badness = np.abs(self.errors)
+        return np.argsort(-badness, kind="stable")[:count]
+
+
+def _spans_decades(values: Floats) -> bool:
+    return bool(values.size and 0 < values.min() < values.max() / _LOG_AXIS_RATIO)
 
 
 def _as_model(network: Network, X: Any, y: Any) -> Model:

@@ -51,7 +51,11 @@ def _curves(history: Any) -> dict[str, Floats]:
     if isinstance(history, Model):
         if (trace := trace_of(history)) is None:
             raise InputError("only a model that comes straight from fit has its losses")
-        history = trace.losses
+        if not (history := trace.losses):
+            raise InputError(
+                "this model is a Gaussian process, which is solved and not trained, so it has no "
+                "losses by epoch: give fit a solver or hidden to train networks"
+            )
     curves = {}
     named = isinstance(history, Mapping)
     for name, run in history.items() if named else [("training", history)]:

@@ -17,7 +17,8 @@ from glassnet import plot
 from glassnet.arrays import Floats
 from glassnet.model.model import Model, trace_of, without_notes
 from glassnet.plot import evaluation, inspection, style
-from glassnet.report.predictions import RowPredictions
+from glassnet.plot.target_data import RowPredictions
+from glassnet.report.tables import LEVEL
 
 # In inches. A narrow chart fills a phone's screen, or half of the page, with its text at full size.
 _WIDE, _NARROW = 9.2, 4.5
@@ -87,30 +88,30 @@ def fitted_function(predictions: RowPredictions, X: Any, y: Any) -> list[Chart]:
 
 def errors(predictions: RowPredictions) -> list[Chart]:
     """Predicted against actual and residuals, or the confusion matrix and calibration."""
-    name, classes = predictions.data.name, predictions.data.classes
-    actual, answers = predictions.actual, predictions.answers
+    classes = predictions.data.classes
     if not classes:
+        bars = " Pale bars are the model's error bars." * bool(predictions.data.state.uncertainty)
         return [
             chart(
-                lambda ax: evaluation.draw_predicted(ax, name, actual, answers[:, 0]),
+                lambda ax: evaluation.draw_predicted(ax, predictions),
                 "Predicted against actual. A perfect model's points lie on the line.",
                 narrow=4,
             ),
             chart(
-                lambda ax: evaluation.draw_residuals(ax, name, actual, answers[:, 0]),
-                "Residuals. A bend is something missed; a fan is noise that grows.",
+                lambda ax: evaluation.draw_residuals(ax, predictions, LEVEL),
+                f"Residuals. A bend is something missed; a fan is noise that grows.{bars}",
                 narrow=4,
             ),
         ]
     height = {"narrow": 4.2} if len(classes) <= _MOST_CLASSES_NARROW else {"wide": 7.5}
     return [
         chart(
-            lambda ax: evaluation.draw_confusion(ax, name, classes, actual, answers),
+            lambda ax: evaluation.draw_confusion(ax, predictions),
             "Confusion matrix. Rows on the diagonal were classed rightly.",
             **height,
         ),
         chart(
-            lambda ax: evaluation.draw_calibration(ax, classes, actual, answers),
+            lambda ax: evaluation.draw_calibration(ax, predictions),
             "Calibration. Probabilities can be taken at their word where the bars meet the line. "
             "Larger dots stand for more rows.",
             narrow=4.2,
@@ -124,7 +125,7 @@ def importance(model: Model, rises: Floats) -> Chart:
     return chart(
         lambda ax: inspection.draw_importance(ax, model, rises),
         "Importance: how much worse the fit to these rows gets when one input is shuffled. "
-        "Inputs that move together can hide or inflate each other's part.",
+        "Inputs that are nearly the same are shuffled together, and share the result.",
         wide=height,
         narrow=height,
     )
@@ -135,7 +136,8 @@ def effects(predictions: RowPredictions, rises: Floats) -> Chart:
     data = predictions.data
     slots: Sequence[int] = np.argsort(-rises, kind="stable")[:_MOST_EFFECTS].tolist()
     which = "each input" if len(slots) == len(rises) else f"the {len(slots)} most important inputs"
-    singles = " Faint lines are single rows." if len(data.classes) <= 2 else ""
+    singles = " Faint lines are single rows, for as long as they stay familiar."
+    singles *= len(data.classes) <= 2
     caption = (
         f"The effect of {which} on {data.name}: the mean answer as that input alone is "
         f"varied.{singles} This describes the model, and does not prove a cause."

@@ -12,12 +12,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from glassnet import __version__
 from glassnet.files import replacing
 from glassnet.model.model import Model, state_of, without_notes
-from glassnet.model.summary import counted, weight_count
+from glassnet.model.summary import counted, other_holdouts, weight_count
+from glassnet.plot.target_data import TargetData
 from glassnet.report import charts, tables
-from glassnet.report.predictions import predictions_for
+from glassnet.report.predictions import drawn_targets, predictions_for
 
-# These keep the page small, and quick to make, whatever the table.
-_MOST_TARGETS_DRAWN = 3
+# These keep the page quick to make, whatever the table.
 _MOST_INPUTS_RANKED = 200
 _MOST_INPUTS_PAIRED = 60
 
@@ -32,6 +32,7 @@ class Provenance:
     notes: Sequence[str] = ()  # the reader's
     roles: Mapping[str, str] = field(default_factory=dict)  # of the columns that are not in X or y
     test: tuple[str, Mapping[str, Any]] | None = None  # a file, and the model's score on it
+    test_rows: tuple[Any, Any] | None = None  # that file's X and y
 
 
 def write_report(
@@ -59,10 +60,17 @@ def _as_typed(lines: Sequence[str], names: Sequence[str]) -> list[str]:
     return list(lines)
 
 
+def _unfamiliar_count(model: Model, X: Any) -> str:
+    flags = model.unfamiliar(X)
+    return f"{flags.sum():,} of the {counted(len(flags), 'row')}"
+
+
 def _content(model: Model, X: Any, y: Any, provenance: Provenance) -> dict[str, Any]:
     """The values that page.html is filled with."""
-    state = state_of(model)
-    evaluated = [predictions_for(model, X, y, name) for name in model.targets[:_MOST_TARGETS_DRAWN]]
+    state, drawn, test = state_of(model), drawn_targets(model), provenance.test_rows
+    evaluated = [predictions_for(model, X, y, name) for name in drawn]
+    tested = [TargetData(model, *test, name) for name in drawn] if test else []
+    held_out = state.summary.held_out
     slots: Sequence[int] = range(len(model.inputs))
     inspection = []
     functions = [
@@ -89,9 +97,14 @@ def _content(model: Model, X: Any, y: Any, provenance: Provenance) -> dict[str, 
         "summary": state.summary,
         "remarks": _as_typed(state.summary.remarks, names),
         "notes": _as_typed([*provenance.notes, *state.summary.notes], names),
-        "errors": tables.errors(state, provenance.test),
+        "errors": tables.errors(state, drawn, provenance.test),
+        "other_holdouts": other_holdouts(held_out) if held_out else {},
+        "level": f"{tables.LEVEL:.0%}",
+        "error_bars": tables.error_bars([one.data for one in evaluated], tested),
+        "unfamiliar": _unfamiliar_count(model, X) if state.support else None,
+        "unfamiliar_in_test": _unfamiliar_count(model, test[0]) if test else None,
         "functions": functions,
-        "held_out": evaluated[0].held_out,
+        "held_out": all(predictions.held_out for predictions in evaluated),
         "targets": [
             {
                 "name": predictions.data.name,

@@ -1,39 +1,27 @@
-"""One target's predictions for the held-out rows or, if there were none, the training rows."""
+"""Choose the targets that the report draws, and the predictions that it shows for each."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from glassnet.arrays import Floats, Ints
-from glassnet.model.model import Model, trace_of
-from glassnet.plot.target_data import TargetData
+from glassnet.model.model import Model, state_of, trace_of
+from glassnet.model.summary import hardest_first
+from glassnet.plot.target_data import RowPredictions, TargetData
+
+_MOST_TARGETS_DRAWN = 3  # to keep the page small, and quick to make
 
 
-@dataclass(frozen=True)
-class RowPredictions:
-    """Actual and predicted values of one target, for the rows on which it is evaluated."""
-
-    data: TargetData
-    held_out: bool
-    rows: Ints  # positions in X
-    actual: Floats
-    answers: Floats  # (rows, 1) predictions, or (rows, classes) probabilities
-
-    def worst(self, count: int) -> Ints:
-        """Positions among `rows`: the furthest off, or the least likely under the model."""
-        if self.data.classes:
-            badness = -self.answers[np.arange(len(self.rows)), self.actual.astype(np.intp)]
-        else:
-            badness = np.abs(self.actual - self.answers[:, 0])
-        return np.argsort(-badness, kind="stable")[:count]
+def drawn_targets(model: Model) -> list[str]:
+    """All of a few, or else the hardest."""
+    held_out = state_of(model).summary.held_out
+    hardest = (hardest_first(held_out.model) if held_out else model.targets)[:_MOST_TARGETS_DRAWN]
+    return [name for name in model.targets if name in hardest]
 
 
 def predictions_for(model: Model, X: Any, y: Any, target: str) -> RowPredictions:
+    """For the held-out rows that have this target or, if there are none, the training rows."""
     data, trace = TargetData(model, X, y, target), trace_of(model)
-    if trace is not None and len(trace.rows):
-        return RowPredictions(
-            data, True, trace.rows, data.actual[trace.rows], data.select_target(trace.outputs)
-        )
-    rows = np.flatnonzero(~np.isnan(data.actual))
-    return RowPredictions(data, False, rows, data.actual[rows], data.predict(data.slots[rows]))
+    if trace is not None and (known := ~np.isnan(data.actual[trace.rows])).any():
+        answers = data.select_target(trace.outputs[known])
+        return RowPredictions(data, trace.rows[known], answers, held_out=True)
+    return data.predictions("predicted", model.task)

@@ -1,20 +1,25 @@
 """The report's tables, as rows of text."""
 
 from collections.abc import Mapping, Sequence
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from glassnet.arrays import Floats
 from glassnet.encoding.schema import Column
-from glassnet.model.scores import Figures
+from glassnet.model.scores import Figures, nearest_turn, with_means
 from glassnet.model.state import ModelState
-from glassnet.plot.target_data import TargetData
-from glassnet.report.predictions import RowPredictions
+from glassnet.model.summary import LISTED_TARGETS, rival_figures
+from glassnet.plot.style import sample_rows
+from glassnet.plot.target_data import RowPredictions, TargetData
 
+LEVEL = 0.95
 _MEASURES = {
     "rmse": ("RMSE", ".4g"),
     "r2": ("R²", "z.4f"),
+    "worst_error": ("worst", ".3g"),
+    "relative_error": ("median relative, %", ".3g"),
     "accuracy": ("accuracy", ".1%"),
     "log_loss": ("log loss", ".3g"),
 }
@@ -29,36 +34,71 @@ class TextTable(NamedTuple):
     rows: Sequence[Sequence[str]]
     numeric: Sequence[bool]  # for each column
     more: int = 0  # rows left off
+    stressed: Sequence[int] = ()  # rows
 
 
-def errors(state: ModelState, test: tuple[str, Mapping[str, Any]] | None) -> TextTable | None:
-    """The held-out error beside the baselines', and the error on a test file."""
-    models: list[tuple[str, Figures]] = []
-    if held_out := state.summary.held_out:
-        guess = "the mean" if state.schema.task == "regression" else "the commonest class"
-        models += [("This model", held_out.model), ("A linear model", held_out.linear)]
-        models += [(f"Always {guess}", held_out.constant)]
+def errors(
+    state: ModelState, drawn: Sequence[str], test: tuple[str, Mapping[str, Any]] | None
+) -> TextTable | None:
+    """The held-out errors beside the baselines', and the error on a test file.
+
+    Many targets get their mean, and then only those that are drawn.
+    """
+    held_out = state.summary.held_out
+    models: dict[str, Figures] = rival_figures(held_out, state.schema.task) if held_out else {}
     if test:
         path, scores = test
-        models.append((f"This model, on the {scores['rows']:,} rows of {path}", scores["targets"]))
+        models[f"this model, on the {scores['rows']:,} rows of {path}"] = scores["targets"]
     if not models:
         return None
     names = [target.name for target in state.schema.targets]
-    measures = [measure for measure in _MEASURES if measure in models[0][1][names[0]]]
+    lines = [
+        (name, label, figures[name])
+        for name in (names if len(names) <= LISTED_TARGETS else drawn)
+        for label, figures in models.items()
+    ]
+    if len(names) > LISTED_TARGETS:
+        lines[:0] = [(f"mean of {len(names):,}", at, with_means(one)) for at, one in models.items()]
+    measures = [one for one in _MEASURES if any(found.get(one) is not None for *_, found in lines)]
     header = ["target", "", *(_MEASURES[measure][0] for measure in measures)]
     rows = [
-        [name, label, *(_formatted(measure, figures[name][measure]) for measure in measures)]
-        for name in names[:_MOST_COLUMNS]
-        for label, figures in models
+        [name, label[0].upper() + label[1:], *(_formatted(one, found.get(one)) for one in measures)]
+        for name, label, found in lines
     ]
-    first = int(len(names) == 1)
-    numeric = [False, False, True, True]
-    more = len(names) * len(models) - len(rows)
-    return TextTable(header[first:], [row[first:] for row in rows], numeric[first:], more)
+    own = [place for place, (_, label, _) in enumerate(lines) if label.startswith("this model")]
+    first, numeric = int(len(names) == 1), [False, False] + [True] * len(measures)
+    return TextTable(header[first:], [row[first:] for row in rows], numeric[first:], stressed=own)
+
+
+def error_bars(fitted: Sequence[TargetData], tested: Sequence[TargetData]) -> TextTable | None:
+    """For each target, half the interval's width at the rows, and what it holds of a test file."""
+    rows = []
+    for data, test in zip_longest(fitted, tested):
+        slots = data.slots[~np.isnan(data.actual)]
+        slots = slots[sample_rows(len(slots))]
+        if not (band := data.band(slots, LEVEL)):
+            return None
+        halves, curve = (band.high - band.low) / 2, data.band(slots, LEVEL, noise=False)
+        sizes = [np.median(halves), halves.min(), halves.max()]
+        own = f"±{np.median(curve.high - curve.low) / 2:.3g}" if curve else "–"
+        covered = [_coverage(test)] if test else []
+        rows.append([data.name, *(f"±{size:.3g}" for size in sizes), own, *covered])
+    header = ["target", "typical", "narrowest", "widest", "typical, of the curve itself"]
+    header += ["test rows within it"] * bool(tested)
+    return TextTable(header, rows, [False] + [True] * (len(header) - 1))
+
+
+def _coverage(test: TargetData) -> str:
+    known = ~np.isnan(test.actual)
+    if not (known.any() and (band := test.band(test.slots[known], LEVEL))):
+        return "–"
+    actual = nearest_turn(test.actual[known], band.predicted, test.transform.period)
+    return f"{np.mean((band.low <= actual) & (actual <= band.high)):.1%} of {known.sum():,}"
 
 
 def _formatted(measure: str, value: float | None) -> str:
-    return "–" if value is None else format(value, _MEASURES[measure][1])
+    factor = 100 if measure == "relative_error" else 1
+    return "–" if value is None else format(factor * value, _MEASURES[measure][1])
 
 
 def worst_rows(
@@ -68,28 +108,33 @@ def worst_rows(
     data, shown = predictions.data, sorted(slots[:_INPUTS_BESIDE_THEM])
     target, labelled = data.state.schema.targets[data.index], bool(data.classes)
     rows, worst = [], predictions.worst(_WORST_ROWS)
-    form = _residual_format(predictions.actual[worst], predictions.answers[worst, 0])
-    for place in worst:
-        row, actual, answers = (
-            predictions.rows[place],
-            predictions.actual[place],
-            predictions.answers[place],
-        )
+    errors, places = predictions.errors, predictions.rows[worst]
+    form, start, period = (
+        _residual_format(errors[worst]),
+        data.transform.start,
+        data.transform.period,
+    )
+    unfamiliar = data.unfamiliar(data.slots[places])
+    for place, row, is_unfamiliar in zip(worst, places, unfamiliar, strict=True):
+        actual, answers = data.actual[row], predictions.answers[place]
         if labelled:
             outcome = [_cell(target, answers.argmax()), f"{answers[int(actual)]:.1%}"]
         else:
-            outcome = [f"{answers[0]:{form}}", f"{actual - answers[0]:+{form}}"]
+            predicted = start + (answers[0] - start) % period if period else answers[0]
+            outcome = [f"{predicted:{form}}", f"{errors[place]:+{form}}"]
         inputs = [_cell(data.inputs[slot], data.slots[row, slot]) for slot in shown]
-        rows.append([str(row_names[row]), _cell(target, actual), *outcome, *inputs])
+        remark = ["unfamiliar" * int(is_unfamiliar)] * int(unfamiliar.any())
+        rows.append([str(row_names[row]), _cell(target, actual), *outcome, *inputs, *remark])
     last = "probability of actual" if labelled else "residual"
     header = ["row", "actual", "predicted", last, *(data.inputs[slot].name for slot in shown)]
+    header += [""] * int(unfamiliar.any())
     numeric = [data.inputs[slot].categories is None for slot in shown]
-    return TextTable(header, rows, [True, not labelled, not labelled, True, *numeric])
+    return TextTable(header, rows, [True, not labelled, not labelled, True, *numeric, False])
 
 
-def _residual_format(actual: Floats, predicted: Floats) -> str:
+def _residual_format(errors: Floats) -> str:
     """Enough decimals for three digits of the largest residual, unless the units are extreme."""
-    largest = np.abs(actual - predicted).max()
+    largest = np.abs(errors).max()
     if 1e-6 < largest < 1e9:
         return f".{max(0, 2 - int(np.floor(np.log10(largest))))}f"
     return ".8g"
@@ -115,10 +160,8 @@ def columns(data: TargetData, y: Any, roles: Mapping[str, str]) -> TextTable:
     schema = data.state.schema
     targets, rows = schema.target_slots(y), []
     fitted = ~np.isnan(targets).all(axis=1)
-    for role, used, slots in (
-        ("target", schema.targets, targets),
-        ("input", schema.inputs, data.slots[fitted]),
-    ):
+    sides = [("target", schema.targets, targets), ("input", schema.inputs, data.slots[fitted])]
+    for role, used, slots in sides[:: -1 if len(schema.targets) > LISTED_TARGETS else 1]:
         for column, values in zip(used, slots.T, strict=True):
             missing = f"{np.isnan(values).sum():,}"
             if column.categories:

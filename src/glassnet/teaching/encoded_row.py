@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from glassnet.arrays import Floats
+from glassnet.encoding.decoder import TargetDecoder
 from glassnet.encoding.infix import InfixPrinter, simplified
 from glassnet.encoding.operations import (
     MISSING,
@@ -19,6 +20,7 @@ from glassnet.encoding.operations import (
 from glassnet.encoding.schema import Column
 from glassnet.encoding.targets import class_outputs
 from glassnet.errors import InputError
+from glassnet.model.blend import Member
 from glassnet.model.model import Model, state_of
 from glassnet.model.state import ModelState
 from glassnet.tables.names import listed
@@ -58,7 +60,32 @@ def encode_row(
             f"whose share of the answer is {member.share:.1%}."
         )
     told: list[Part] = [Heading("Encoding", 2), Paragraph(words), DocumentTable(rows)]
+    if remarks := _what_the_step_omits(state, member, features, digits):
+        told.append(Paragraph(" ".join(remarks)))
     return features[list(member.inputs)], np.array(targets), told
+
+
+def _what_the_step_omits(
+    state: ModelState, member: Member, features: Floats, digits: int
+) -> list[str]:
+    """How the model's answer differs from what this network alone gives, and how it was found."""
+    remarks = []
+    if member.is_radial_basis:
+        remarks.append(
+            "This network holds the mean of a Gaussian process, so its weights were solved for, "
+            "and not found by steps like this one. Each hidden unit is a bump: the far tail of a "
+            "logistic function, whose tiny values are matched by huge weights in the next layer."
+        )
+    if member.bound is not None:
+        outputs = member.network.predict(features[None, member.inputs])
+        here = "pass that bound" if np.abs(outputs).max() > member.bound else "are within it"
+        remarks.append(
+            f"The model holds this network's outputs within ±{number(member.bound, digits)}. "
+            f"The step below uses them as they are, and on this row they {here}."
+        )
+    if any(one.limits != (-np.inf, np.inf) for one in state.blend.transforms):
+        remarks.append("A target's limits are applied after the networks, so play no part here.")
+    return remarks
 
 
 def typical_row(model: Model) -> tuple[list[Any], list[Any]]:
@@ -69,7 +96,8 @@ def typical_row(model: Model) -> tuple[list[Any], list[Any]]:
         for slot, (column, known) in enumerate(zip(state.schema.inputs, state.ranges, strict=True))
     ]
     classes = [column.categories[-1] for column in state.schema.targets if column.categories]
-    return inputs, classes or list(state.blend.centers)
+    usual = state.blend.decoder.values(np.zeros((1, state.blend.outputs)))[0]
+    return inputs, classes or usual.tolist()
 
 
 def _first_few(texts: list[str]) -> str:
@@ -82,10 +110,10 @@ def _given(column: Column, cell: float, digits: int) -> str:
     return str(column.categories[int(cell)]) if column.categories else number(cell, digits)
 
 
-def _scaled(cell: float, center: float, scale: float, digits: int) -> str:
+def _scaled(text: str, center: float, scale: float, digits: int) -> str:
     if (center, scale) == (0, 1):
-        return number(cell, digits)
-    return f"({number(cell, digits)} − {bracketed(center, digits)}) / {number(scale, digits)}"
+        return text
+    return f"({text} − {bracketed(center, digits)}) / {number(scale, digits)}"
 
 
 class _WorkedFeature(InfixPrinter):
@@ -152,11 +180,30 @@ def _targets(state: ModelState, position: int, cell: float, digits: int) -> list
     if np.isnan(cell):
         raise InputError(f"the expected value of {column.name!r} is missing")
     if column.categories is None:
-        center, scale = blend.centers[position], blend.scales[position]
-        return [(_scaled(cell, center, scale, digits), (cell - center) / scale)]
+        return _numeric_targets(blend.decoder, position, column.name, cell, digits)
     if cell < 0:
         raise InputError(f"{column.name!r} must be one of {listed(column.categories, 10)}")
     outputs = class_outputs(state.schema.targets, blend.outputs)[position]
     # A lone output stands for the second of two classes.
     shown = list(enumerate(column.categories))[outputs.start - outputs.stop :]
     return [(f"1 if {label}, else 0", float(cell == index)) for index, label in shown]
+
+
+def _numeric_targets(
+    decoder: TargetDecoder, position: int, name: str, cell: float, digits: int
+) -> list[tuple[str, float]]:
+    transform, outputs = decoder.layout[position]
+    texts = [number(cell, digits)]
+    if transform.log:
+        if cell <= 0:
+            raise InputError(f"the model takes the logarithm of {name!r}, so it must be above 0")
+        texts = [f"ln({texts[0]})"]
+    if transform.period:
+        angle = f"2 · π · {bracketed(cell, digits)} / {number(transform.period, digits)}"
+        texts = [f"cos({angle})", f"sin({angle})"]
+    values = transform.encode(np.array([cell]))[0]
+    each = zip(texts, values, decoder.centers[outputs], decoder.scales[outputs], strict=True)
+    return [
+        (_scaled(text, center, scale, digits), (value - center) / scale)
+        for text, value, center, scale in each
+    ]

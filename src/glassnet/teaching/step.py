@@ -59,7 +59,8 @@ def explain(
     """Work through one step of gradient descent on the row x, whose outputs should be y.
 
     `net` is left as it was. Of a `Model`, `networks[network]` is explained, and x and y are in
-    the user's units. `loss` is `squared_error`, or `log_loss` for a classifier, unless given.
+    the user's units. Unless given, `loss` is `squared_error`, or `log_loss` for a classifier, or
+    `poisson` for a model of counts.
 
     A network of more than 60 weights is summarised by layer. `follow` traces one weight or bias,
     such as "w0[1,0]" or "b1[0]", and `follow="all"` works through every one.
@@ -77,6 +78,7 @@ def explain(
     if isinstance(net, Model):
         x, y, encoding = encode_row(state_of(net), network, x, y, digits)
         loss = loss or ("log_loss" if net.task == "classification" else None)
+        loss = loss or ("poisson" if chosen.output == "exp" and min(y) >= 0 else None)
     trace = trace_step(chosen, x, y, learning_rate, loss or "squared_error")
     explanation = Explanation(trace, digits)
     body = _explanation_body(explanation, chosen, follow)

@@ -15,6 +15,7 @@ from glassnet.network.network import checked_examples, layers_of
 from glassnet.vocabulary import real_number
 
 _DIFFERENCE_STEP = 1e-5
+_HUGE_WEIGHT = 1e3
 
 
 class ParameterIndex(NamedTuple):
@@ -65,7 +66,9 @@ class StepTrace:
         """Return the loss's slope by central differences, and whether the gradient agrees."""
         trial = self.before.copy()
         weight, start = parameter.view(trial), parameter.view(self.before)[0]
-        step = _DIFFERENCE_STEP / max(1.0, abs(self.incoming(parameter)))
+        # Rounding would swallow the usual step in a huge weight, such as a Gaussian process has.
+        least = _HUGE_WEIGHT / max(_HUGE_WEIGHT, abs(start))
+        step = _DIFFERENCE_STEP / max(least, abs(self.incoming(parameter)))
         losses = []
         for moved in (start + step, start - step):
             weight[0] = moved
