@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from estimators.tasks import TARGETS, WEIGHTS, X, answers, estimator_for
+from sklearn.base import clone
 
 import glassnet
 from glassnet import InputError, MLPClassifier, MLPRegressor
@@ -106,3 +107,50 @@ def test_a_constant_target_needs_no_training():
     estimator = MLPRegressor(effort="low").fit(X, np.full(len(X), 5.0))
     assert estimator.predict(X) == pytest.approx(5)
     assert estimator.loss_ == pytest.approx(0)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"max_weights": 30, "monotonic": {0: 1}, "log": False},
+        {"max_error": 50, "limits": {"y": (-1, 1e3)}, "periods": {1: 7}},
+    ],
+)
+def test_what_the_user_knows_reaches_fit(settings):
+    estimator = clone(MLPRegressor(effort="low", **settings)).fit(X, TARGETS["number"])
+    model = glassnet.fit(X, TARGETS["number"], effort="low", **settings)
+    assert np.array_equal(estimator.predict(X), model.predict(X))
+
+
+@pytest.mark.parametrize("task", ["number", "classes"])
+@pytest.mark.parametrize(("role", "method"), [("groups", "by group"), ("time", "forward in time")])
+def test_groups_and_time_are_paired_with_the_rows_by_position(task, role, method):
+    frame, values = pd.DataFrame(X).add_prefix("x"), np.arange(len(X)) // 7
+    reordered = pd.Series(values, frame.index[::-1])
+    first, second = (
+        estimator_for(task, effort="low", max_weights=20).fit(frame, TARGETS[task], **{role: given})
+        for given in (values, reordered)
+    )
+    assert method in first.model_.describe()["held_out"]["method"]
+    assert first.model_.describe() == second.model_.describe()
+
+
+@pytest.mark.parametrize(
+    ("call", "complaint"),
+    [
+        (lambda y: MLPRegressor(max_iter=5, monotonic={0: 1}).fit(X, y), "monotonic .* max_iter"),
+        (lambda y: MLPRegressor(warm_start=True).fit(X, y, time=True), "time .* warm_start"),
+        (lambda y: MLPRegressor(max_weights=9).partial_fit(X, y), "max_weights .* partial_fit"),
+        (
+            lambda y: MLPRegressor(effort="low", monotonic={0: 1}).fit(X, y).partial_fit(X, y),
+            "keep the model monotonic",
+        ),
+        (
+            lambda y: MLPRegressor(effort="low", log="y").fit(X, np.exp(y)).partial_fit(X, 0 * y),
+            "logarithm",
+        ),
+    ],
+)
+def test_what_cannot_be_obeyed_is_refused(call, complaint):
+    with pytest.raises(InputError, match=complaint):
+        call(TARGETS["number"])

@@ -14,6 +14,7 @@ from glassnet.errors import InputError
 from glassnet.estimators.hyperparameters import Hyperparameters, solver_settings
 from glassnet.fitting import fit
 from glassnet.model import Model
+from glassnet.model.blend import LOGISTIC_TAIL
 from glassnet.model.model import state_of, trace_of
 from glassnet.network import Network
 from glassnet.network.backprop import forward
@@ -59,19 +60,29 @@ class FittedEnsemble:
         features = blend.features.values(state.schema.input_slots(X)[0])
         targets = y[:, self.learnt][:, -blend.outputs :]
         if blend.scales:
+            for transform, column in zip(blend.transforms, targets.T, strict=False):
+                if transform.log and column.min() <= 0:
+                    raise InputError(
+                        f"y goes down to {column.min():g}, but the model works with its logarithm: "
+                        "fit again with these rows, or with log=False"
+                    )
             targets = blend.decoder.encode(targets)
         total_weight = len(y) if weights is None else float(weights.sum())
         one_epoch = replace(params, max_iter=1)
         for index, member in enumerate(blend.members):
             settings = solver_settings(one_epoch, len(y), total_weight, "float64", seed=index)
-            network = member.network
-            seen = forward(layers_of(network), features[:, member.inputs])[-1].inputs
+            network, gain = member.network, 1.0
+            if member.is_radial_basis:  # its units' values are tiny, and its weights huge
+                settings, gain = replace(settings, alpha=0.0), np.exp(LOGISTIC_TAIL)
+            seen = gain * forward(layers_of(network), features[:, member.inputs])[-1].inputs
             last = Network(network.sizes[-2:], output=network.output, init="zeros")
             last.parameters = network.parameters[-last.parameters.size :]
+            last.weights[0][:] /= gain
             run = Run(
                 last, (seen, targets, weights), settings, earlier=self._checkpoints.get(index)
             )
             checkpoints[index] = replace(run.complete(), log=np.empty((0, 2)))
+            last.weights[0][:] *= gain
             network.parameters[-last.parameters.size :] = last.parameters
             loss += member.share * run.loss
         remark = "Trained further by partial_fit, so its error is no longer known."
@@ -118,6 +129,6 @@ def _longest_curve(model: Model, X: Any, y: pd.DataFrame) -> list[float]:
     curves = trace.losses.values() if (trace := trace_of(model)) else ()
     if len(curve := max(curves, key=len, default=np.empty(0))):
         return list(curve.tolist())
-    # Nothing beat a constant, so nothing was trained. On a scaled target the loss is 1 − R².
+    # A constant and a Gaussian process have no epochs. On a scaled target the loss is 1 − R².
     found = model.score(X, y)
     return [found.get("log_loss", 0.0 if found.get("r2") is None else 1 - found["r2"])]

@@ -1,7 +1,7 @@
 """The base estimator: the shared parameters, and the choice between the two ways to fit."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from numbers import Integral
 from typing import Any, ClassVar, Self
@@ -24,6 +24,7 @@ from glassnet.estimators.hyperparameters import (
 from glassnet.estimators.one_network import FittedNetwork, initialize_like_sklearn
 from glassnet.estimators.scaling import ScaledNetwork, network_of, unscaled
 from glassnet.estimators.validation import (
+    by_position,
     checked_inputs,
     column_names,
     dense,
@@ -38,6 +39,7 @@ from glassnet.solvers.settings import DESCENT
 from glassnet.vocabulary import flag
 
 _ONE_NETWORK_ATTRIBUTES = ("coefs_", "intercepts_", "n_layers_", "t_")
+_AUTOMATIC_PARAMETERS = ("max_weights", "max_error", "log", "monotonic", "limits", "periods")
 
 
 def supports_partial_fit(estimator: "BaseMLP") -> bool:
@@ -78,6 +80,10 @@ class BaseMLP(BaseEstimator, ABC):  # type: ignore[misc]
     scale: bool = True
     effort: str | None = None
     n_jobs: int | None = None
+    max_weights: int | None = None
+    log: Sequence[str | int] | str | bool | None = None
+    monotonic: Mapping[Any, int] | None = None
+    periods: Mapping[Any, float] | None = None
 
     _is_classifier: ClassVar[bool]
 
@@ -94,17 +100,28 @@ class BaseMLP(BaseEstimator, ABC):  # type: ignore[misc]
     def _output_activation(self) -> str:
         """The activation of the last layer."""
 
-    def fit(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: ArrayLike | None = None,
+        *,
+        groups: Any = None,
+        time: Any = None,
+    ) -> Self:
         """Learn from scratch or, under `warm_start`, go on from the present weights.
 
         `sample_weight` says how much each row counts. In automatic mode that is not the same as
         repeating rows, which would change the folds.
+
+        `groups` and `time` say how automatic mode holds rows out, as for `glassnet.fit`. Like y,
+        they are paired with the rows of X by position.
         """
         before = dict(vars(self))
         try:
             if not (flag("warm_start", self.warm_start) and "coefs_" in before):
                 self._reset()
-            self._fit(X, y, sample_weight, incremental=False)
+            self._fit(X, y, sample_weight, incremental=False, groups=groups, time=time)
         except BaseException:
             self.__dict__ = before  # a failed fit leaves the earlier one usable
             raise
@@ -161,6 +178,7 @@ class BaseMLP(BaseEstimator, ABC):  # type: ignore[misc]
         sample_weight: ArrayLike | None,
         incremental: bool,
         classes: ArrayLike | None = None,
+        **row_roles: Any,
     ) -> None:
         """Check the data, then fine-tune the ensemble, fit a new one, or train one network."""
         params = checked_hyperparameters(given_hyperparameters(vars(self)), self._is_classifier)
@@ -169,6 +187,18 @@ class BaseMLP(BaseEstimator, ABC):  # type: ignore[misc]
         flag("scale", self.scale)
         fitted, first = self._fitted, self._fitted is None
         automatic = isinstance(fitted, FittedEnsemble) or (self._is_automatic() and not incremental)
+        settings = {name: vars(self).get(name) for name in _AUTOMATIC_PARAMETERS}
+        settings |= {name: by_position(value) for name, value in row_roles.items()}
+        settings = {name: value for name, value in settings.items() if value is not None}
+        if settings and not automatic:
+            cause = next(iter(given_hyperparameters(vars(self))), "warm_start")
+            raise InputError(
+                f"{next(iter(settings))} is for automatic mode, but "
+                f"{'partial_fit' if incremental else cause} trains one network: leave one of them "
+                "out, or call glassnet.fit, which takes a network's settings too"
+            )
+        if incremental and self.monotonic:
+            raise InputError("partial_fit could not keep the model monotonic: call fit again")
         warn_if_reordered(X, y)
         X = dense(self._checked_inputs(X, first, automatic))
         weights = None if sample_weight is None else _weights(sample_weight, len(X))
@@ -177,19 +207,21 @@ class BaseMLP(BaseEstimator, ABC):  # type: ignore[misc]
             loss = fitted.fine_tune(X, targets, weights, params)
             self._extend_loss_curve([params.loss_factor * loss])
         elif automatic:
-            losses = self._fit_automatically(X, targets, weights).losses
+            losses = self._fit_automatically(X, targets, weights, settings).losses
             self._extend_loss_curve([params.loss_factor * loss for loss in losses])
         else:
             # Of two classes, the network gives only the second's probability.
             outputs = targets[:, -self.n_outputs_ :]
             self._train((X, outputs, weights), params, incremental)
 
-    def _fit_automatically(self, X: Any, targets: Floats, weights: Floats | None) -> FittedEnsemble:
+    def _fit_automatically(
+        self, X: Any, targets: Floats, weights: Floats | None, settings: dict[str, Any]
+    ) -> FittedEnsemble:
         seed: Any = self.random_state
         if seed is not None and not isinstance(seed, Integral):
             seed = check_random_state(seed).randint(2**31 - 1)
-        settings = {"seed": seed, "scale": self.scale, "effort": self.effort, "n_jobs": self.n_jobs}
-        given = {name: value for name, value in settings.items() if value is not None}
+        common = {"seed": seed, "scale": self.scale, "effort": self.effort, "n_jobs": self.n_jobs}
+        given = settings | {name: value for name, value in common.items() if value is not None}
         fitted = fit_automatically(X, targets, weights, self._target_columns(), **given)
         self._result: FittedEnsemble | FittedNetwork = fitted
         if self.verbose:

@@ -10,9 +10,9 @@ _MODES = """\
 With no training parameter it is *automatic*: it calls `glassnet.fit`, which chooses and blends
 several networks, and X may hold NaN or be a data frame with text columns. Given any training
 parameter, it trains *one network* as scikit-learn would, on finite numbers, dense or sparse.
-Every parameter whose default is None is a training parameter, except `random_state`, `effort`,
-`n_jobs` and a classifier's `class_weight`. None means "not given", and one network then takes the
-default that is stated below."""
+Every parameter whose default is None is a training parameter, except `random_state`, a
+classifier's `class_weight` and those of automatic mode. None means "not given", and one network
+then takes the default that is stated below."""
 
 _PARAMETERS = """\
 hidden_layer_sizes : sequence of int or int, default (100,)
@@ -80,7 +80,17 @@ scale : bool, default True
 effort : {"low", "normal", "high"}, default "normal"
     How much time automatic mode spends on accuracy. One network ignores it.
 n_jobs : int, optional
-    The number of cores that automatic mode uses: all by default. One network ignores it."""
+    The number of cores that automatic mode uses: all by default. One network ignores it.
+max_weights : int, optional
+    The most weights in the whole model. Automatic mode only.
+log : list of columns or False, optional
+    The inputs and targets to take logarithms of, or False for none. By default they are chosen
+    from the data. A column is a name, or a position in X. Automatic mode only.
+monotonic : dict, optional
+    For an input, 1 if the prediction never falls as it grows, or -1 if it never rises. Automatic
+    mode only.
+periods : dict, optional
+    For an input or a target that wraps around, its period. Automatic mode only."""
 
 _ATTRIBUTES = """\
 model_ : Model
@@ -95,7 +105,8 @@ n_layers_ : int
 t_ : int
     The number of rows seen in training, over all epochs. Automatic mode has none.
 loss_curve_ : list of float
-    The loss of each epoch, for every solver; in automatic mode, of the longest run in the blend.
+    The loss of each epoch, for every solver; in automatic mode, of the longest run in the blend,
+    or the final loss alone if the model needed no epochs, as a Gaussian process needs none.
     With several batches an epoch, the penalty's share is interpolated between the epoch's ends,
     so training can stop at another epoch than in scikit-learn.
 loss_ : float

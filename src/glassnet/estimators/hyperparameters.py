@@ -62,7 +62,9 @@ def _widths(name: str, value: Any) -> tuple[int, ...]:
 
 def _loss(name: str, value: object) -> str:
     if value == "poisson":
-        raise InputError("loss 'poisson' is not offered: fit the square root of the counts instead")
+        raise InputError(
+            "loss 'poisson' is not offered here: use glassnet.fit(X, y, loss='poisson')"
+        )
     return one_of(name, value, ("squared_error", "huber"))
 
 

@@ -1,5 +1,6 @@
 """`MLPRegressor`: scikit-learn's interface to regression."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -29,6 +30,10 @@ class MLPRegressor(RegressorMixin, BaseMLP):  # type: ignore[misc]
     loss : {"squared_error", "huber"}, default "squared_error"
         What is minimised. Unlike in scikit-learn 1.7 and later, it is given only by keyword, and
         cannot be "poisson".
+    limits : dict, optional
+        For a target, (low, high), which its predictions keep within. Automatic mode only.
+    max_error : float, optional
+        Find the smallest model whose worst held-out error is within this. Automatic mode only.
 
     Attributes
     ----------
@@ -49,6 +54,8 @@ class MLPRegressor(RegressorMixin, BaseMLP):  # type: ignore[misc]
     """
 
     loss: str | None = None
+    limits: Mapping[Any, tuple[float | None, float | None]] | None = None
+    max_error: float | None = None
 
     _is_classifier = False
 

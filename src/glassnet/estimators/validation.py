@@ -59,6 +59,11 @@ def warn_if_reordered(X: Any, y: Any) -> None:
         )
 
 
+def by_position(values: Any) -> Any:
+    """Without a pandas index, by whose labels `glassnet.fit` would pair the rows."""
+    return values.to_numpy() if isinstance(values, pd.Series | pd.DataFrame) else values
+
+
 def dense(matrix: Any) -> Any:
     """A sparse matrix as an array, within the limit on cells. Anything else is left as it is."""
     if not issparse(matrix):
