@@ -12,10 +12,9 @@ import numpy as np
 from glassnet.arrays import Floats
 from glassnet.encoding.clustering import squared_distances
 from glassnet.fitting.config import ProcessConfig
+from glassnet.model.blend import LOGISTIC_TAIL
 from glassnet.network import Network
 
-# logistic(x − 20) × e²⁰ is exp(x) to nine digits for x ≤ 0, so logistic units serve as Gaussians.
-_LOGISTIC_TAIL = 20.0
 _JITTER_RANGE = (1e-8, 1e-2)
 
 
@@ -158,8 +157,8 @@ def radial_basis_network(
     every, lengths = np.vstack(centers).T, kernel.inverse_lengths[:, None]
     network.weights[0][:] = np.vstack([every * lengths, np.repeat(-(lengths**2) / 2, units, 1)])
     network.weights[0][:] *= precisions
-    network.biases[0][:] = -(every**2).sum(axis=0) / 2 * precisions - _LOGISTIC_TAIL
-    network.weights[1][:] = block_diag(*whitenings) @ coefficients * np.exp(_LOGISTIC_TAIL)
+    network.biases[0][:] = -(every**2).sum(axis=0) / 2 * precisions - LOGISTIC_TAIL
+    network.weights[1][:] = block_diag(*whitenings) @ coefficients * np.exp(LOGISTIC_TAIL)
     return network
 
 
