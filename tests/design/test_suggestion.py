@@ -49,7 +49,7 @@ def test_competing_targets_are_explored_along_their_front():
         return pd.DataFrame({"y": bowl(X), "a_again": X["a"]})
 
     new = campaign(measure, {"y": "minimize", "a_again": "minimize"}, 2, bounds=SQUARE)[8:]
-    assert (new["b"] - 0.2).abs().median() < 0.1
+    assert (new["b"][-4:] - 0.2).abs().max() < 0.1
     assert np.ptp(new["a"]) > 0.3
 
 
@@ -107,6 +107,13 @@ def test_what_has_not_varied_yet_can_be_chosen():
     found = suggest(X, hill(X), bounds={"layers": (1, 12), "kind": ["p", "q"]}, count=6)
     assert found["layers"].nunique() > 1
     assert "q" in set(found["kind"])
+
+
+def test_runs_with_a_blank_input_do_not_pass_for_runs_in_the_middle():
+    X = trials(20)[["a", "b"]]
+    found = suggest(X.assign(a=X["a"].mask(X["a"] > 0.8)), X["a"].rename("y"), "maximize")
+    assert found["a"].min() > 0.65
+    assert found["a"].between(found["y_low"], found["y_high"]).all()
 
 
 def test_arrays_and_filters_choose_among_candidates(caplog):

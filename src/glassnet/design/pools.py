@@ -30,8 +30,7 @@ def latin_hypercube(space: Space, count: int, random: np.random.Generator) -> Fl
     unit = np.zeros((count, len(free)))
     if free.any():
         improvement = "random-cd" if min(count, free.sum()) > 1 else None
-        design = qmc.LatinHypercube(
-            free.sum(), scramble=False, optimization=improvement, seed=random
-        )
-        unit[:, free] = design.random(count)
+        design = qmc.LatinHypercube(free.sum(), optimization=improvement, seed=random)
+        # Centred only afterwards, since ties would keep the improvement from ever settling.
+        unit[:, free] = (np.floor(count * design.random(count)) + 0.5) / count
     return settable(space, space.spread(unit))

@@ -50,7 +50,11 @@ class Problem:
                 self._refine(leaders[0], effort.iterations)
                 leaders = leaders[space.distances(leaders, leaders[:1])[:, 0] > _START_SEPARATION]
         slots, results = population.slots, population.results
-        return int(np.lexsort([*self.sort_keys(results), self._breaches(slots, results)])[0])
+        best = int(np.lexsort([*self.sort_keys(results), self._breaches(slots, results)])[0])
+        tidy = space.rounded(slots[[best]], _DIGITS)
+        if (tidy != slots[best]).any() and self._add(slots[best]):
+            return len(population.slots) - 1
+        return best
 
     def sort_keys(self, results: Floats) -> list[Floats]:
         """For `lexsort`: first by how far the goal is missed, and then by the objective."""
@@ -85,9 +89,17 @@ class Problem:
         penalties = self.goal.penalty(results) + _BREACH_WEIGHT * (breaches + (breaches > 0))
         return np.asarray(self._objective(results) - penalties)
 
+    def _add(self, point: Floats) -> bool:
+        """Add it, rounded if the constraints allow. Return whether it meets all that is asked."""
+        population = self.population
+        tidy = population.space.rounded(point[None], _DIGITS)
+        population.add(tidy if population.space.contains(tidy).all() else point[None])
+        slots, results = population.slots[-1:], population.results[-1:]
+        return bool((self.is_met(results) & self.is_allowed(slots, results)).all())
+
     def _refine(self, start: Floats, iterations: int) -> None:
         """Whole numbers first move freely. Once they are rounded, the rest make up for it."""
-        population, space = self.population, self.population.space
+        space = self.population.space
         continuous = space.adjustable & ~space.whole
 
         def moved(
@@ -98,19 +110,12 @@ class Problem:
             nearest = next(iter(space.repaired(found[None])), point)
             return nearest, np.abs(space.to_unit(nearest) - space.to_unit(found)).max() > 0.02
 
-        def keep(point: Floats) -> bool:
-            """Whether it meets everything that is asked."""
-            tidy = space.rounded(point[None], _DIGITS)
-            population.add(tidy if space.contains(tidy).all() else point[None])
-            slots, results = population.slots[-1:], population.results[-1:]
-            return bool(self.is_met(results) & self.is_allowed(slots, results))
-
         if len(self.goal.objectives):
             start, shifted = moved(start, space.adjustable, iterations, improve=True)
             if shifted:
                 start, _ = moved(start, continuous, iterations // 2, improve=True)
-        if not keep(start):
-            keep(moved(start, continuous, _REPAIR_ITERATIONS, improve=False)[0])
+        if not self._add(start):
+            self._add(moved(start, continuous, _REPAIR_ITERATIONS, improve=False)[0])
 
     def _local_optimum(self, start: Floats, free: Flags, iterations: int, improve: bool) -> Floats:
         """Unless it is to `improve` the objective, it only goes to where the constraints are met.

@@ -13,6 +13,7 @@ from glassnet.encoding.clustering import squared_distances
 from glassnet.encoding.schema import Column
 
 _PROJECTIONS = 60
+_BLANK_DISTANCE = 3.0  # a run with a blank says little about any one value
 _TOLERANCE = 1e-10  # of a constraint, as a share of the size of its terms
 
 
@@ -27,6 +28,7 @@ class Space:
     whole: Flags
     logarithmic: Flags
     constraints: tuple[Constraint, ...] = ()
+    with_blanks: tuple[int, ...] = ()  # the numbers that are missing in some runs
 
     @cached_property
     def numeric(self) -> Flags:
@@ -54,8 +56,9 @@ class Space:
         return np.asarray(slots.clip(self.low, self.high))
 
     def points(self, slots: Floats) -> Floats:
-        """Numbers from 0 to 1, then indicators of the categories. A blank category is its own."""
+        """Numbers from 0 to 1, then indicators of blank numbers and of the categories."""
         parts = [np.nan_to_num(self.to_unit(slots)[:, self.numeric], nan=0.5)]
+        parts.append(_BLANK_DISTANCE * np.isnan(slots[:, list(self.with_blanks)]))
         for slot in self.choices:
             count = len(self.columns[slot].categories or ())
             parts.append(np.nan_to_num(slots[:, [slot]], nan=count) == np.arange(count + 1))

@@ -183,7 +183,9 @@ def _spaces(
         _LOGGER.warning(
             f"{listed(names, 5)} has one value so far, and keeps it unless given bounds"
         )
-    return space, replace(space, low=low, high=high, logarithmic=space.logarithmic & (low > 0))
+    blanks = tuple(np.flatnonzero(space.numeric & np.isnan(every).any(axis=0)).tolist())
+    logs = space.logarithmic & (low > 0)
+    return space, replace(space, low=low, high=high, logarithmic=logs, with_blanks=blanks)
 
 
 def _can_learn(runs: Runs) -> bool:
