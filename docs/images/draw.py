@@ -1,6 +1,8 @@
 """Draw the manual's pictures. Run it from the project's root; the screenshots need Chromium."""
 
+import re
 import shutil
+from contextlib import chdir
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Thread
@@ -15,10 +17,11 @@ import glassnet
 from glassnet import datasets, plot
 from glassnet.cli import run
 from glassnet.playground import server
+from glassnet.plot import style
 from glassnet.teaching import demos
 from glassnet.vocabulary import STUDIES
 
-HERE = Path(__file__).parent
+HERE = Path(__file__).resolve().parent
 HEAT_SINK = "examples/heat_sink.csv"
 
 
@@ -80,6 +83,35 @@ def screenshots_of_the_playground(browser):
         page.screenshot(path=HERE / name)
 
 
+def pictures_of_the_campaign(browser):
+    """From the guide's own code."""
+    blocks = re.findall(r"```python\n(.*?)```", (HERE.parent / "campaign.md").read_text(), re.S)
+    with TemporaryDirectory() as folder:
+        shutil.copytree("examples", Path(folder, "examples"))
+        with chdir(folder):
+            exec("\n".join(blocks), guide := {})
+        page = browser.new_page(viewport={"width": 1120, "height": 700})
+        page.goto(Path(folder, "heat_sink.html").as_uri())
+        page.locator("#profile[aria-busy=false]").wait_for()
+        page.screenshot(path=HERE / "what-if.png")
+    shrink("what-if.png")
+
+    figure = Figure((12, 3.7), layout="constrained")
+    left, middle, right = figure.subplots(1, 3, gridspec_kw={"wspace": 0.06})
+    plot.interactions(guide["model"], guide["X"][:45], target="temperature_C", ax=left)
+    plot.front(guide["front"], ax=middle)
+    first, later = guide["y"][:45], guide["y"][45:]
+    for runs, colour, name in [(first, style.GREY, "first runs"), (later, style.RED, "suggested")]:
+        right.scatter(runs["mass_g"], runs["temperature_C"], 18, colour, label=name)
+    right.axhline(50, color=style.INK, linewidth=0.8, linestyle="--", label="the limit")
+    style.axes(right).set(xlabel="mass_g", ylabel="temperature_C", xlim=(50, 400), ylim=(38, 75))
+    right.legend(fontsize="small")
+    titles = ["What matters", "What can be had", "What to try next"]
+    for ax, title in zip((left, middle, right), titles, strict=True):
+        ax.set_title(title)
+    save(figure, "campaign.png", 130)
+
+
 def main():
     run(["demo", "sine", "--out", str(HERE / "sine.png")])
     shrink("sine.png")
@@ -88,6 +120,7 @@ def main():
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         screenshot_of_a_report(browser)
         screenshots_of_the_playground(browser)
+        pictures_of_the_campaign(browser)
     for name in STUDIES:
         run(["study", name, "--out", str(HERE / f"study-{name}.png")])
         shrink(f"study-{name}.png")

@@ -1,4 +1,4 @@
-"""The command line: the only part of glassnet that prints, shows progress or exits."""
+"""The command line: the only part of glassnet that exits, or prints unasked."""
 
 import os
 import sys
