@@ -27,10 +27,15 @@ from glassnet.fitting.training import TrainingPool
 WHOLE = "the whole recipe"
 CANDIDATES = (
     *("tiny_tanh", "shallow_tanh", "deep_tanh", "greedy_sin", "unscreened_tanh"),
-    *("smooth_silu", "detailed_relu"),
+    *("component_tanh", "smooth_silu", "detailed_relu"),
 )
 PARTS = {
     **{name: {name: None} for name in CANDIDATES},
+    "Gaussian process": {"gaussian_process": False},
+    "logarithms": {"log_min_ratio": np.inf},
+    "hat features": {"max_hat_levels": 0},
+    "the blend's prior": {"blend_prior_rows": 0},
+    "bounded answers": {"answer_bound": 1e9},
     "deskewed inputs": {"deskew": False},
     "smooth Fourier features": {"smooth_frequencies": ()},
     "detailed Fourier features": {"detailed_frequencies": ()},
@@ -57,7 +62,9 @@ def reusing_networks(trained):
     def reuse(pool, dataset, tasks, *progress):
         copies, keys = Counter(), []
         for task in tasks:
-            key = (task.candidate, task.split.train.tobytes(), id(task.warm_start))
+            hats = task.candidate.takes_hats and pool._config.max_hat_levels
+            logs = dataset.knowledge.log_inputs, dataset.knowledge.log_targets
+            key = (task.candidate, task.split.train.tobytes(), id(task.warm_start), logs, hats)
             copies[key] += 1
             keys.append((*key, copies[key]))
         new = {key: task for key, task in zip(keys, tasks, strict=True) if key not in trained}

@@ -1,6 +1,7 @@
 """The kinds of network that may be tried, from the size of the data and the caller's options.
 
 To add a candidate, give it a field in `RecipeConfig` and a line in `_hidden_layer_candidates`.
+`_without_unsuitable` switches it off where it must not be tried.
 """
 
 from dataclasses import dataclass, replace
