@@ -108,3 +108,21 @@ def test_divergence_names_the_learning_rate():
 def test_what_cannot_be_obeyed_is_refused(settings, message):
     with pytest.raises(InputError, match=message):
         fit(*table(rows=20), **settings)
+
+
+def test_groups_go_with_validation_rows():
+    X, y = table(rows=60)
+    model = quick(X[:40], y[:40], groups=np.arange(40) // 4, validation=(X[40:], y[40:]), hidden=())
+    assert model.describe()["held_out"]["rows"] == 20
+
+
+def test_a_line_keeps_within_max_weights_by_leaving_inputs_out():
+    model = quick(*table(lambda X: X[:, 3], inputs=5), hidden=(), max_weights=3)
+    assert model.describe()["weights"] <= 3
+    assert error_from_truth(model, lambda X: X[:, 3], inputs=5) < 0.05
+
+
+def test_a_truth_table_with_a_time_column():
+    X = np.array([[row % 2, row // 2 % 2, 1.5 * row] for row in range(11)])
+    y = X[:, 0] != X[:, 1]
+    assert quick(X, y, time=2).predict(X).tolist() == y.tolist()

@@ -48,3 +48,15 @@ def test_a_target_that_crowds_at_zero_is_limited_there_unless_told_otherwise():
     assert not dataset(X, y - y.min())[0].targets.decoder.transforms
     told = {"limits": {"y": (None, None)}}
     assert not dataset(X, y.clip(0), knowledge=told)[0].targets.decoder.transforms
+
+
+def test_a_target_too_large_to_decode_gets_no_log():
+    assert "y" not in logs(DECADES, 1e40 * POWER_LAW)
+    with pytest.raises(InputError, match="change its units"):
+        dataset(DECADES, 1e40 * POWER_LAW, knowledge={"log": "y"})
+
+
+def test_counts_keep_their_limit_at_zero_beside_an_upper_one():
+    told = {"limits": {"y": (None, 50)}}
+    data, _ = dataset([1, 2, 3], [0, 3, 2], loss="poisson", knowledge=told)
+    assert data.targets.decoder.transforms[0].limits == (0, 50)

@@ -57,7 +57,6 @@ def calibrate(
     correlations = np.array([scorer.serial_correlation(column) for column in residuals.T])
     # The model has more networks than those that left these residuals.
     factors = np.clip(1 - selection.surplus / (held.mean(held.residuals**2) + 1e-30), 0.7, 1.5)
-    factors *= refit_gain(selection, config) if data.validation is None else 1
     factors *= 1 + config.horizon_growth * correlations
 
     inputs = np.sort(np.argsort(-effects, kind="stable")[: config.noise_inputs])
@@ -68,8 +67,11 @@ def calibrate(
     uncertainty = _scaled(replace(base, noise_inputs=tuple(inputs.tolist()), **noise), factors)
     uncertainty = _with_extrapolation(uncertainty, data, held, clusters, config)
     uncertainty = _with_log_ceilings(uncertainty, data, config)
+    # A longer refit shrinks the usual errors, but not the rare large ones that rule the variance.
+    narrowing = np.sqrt(refit_gain(selection, config) if data.validation is None else 1)
     return replace(
         uncertainty,
+        widths=tuple(map(tuple, (narrowing * np.array(uncertainty.widths)).tolist())),
         curve_shares=_curve_shares(data, blend, held, search.folds[0].train, config),
         blank_variances=_blank_variances(uncertainty, held, config),
     )

@@ -140,6 +140,11 @@ def list_candidates(
     given = options.training or options.activation or options.init
     if plan.folds and options.hidden is None and not given:
         candidates.insert(0, constant)
+    if not candidates:
+        raise InputError(
+            f"solver {options.solvers[0]!r} suits a few hundred weights, and {size.outputs:,} "
+            "outputs need more: use adam or lbfgs"
+        )
     if plan.validating and options.networks:  # the search's networks will be the final ones
         candidates = [replace(candidate, copies=options.networks) for candidate in candidates]
     return list(dict.fromkeys(candidates))
@@ -358,8 +363,8 @@ def _apply_shape_options(
 ) -> Candidate | None:
     activation, init = options.activation or candidate.activation, options.init or candidate.init
     candidate = replace(candidate, activation=activation, init=init)
-    if options.hidden is not None:
-        return replace(candidate, hidden=options.hidden, max_inputs=None, simple=not options.hidden)
+    if options.hidden:
+        return replace(candidate, hidden=options.hidden, max_inputs=None, simple=False)
     if candidate.is_gaussian_process and candidate.weight_count(size) > options.max_network_weights:
         return None
     return _shrunk(candidate, size, options.max_network_weights)

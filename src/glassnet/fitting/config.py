@@ -47,8 +47,8 @@ class RecipeConfig:
     log_pilot_evaluations: int = 12
     log_noise_bands: int = 4  # of the predictions, each with a noise level of its own
     log_input_margin: float = 0.05  # of log-likelihood a row, to overrule the inputs' own skew
-    log_target_gain: float = 0.2  # the same, for predicting a median in place of the mean
-    log_gain_a_standard_error: float = 0.15  # and more, as far as the squared error rises
+    log_target_gain: float = 0.35  # the same, for predicting a median in place of the mean
+    log_gain_a_standard_error: float = 0.1  # and more, as far as the squared error rises
     near_zero: float = 0.05  # of a target's greatest value. If none is negative,
     crowded_share: float = 0.15  # and this share of them is that near, 0 is taken as a limit
 
@@ -197,8 +197,8 @@ class RecipeConfig:
     noise_min_rows: int = 40  # for the noise to be told apart from place to place
     noise_max_targets: int = 10
     noise_folds: int = 4
-    noise_units: int = 6
-    noise_rounds: int = 12  # of Fisher scoring
+    noise_units: int = 4
+    noise_rounds: int = 8  # of Fisher scoring
     noise_ceiling: float = 3.0  # in the target's deviations, as are the next two
     distance_ceiling: float = 1.3  # far from the rows, a prediction is about as good as the mean
     disagreement_ceiling: float = 2.0  # or worse, if the networks swing wildly there

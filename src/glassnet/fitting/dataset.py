@@ -15,7 +15,9 @@ from glassnet.encoding.program import FeatureProgram
 from glassnet.encoding.repeats import first_copies
 from glassnet.encoding.row_roles import RowRoles
 from glassnet.encoding.scaling import deskewed_features, standardized_features, unclipped_features
+from glassnet.encoding.schema import Schema
 from glassnet.encoding.targets import Targets, encode_targets
+from glassnet.errors import InputError
 from glassnet.fitting.config import FitOptions, RecipeConfig
 from glassnet.fitting.transforms import check_logs, choose_logs, target_transforms
 from glassnet.model.blend import Blend
@@ -90,6 +92,7 @@ def make_dataset(
     schema, slots, targets = prepared.schema, prepared.inputs, prepared.targets
     given = np.ones(len(slots)) if roles.weights is None else roles.weights
     rows = np.flatnonzero(given)
+    _check_measured(schema, targets[rows])
     check_logs(schema, _rows_of(slots, rows), targets[rows], options.knowledge)
     far = _far_rows(prepared, rows, options)
     rows = np.setdiff1d(rows, np.concatenate(far), assume_unique=True)
@@ -101,7 +104,7 @@ def make_dataset(
     counted = _rows_of(slots, rows)
 
     held: Ints | float | None = None
-    scored = rows
+    scored, groups = rows, roles.groups
     if isinstance(validation, Real):
         held = real_number("validation", validation, positive=True, below=1)
     elif validation is not None:
@@ -110,6 +113,7 @@ def make_dataset(
         held = len(slots) + np.arange(len(more_slots))
         slots, targets = np.vstack([slots, more_slots]), np.vstack([targets, more_targets])
         weights, scored = np.append(weights, np.ones(len(held))), np.append(rows, held)
+        groups = None if groups is None else np.append(groups, groups.max() + 1 + held)
 
     if not len(far.on_trend):  # which says that the line is straight as it stands
         chosen = choose_logs(schema, _rows_of(slots, scored), targets[scored], options, config)
@@ -126,27 +130,37 @@ def make_dataset(
     loss = options.loss or ("log_loss" if encoded.is_classification else "squared_error")
     is_curve = encoded.output == "identity" and targets.shape[1] >= config.min_curve_targets
     is_curve = is_curve and options.may_transform and not (knowledge.monotonic or options.loss)
+    bound = config.answer_bound * max(1.0, float(np.nanmax(np.abs(encoded.values[rows]))))
+    some_targets = encoded.values[rows[: config.component_rows]]
     return Dataset(
-        slots,
-        encoded,
-        rows,
-        copies,
-        far,
-        weights if np.ptp(weights[weights > 0]) else None,
-        roles.groups,
-        roles.times,
-        held,
-        standardized,
-        deskewed,
-        linear_features,
-        checked_loss(loss, encoded.output, np.nan_to_num(encoded.values[scored])),
-        knowledge,
-        np.array([knowledge.monotonic.get(column.name, 0) for column in schema.inputs], float),
-        count_components(encoded.values[rows[: config.component_rows]]) if is_curve else 0,
-        config.answer_bound * max(1.0, float(np.nanmax(np.abs(encoded.values[rows]))))
-        if options.leaves_design_free and not encoded.is_classification
-        else None,
+        slots=slots,
+        targets=encoded,
+        rows=rows,
+        copies=copies,
+        far_rows=far,
+        weights=weights if np.ptp(weights[weights > 0]) else None,
+        groups=groups,
+        times=roles.times,
+        validation=held,
+        standardized=standardized,
+        deskewed=deskewed,
+        linear_features=linear_features,
+        loss=checked_loss(loss, encoded.output, np.nan_to_num(encoded.values[scored])),
+        knowledge=knowledge,
+        directions=np.array([knowledge.monotonic.get(one.name, 0) for one in schema.inputs], float),
+        target_components=count_components(some_targets) if is_curve else 0,
+        bound=bound if options.leaves_design_free and not encoded.is_classification else None,
     )
+
+
+def _check_measured(schema: Schema, targets: Floats) -> None:
+    """One value would pass for a constant that is known exactly."""
+    for column, count in zip(schema.targets, (~np.isnan(targets)).sum(axis=0), strict=True):
+        if count < min(2, len(targets)):
+            raise InputError(
+                f"{column.name!r} has a value in {count} of the rows that count, which is too few "
+                "to learn from: leave it out of the targets"
+            )
 
 
 def _rows_of(slots: Floats, rows: Ints) -> Floats:
@@ -154,12 +168,15 @@ def _rows_of(slots: Floats, rows: Ints) -> Floats:
 
 
 def _far_rows(prepared: Prepared, rows: Ints, options: FitOptions) -> FarRows:
-    """None if the caller has named a loss, or a logarithm, under which far may be near."""
+    """None if the caller has named a loss, or a logarithm or period, under which far is near."""
     knowledge = options.knowledge
-    if prepared.schema.task != "regression" or options.loss or knowledge.log_targets:
+    is_transformed = knowledge.log_targets or knowledge.target_periods
+    if prepared.schema.task != "regression" or options.loss or is_transformed:
         return FarRows(rows[:0], rows[:0])
     far = find_far_rows(prepared.inputs, prepared.targets, rows)
-    return far._replace(on_trend=rows[:0]) if knowledge.log_inputs else far
+    return (
+        far._replace(on_trend=rows[:0]) if knowledge.log_inputs or knowledge.input_periods else far
+    )
 
 
 def _encoded_targets(

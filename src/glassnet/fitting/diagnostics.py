@@ -149,7 +149,7 @@ def _outliers(prepared: Prepared, data: Dataset, result: RecipeResult) -> Iterat
         yield findings.FarRowsOnTrend(prepared.row_names(on_trend), is_linear)
     for column, values in zip(data.targets.columns, data.targets.slots.T, strict=True):
         known = np.sort(values[data.rows][~np.isnan(values[data.rows])])
-        if not len(known):
+        if not len(known) or column.name in data.knowledge.target_periods:
             continue
         inliers = without_outliers(known)
         is_logged = column.name in data.knowledge.log_targets
@@ -205,10 +205,7 @@ def _standardized_residuals(
 
 def _training_ends(result: RecipeResult) -> Finding:
     networks = [trained for ensemble in result.ensembles for trained in ensemble.networks]
-    stops = Counter(
-        int(one.checkpoint.stopping["stop"][0]) if one.checkpoint else stopping.CONVERGED
-        for one in networks
-    )
+    stops = Counter(trained.stop for trained in networks)
     converged = stops[stopping.CONVERGED] + stops[stopping.STUCK]
     early, complete = stops[stopping.EARLY_STOPPING], stops[stopping.RUNNING]
     return findings.TrainingEnded(result.plan.validating, converged, early, complete)

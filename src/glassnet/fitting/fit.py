@@ -23,7 +23,7 @@ from glassnet.fitting.config import (
 )
 from glassnet.fitting.dataset import Dataset, make_dataset
 from glassnet.fitting.diagnostics import diagnose, held_out_error
-from glassnet.fitting.recipe import RecipeResult, run_recipe
+from glassnet.fitting.recipe import CrossValidation, RecipeResult, run_recipe
 from glassnet.fitting.splits import held_out_rows
 from glassnet.fitting.training import TrainingPool
 from glassnet.model import Model
@@ -194,21 +194,22 @@ def _without_useless_time(
     names = [column.name for column in prepared.schema.inputs]
     if name not in names or len(names) == 1:
         return prepared
-    without, quick, losses = prepared.without_input(names.index(name)), CONFIGS["low"], []
+    without, quick = prepared.without_input(names.index(name)), CONFIGS["low"]
     loss = options.loss or _ANY_LOSS[prepared.schema.task]
     knowledge = replace(options.knowledge, logs_given=True)  # so that both have the same scale
     options = checked_options(loss=loss, seed=options.seed, n_jobs=options.n_jobs)
     options = replace(options, knowledge=knowledge)
-    for table in (without, prepared):
+
+    def tested(table: Prepared) -> CrossValidation | None:
         data = make_dataset(table, options, quick, roles)
-        if tested := run_recipe(
-            data, options, quick, TrainingPool(options, quick)
-        ).cross_validation:
-            losses.append(tested.search.scorer.losses(tested.selection.predictions))
-    if tested and (gains := losses[0] - losses[1]).mean() > tested.search.scorer.standard_error(
-        gains
-    ):
-        return prepared
+        return run_recipe(data, options, quick, TrainingPool(options, quick)).cross_validation
+
+    if (before := tested(without)) and (after := tested(prepared)):
+        scorer = after.search.scorer
+        gains = before.search.scorer.losses(before.selection.predictions)
+        gains -= scorer.losses(after.selection.predictions)
+        if gains.mean() > scorer.standard_error(gains):
+            return prepared
     note = f"left out {name!r}, which orders the rows: as an input it did not help on later ones"
     return replace(without, notes=[*prepared.notes, note])
 
@@ -245,12 +246,12 @@ def _model_state(
 
 def _support(data: Dataset, sample: Floats) -> Support:
     complete = np.flatnonzero(~np.isnan(data.slots).any(axis=0))
-    return fit_support(data.standardized.lower(), sample, tuple(complete.tolist()))
+    return fit_support(data.deskewed.lower(), sample, tuple(complete.tolist()))
 
 
 def _trace(prepared: Prepared, data: Dataset, result: RecipeResult) -> FitTrace:
     trained = (one for one in result.ensembles if not one.candidate.is_gaussian_process)
-    losses = {str(one.candidate): one.networks[0].losses for one in trained}
+    losses = {str(one.candidate): np.array(one.networks[0].losses) for one in trained}
     if not (tested := result.cross_validation) or isinstance(data.validation, np.ndarray):
         return FitTrace(np.empty(0, np.intp), np.empty((0, data.outputs)), losses)
     rows = held_out_rows(tested.search.folds)

@@ -63,6 +63,10 @@ def refit(
         finals = pool.train(data, tasks, "training on every row", 0.9)
         if not any(finals) and not pool.stopped:
             raise pool.divergence
+        if pool.stopped:  # a network that began afresh may be only half trained
+            finals = [
+                None if start else final for (_, start), final in zip(starts, finals, strict=True)
+            ]
 
     ensembles = []
     for chosen in selection.chosen:
@@ -102,8 +106,7 @@ def _refit_task(
     candidate, settings, split = result.candidate, result.candidate.settings, Split(rows, rows[:0])
     if candidate.stops_early:  # with no rows left to watch, run as long as was best on the folds
         searched = [trained for copies in result.networks for trained in copies]
-        ends = filter(None, (trained.checkpoint for trained in searched))
-        best = np.median([checkpoint.stopping["best_epoch"][0] for checkpoint in ends])
+        best = np.median([trained.best_epoch for trained in searched])
         settings = replace(settings, epochs=ceil(best), patience=None, tol=0)
         return TrainingTask(replace(candidate, settings=settings, stops_early=False), split)
     if not (start and settings.epochs and config.warm_start) or candidate.fixed_epochs:

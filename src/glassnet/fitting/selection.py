@@ -59,20 +59,7 @@ class Selection:
 
 def select_blend(search: SearchResult, budget: WeightBudget) -> Selection:
     results, scorer = search.survivors, search.scorer
-    means = np.array([result.predictions.mean(axis=0) for result in results])
-    by_row = np.zeros(means.shape[:2])
-    stacks = []
-    for part, others in scorer.cross_fitting():
-        patterns, pattern_of = np.unique(search.eligible[:, part], axis=1, return_inverse=True)
-        for index, pattern in enumerate(patterns.T):
-            inside, eligible = part[pattern_of.ravel() == index], list(compress(results, pattern))
-            weights, admitted = _stack(results, eligible or results, others, scorer, budget)
-            by_row[:, inside] = weights[:, None]
-            stacks.append((inside, others, weights, admitted))
-    stacked = _blended(by_row, means)
-    for inside, others, weights, admitted in stacks:
-        by_row[:, inside] = _prefer_simple(weights, admitted, stacked, others, search)[:, None]
-
+    by_row, stacked = _cross_fitted_weights(search, budget)
     every = np.arange(len(stacked))
     weights = _prefer_simple(
         *_stack(results, results, every, scorer, budget), stacked, every, search
@@ -87,12 +74,32 @@ def select_blend(search: SearchResult, budget: WeightBudget) -> Selection:
     means = np.array([copies.mean(axis=0) for copies in scored])
     scatters = np.array([copies.var(axis=0, ddof=len(copies) > 1) for copies in scored])
     predictions = _blended(by_row, means)
+    # A mean of n copies keeps 1/n of their scatter, and the model has more than were scored.
     thinning = 1 / np.array([len(copies) for copies in scored]) - 1 / np.maximum(counts, 1)
     surplus = weights**2 * thinning @ np.average(scatters, axis=1, weights=scorer.weights)
     variances = _blended(by_row, (means - predictions) ** 2 + scatters)
     return Selection(
         chosen, predictions, float(scorer.losses(predictions).mean()), variances, surplus
     )
+
+
+def _cross_fitted_weights(search: SearchResult, budget: WeightBudget) -> tuple[Floats, Floats]:
+    """Return (candidates, rows) of weights chosen without each row, and the plain stack by row."""
+    results, scorer = search.survivors, search.scorer
+    means = np.array([result.predictions.mean(axis=0) for result in results])
+    by_row = np.zeros(means.shape[:2])
+    stacks = []
+    for part, others in scorer.cross_fitting():
+        patterns, pattern_of = np.unique(search.eligible[:, part], axis=1, return_inverse=True)
+        for index, pattern in enumerate(patterns.T):
+            inside, eligible = part[pattern_of.ravel() == index], list(compress(results, pattern))
+            weights, admitted = _stack(results, eligible or results, others, scorer, budget)
+            by_row[:, inside] = weights[:, None]
+            stacks.append((inside, others, weights, admitted))
+    stacked = _blended(by_row, means)
+    for inside, others, weights, admitted in stacks:
+        by_row[:, inside] = _prefer_simple(weights, admitted, stacked, others, search)[:, None]
+    return by_row, stacked
 
 
 def _blended(by_row: Floats, values: Floats) -> Floats:

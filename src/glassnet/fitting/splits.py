@@ -134,7 +134,12 @@ def _validation_split(data: Dataset, share: float, random: np.random.Generator) 
         raise InputError(f"validation needs at least 2 {unit}: one to train on and one to hold out")
     taken = np.cumsum(np.bincount(group_of)[order])[:-1]
     held = np.isin(group_of, order[: 1 + int(np.abs(taken - share * len(rows)).argmin())])
-    return Split(rows[~held], rows[held])
+    train, test = rows[~held], rows[held]
+    if data.groups is not None and not len(
+        train := train[~np.isin(data.groups[train], data.groups[test])]
+    ):
+        raise InputError("every group has rows at late times: give time or groups, but not both")
+    return Split(train, test)
 
 
 def _always_in_training(

@@ -16,12 +16,14 @@ from glassnet.fitting.gaussian_process import Kernel, fit_kernel, radial_basis_n
 from glassnet.fitting.initialization import initialized_network
 from glassnet.fitting.preprocessing import Preprocessing, choose_preprocessing
 from glassnet.fitting.splits import Split
+from glassnet.kernels.stopping import CONVERGED
 from glassnet.network import Network
 from glassnet.network.backprop import forward
 from glassnet.network.network import layers_of
 from glassnet.parallel import Signals, run_all
 from glassnet.progress import ProgressCallback
 from glassnet.solvers.run import Checkpoint, Run
+from glassnet.solvers.settings import SECOND_ORDER
 from glassnet.solvers.training import Callback
 
 _CALLBACK_SECONDS = 0.2
@@ -34,17 +36,15 @@ class TrainedNetwork:
     preprocessing: Preprocessing
     rows: int  # that it learnt from
     test_sums: Floats  # the output layer's weighted sums, or logits, for the split's test rows
-    checkpoint: Checkpoint | None = None  # where its solver stopped,
-    kernel: Kernel | None = None  # or the kernel of the Gaussian process that it stores
-
-    @property
-    def losses(self) -> Floats:
-        """On its training rows, by epoch."""
-        return self.checkpoint.log[:, 0] if self.checkpoint else np.empty(0)
+    losses: tuple[float, ...] = ()  # on its training rows, by epoch
+    stop: int = CONVERGED  # why training ended
+    best_epoch: int = 0
+    checkpoint: Checkpoint | None = None  # from which a second-order solver can go on
+    kernel: Kernel | None = None  # of the Gaussian process that it stores, if it is one
 
     @property
     def training_loss(self) -> float:
-        return float(self.losses[-1]) if len(self.losses) else np.inf
+        return self.losses[-1] if self.losses else np.inf
 
 
 @dataclass(frozen=True)
@@ -148,13 +148,16 @@ def train_network(
         signals.latest = run.epoch, run.loss
         return signals.stop
 
-    # Adam starts its schedule afresh, but the others keep what they have learnt of the curvature.
-    resumed = earlier.checkpoint if earlier and settings.schedule != "cosine" else None
+    resumed = earlier.checkpoint if earlier else None
     validation = held if candidate.stops_early and len(test) else None
     signs = _monotonic_signs(network, preprocessing, data.directions)
     checkpoint = Run(network, examples, settings, validation, resumed, signs).complete(report)
     sums = preprocessing.output_sums(_output_sums(network, held[0]))
-    return TrainedNetwork(network, preprocessing, len(train), sums, checkpoint)
+    losses, end = tuple(checkpoint.log[:, 0].tolist()), checkpoint.stopping[0]
+    # The penalties and the damping are worth keeping. Other solvers' memory is large, and is not.
+    kept = checkpoint if settings.solver in SECOND_ORDER else None
+    history = losses, int(end["stop"]), int(end["best_epoch"])
+    return TrainedNetwork(network, preprocessing, len(train), sums, *history, kept)
 
 
 def _output_sums(network: Network, inputs: Floats) -> Floats:

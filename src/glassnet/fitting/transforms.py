@@ -33,6 +33,16 @@ def check_logs(schema: Schema, inputs: Floats, targets: Floats, knowledge: Prior
                     f"log names {column.name!r}, but it goes down to {np.nanmin(own):g}, and only "
                     "a number above 0 has a logarithm: add a constant to it, or leave it out of log"
                 )
+    for column, own in zip(schema.targets, targets.T, strict=True):
+        if column.name in knowledge.log_targets and not _is_of_usual_size(own):
+            raise InputError(
+                f"under a log, {column.name!r} must lie from 1e-30 to 1e30: change its units"
+            )
+
+
+def _is_of_usual_size(targets: Floats) -> bool:
+    """Whether the decoder's exponential, which is held within e^±80, can give them all."""
+    return not ((targets < 1e-30) | (targets > 1e30)).any()
 
 
 def choose_logs(
@@ -46,6 +56,8 @@ def choose_logs(
     sample = np.random.default_rng(0).permutation(complete)[: config.log_pilot_rows]
     wide_inputs = _wide_ranging(schema.inputs, inputs, config) - {*knowledge.input_periods}
     wide_targets = _wide_ranging(schema.targets, targets, config) - {*knowledge.target_periods}
+    pairs = zip(schema.targets, targets.T, strict=True)
+    wide_targets &= {column.name for column, own in pairs if _is_of_usual_size(own)}
     one_curve = len(schema.targets) >= config.min_curve_targets
     if options.loss in ("huber", "poisson") or (one_curve and len(wide_targets) < targets.shape[1]):
         wide_targets = frozenset()
@@ -67,12 +79,14 @@ def choose_logs(
         names = [one.name for one in schema.targets if one.name not in knowledge.target_periods]
         log_targets = wide_targets & {name for name, own in zip(names, better, strict=True) if own}
     # A skewed input keeps its log unless the pilots object, and any other must earn one.
-    margins = {wide_inputs: config.log_input_margin, frozenset[str](): config.log_input_margin}
-    margins[skewed], log_inputs = 0, skewed
-    if len(margins) > 1 and len(knowledge.target_periods) < len(schema.targets):
-        log_inputs = max(
-            margins, key=lambda some: pilot(some, log_targets)[0].mean() - margins[some]
-        )
+    choices = list(dict.fromkeys([skewed, frozenset(), wide_inputs]))
+
+    def merit(logs: Names) -> float:
+        likelihoods, _ = pilot(logs, log_targets)
+        return float(likelihoods.mean()) - config.log_input_margin * (logs != skewed)
+
+    can_compare = len(choices) > 1 and len(knowledge.target_periods) < len(schema.targets)
+    log_inputs = max(choices, key=merit) if can_compare else skewed
     return replace(knowledge, log_inputs=log_inputs, log_targets=log_targets)
 
 
@@ -146,8 +160,9 @@ def target_transforms(
             continue
         near_zero = values < config.near_zero * values.max(initial=0)
         crowded = (values >= 0).all() and near_zero.sum() > config.crowded_share * len(values) + 2
-        at_zero = (crowded and options.may_transform and not is_logged) or options.loss == "poisson"
+        at_zero = crowded and options.may_transform and not is_logged
         low, high = knowledge.limits.get(name, (0.0 if at_zero else None, None))
+        low = 0.0 if low is None and options.loss == "poisson" else low
         transforms.append(TargetTransform(is_logged, low=low, high=high))
         beyond = values != values.clip(*transforms[-1].limits)
         if name in knowledge.limits and 2 * beyond.sum() > len(values):
