@@ -7,6 +7,7 @@ docs/accuracy.md says where the data comes from and how the folder is laid out.
 """
 
 import argparse
+import logging
 import resource
 import warnings
 from concurrent.futures import ProcessPoolExecutor
@@ -408,6 +409,7 @@ def main():
     parser.add_argument("--set", action="append", help="only this data set; may be repeated")
     options = parser.parse_args(namespace=Options())
     warnings.simplefilter("ignore", ConvergenceWarning)
+    logging.getLogger("glassnet").setLevel(logging.ERROR)
     warm_up()
     for name in options.sections:
         sections[name](options.folder, options)

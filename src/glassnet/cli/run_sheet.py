@@ -1,6 +1,7 @@
 """The table that goes round between `suggest` and the user, who fills in the results."""
 
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -30,14 +31,14 @@ class RunSheet:
 
     def read_candidates(self, path: str) -> pd.DataFrame:
         """A column of labels in the runs is one here too."""
-        labels = [name for name in self.X if self.X[name].dtype.kind == "O"]
+        labels = [name for name in self.X.columns if self.X[name].dtype.kind == "O"]
         frame = read(path, self._reading, [*labels, *self._columns.category]).frame
         self._candidates = frame
         if self.X.shape[1]:
             return frame
         frame = frame.astype(dict.fromkeys(named(frame, self._columns.category), "category"))
         left_out = named(frame, self._columns.drop)
-        return frame[named(frame, self._columns.use) or [n for n in frame if n not in left_out]]
+        return frame[named(frame, self._columns.use) or list(frame.columns.drop(left_out))]
 
     def to_fill_in(self, runs: pd.DataFrame, with_data: bool, for_workbook: bool) -> pd.DataFrame:
         """The table's own columns, with the results left blank, and then the predictions."""
@@ -56,7 +57,7 @@ class RunSheet:
             if (unit := formats[name].format.unit) and name not in prediction_columns(
                 targets, names
             ):
-                new[name] = [_with_unit(value, unit) for value in new[name]]
+                new[name] = new[name].map(partial(_with_unit, unit=unit))
         earlier = []
         for written, understood in self._table.blocks(100_000) if with_data and len(self.y) else ():
             if not for_workbook:

@@ -32,6 +32,9 @@ def fit_noise(
     powers, disagreements, scales = np.transpose([_likeliest(*own, weights) for own in by_target])
 
     sizes = np.abs(residuals) / np.sqrt(scales * (np.exp(powers * logs) + disagreements * spreads))
+    # Too small a variance is the worse mistake, so it is raised by its own standard error.
+    margins = 1 + (sizes**2).std(axis=0) / np.sqrt(len(sizes))
+    scales, sizes = scales * margins, sizes / np.sqrt(margins)
     noise.weights[-1][:] *= powers
     noise.biases[-1][:] = noise.biases[-1] * powers + np.log(scales * totals)
     # An exponential of a network that extrapolates explodes, so it is held to what it gave here.
