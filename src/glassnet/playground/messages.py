@@ -75,7 +75,7 @@ class Inspect(Struct, tag="inspect"):
 
 
 class DownloadModel(Struct, tag="download"):
-    format: Literal["json", "c", "py", "js", "m", "onnx", "xlsx", "txt"]
+    format: Literal["json", "c", "py", "js", "m", "html", "onnx", "xlsx", "txt"]
 
 
 class WriteScript(Struct, tag="script"):
