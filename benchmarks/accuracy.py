@@ -409,6 +409,7 @@ def main():
     parser.add_argument("--set", action="append", help="only this data set; may be repeated")
     options = parser.parse_args(namespace=Options())
     warnings.simplefilter("ignore", ConvergenceWarning)
+    warnings.filterwarnings("ignore", "Mean of empty slice")  # published figures have no seconds
     logging.getLogger("glassnet").setLevel(logging.ERROR)
     warm_up()
     for name in options.sections:
