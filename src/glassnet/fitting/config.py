@@ -225,7 +225,7 @@ class RecipeConfig:
     onset: float = 0.1
     far_disagreement: float = 1.5  # networks that share their rows also share some of their error
     slope_range: tuple[float, float] = (0.02, 10)
-    prior_slope: float = 1.8  # × the root of the held-out RMSE: typical of real tables
+    prior_slope: float = 2.4  # × the root of the held-out RMSE: typical of real tables
     min_prior_variance: float = 1e-4  # an exact fit among the rows promises little beyond them
     prior_weight: float = 0.6
 
