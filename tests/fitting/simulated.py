@@ -3,8 +3,9 @@ import numpy as np
 from glassnet.encoding.prepare import prepare
 from glassnet.encoding.prior_knowledge import checked_knowledge
 from glassnet.encoding.row_roles import RowRoles
-from glassnet.fitting.config import CONFIGS, checked_options, with_knowledge
+from glassnet.fitting.config import CONFIGS
 from glassnet.fitting.dataset import make_dataset
+from glassnet.fitting.options import checked_options, with_knowledge
 
 LOW = CONFIGS["low"]
 

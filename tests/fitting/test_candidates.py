@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from glassnet.fitting.candidates import ProblemSize, list_candidates
-from glassnet.fitting.config import CONFIGS, checked_options
+from glassnet.fitting.config import CONFIGS
+from glassnet.fitting.options import checked_options
 from glassnet.fitting.splits import Split, SplitPlan
 
 PLAN = SplitPlan(np.arange(500), [Split(np.arange(400), np.arange(400, 500))])

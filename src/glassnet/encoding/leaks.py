@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from glassnet.arrays import Flags, Floats, Ints
+from glassnet.arrays import Flags, Floats, Ints, known_means
 from glassnet.encoding.prepare import Prepared
 
 _MIN_ROWS = 20  # on fewer, a close match may be chance
@@ -39,7 +39,7 @@ def find_leaks(prepared: Prepared, rows: Ints) -> list[tuple[int, int]]:
 
 def _explains(inputs: Floats, target: Floats) -> Flags:
     both = np.column_stack([inputs, target])
-    both = both - np.ma.masked_invalid(both).mean(axis=0).filled(0)
+    both = both - known_means(both)
     both = np.nan_to_num(both / (np.fmax.reduce(np.abs(both), axis=0) + 1e-300))
     squares = (both**2).sum(axis=0)
     return np.asarray((both[:, -1] @ both[:, :-1]) ** 2 > _EXPLAINED * squares[:-1] * squares[-1])

@@ -63,7 +63,7 @@ def periodic_features(slot: int, column: Floats, period: float) -> list[Periodic
 def is_skewed_unless_logged(column: Floats) -> bool:
     """Whether positive numbers are spread clearly more evenly as logarithms."""
     values = np.sort(column[~np.isnan(column)])
-    ranks = np.searchsorted(values, values) + np.searchsorted(values, values, "right")
+    ranks = _doubled_ranks(values)
     plain, logged = (_nonuniformity(own, ranks) for own in (values / values[-1], np.log(values)))
     return plain > 0.1 and logged < 0.7 * plain
 
@@ -88,7 +88,7 @@ def deskewed_feature(plain: NumericFeature, column: Floats) -> NumericFeature | 
     values = values[np.linspace(0, len(values) - 1, min(len(values), _SAMPLE_ROWS)).astype(np.intp)]
     if len(np.unique(values)) < 4 or plain.linear_range == (0, 0):
         return None
-    ranks = np.searchsorted(values, values) + np.searchsorted(values, values, "right")
+    ranks = _doubled_ranks(values)
     untransformed = _nonuniformity(plain.values(values), ranks)
     if untransformed < 0.1:
         return None
@@ -116,6 +116,11 @@ def deskewed_feature(plain: NumericFeature, column: Floats) -> NumericFeature | 
         linear_range=(offset, offset),
         softness=1 / deviation,
     )
+
+
+def _doubled_ranks(ordered: Floats) -> Ints:
+    """Of sorted values. Ties share theirs."""
+    return np.searchsorted(ordered, ordered) + np.searchsorted(ordered, ordered, "right")
 
 
 def _nonuniformity(feature: Floats, ranks: Ints) -> float:

@@ -11,8 +11,9 @@ from typing import Any
 from glassnet import limits
 from glassnet.encoding.components import redundancy
 from glassnet.errors import InputError
-from glassnet.fitting.config import FitOptions, RecipeConfig, Widths
+from glassnet.fitting.config import RecipeConfig, Widths
 from glassnet.fitting.dataset import Dataset
+from glassnet.fitting.options import FitOptions
 from glassnet.fitting.splits import SplitPlan
 from glassnet.network import Network
 from glassnet.network.network import count_parameters
@@ -215,7 +216,9 @@ def _hidden_layer_candidates(size: ProblemSize, config: RecipeConfig) -> list[Ca
         bayes(config.unscreened_tanh, "tanh") if screened else None,
         bayes(config.component_tanh, "tanh", components=components),
         _process_candidate(size, config) if config.gaussian_process else None,
-        _distilled_candidate(config.distilled_silu, size, config),
+        _distilled_candidate(config.distilled_silu, size, config)
+        if config.distilled_silu
+        else None,
         adam(config.monotonic_tanh, "tanh"),
         adam(config.smooth_silu, "silu", frequencies=config.smooth_frequencies),
         adam(
@@ -278,15 +281,13 @@ def _process_candidate(size: ProblemSize, config: RecipeConfig) -> Candidate:
     )
 
 
-def _distilled_candidate(
-    hidden: Widths | None, size: ProblemSize, config: RecipeConfig
-) -> Candidate | None:
+def _distilled_candidate(hidden: Widths, size: ProblemSize, config: RecipeConfig) -> Candidate:
     """A teacher's labels have no noise, so there is nothing for weight decay to guard against."""
-    rows, changes = config.distilled_rows, {"weight_decay": 0, "batch_size": 64}
-    settings = solver_settings("adam", size, 0, config, epochs=config.distilled_epochs, **changes)
-    return (
-        hidden and Candidate(hidden, "silu", settings, deskewed=config.deskew, distilled_rows=rows)
-    ) or None
+    rows, epochs = config.distilled_rows, config.distilled_epochs
+    settings = solver_settings(
+        "adam", size, 0, config, epochs=epochs, weight_decay=0, batch_size=64
+    )
+    return Candidate(hidden, "silu", settings, deskewed=config.deskew, distilled_rows=rows)
 
 
 def _interpolator(size: ProblemSize, config: RecipeConfig) -> list[Candidate]:

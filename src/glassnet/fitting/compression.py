@@ -10,8 +10,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from glassnet.fitting.config import FitOptions, RecipeConfig
+from glassnet.fitting.config import RecipeConfig
 from glassnet.fitting.dataset import Dataset
+from glassnet.fitting.options import FitOptions
 from glassnet.fitting.recipe import RecipeResult, run_recipe
 from glassnet.fitting.refit import Ensemble, assemble_blend
 from glassnet.fitting.splits import held_out_rows

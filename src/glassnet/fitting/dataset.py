@@ -18,7 +18,8 @@ from glassnet.encoding.scaling import deskewed_features, standardized_features, 
 from glassnet.encoding.schema import Schema
 from glassnet.encoding.targets import Targets, encode_targets
 from glassnet.errors import InputError
-from glassnet.fitting.config import FitOptions, RecipeConfig
+from glassnet.fitting.config import RecipeConfig
+from glassnet.fitting.options import FitOptions
 from glassnet.fitting.transforms import check_logs, choose_logs, target_transforms
 from glassnet.model.blend import Blend
 from glassnet.network.losses import checked_loss

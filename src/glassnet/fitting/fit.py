@@ -14,15 +14,10 @@ from glassnet.encoding.prior_knowledge import checked_knowledge
 from glassnet.encoding.row_roles import RowRoles, combined_weights, group_numbers, row_times
 from glassnet.encoding.scaling import input_ranges
 from glassnet.fitting.compression import run_within_limits, worst_error
-from glassnet.fitting.config import (
-    CONFIGS,
-    FitOptions,
-    RecipeConfig,
-    checked_options,
-    with_knowledge,
-)
+from glassnet.fitting.config import CONFIGS, RecipeConfig
 from glassnet.fitting.dataset import Dataset, make_dataset
 from glassnet.fitting.diagnostics import diagnose, held_out_error
+from glassnet.fitting.options import FitOptions, checked_options, with_knowledge
 from glassnet.fitting.recipe import CrossValidation, RecipeResult, run_recipe
 from glassnet.fitting.splits import held_out_rows
 from glassnet.fitting.training import TrainingPool

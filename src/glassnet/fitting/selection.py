@@ -12,7 +12,8 @@ import numpy as np
 
 from glassnet.arrays import Floats, Ints
 from glassnet.fitting.candidates import Candidate, ProblemSize
-from glassnet.fitting.config import FitOptions, RecipeConfig
+from glassnet.fitting.config import RecipeConfig
+from glassnet.fitting.options import FitOptions
 from glassnet.fitting.scoring import OutOfFoldScorer
 from glassnet.fitting.search import CandidateResult, SearchResult
 

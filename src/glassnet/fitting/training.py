@@ -9,11 +9,12 @@ import numpy as np
 from glassnet.arrays import Floats
 from glassnet.errors import DivergedError
 from glassnet.fitting.candidates import Candidate
-from glassnet.fitting.config import FitOptions, RecipeConfig
+from glassnet.fitting.config import RecipeConfig
 from glassnet.fitting.dataset import Dataset
 from glassnet.fitting.distillation import with_teachers_examples
 from glassnet.fitting.gaussian_process import Kernel, fit_kernel, radial_basis_network
 from glassnet.fitting.initialization import initialized_network
+from glassnet.fitting.options import FitOptions
 from glassnet.fitting.preprocessing import Preprocessing, choose_preprocessing
 from glassnet.fitting.splits import Split
 from glassnet.kernels.stopping import CONVERGED

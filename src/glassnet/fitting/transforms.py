@@ -16,8 +16,9 @@ from glassnet.encoding.scaling import is_skewed_unless_logged, standardized_feat
 from glassnet.encoding.schema import Column, Schema
 from glassnet.encoding.targets import encode_targets
 from glassnet.errors import InputError
-from glassnet.fitting.config import FitOptions, RecipeConfig
+from glassnet.fitting.config import RecipeConfig
 from glassnet.fitting.gaussian_process import fit_kernel
+from glassnet.fitting.options import FitOptions
 
 Names = frozenset[str]
 
