@@ -40,12 +40,14 @@ def test_back_and_reload_find_the_work_alive(visit, home):
     tab.upload(b"a,b\n1,2\n2,5\n3,3\n", "mine.csv")
     tab.click("#play")
     loss = tab.loss
-    for leave in ("location.href = 'icon.svg'", "location.reload()"):
+
+    def away_and_back():
+        tab.page.goto(f"{home}icon.svg")
+        tab.page.go_back(wait_until="commit")
+
+    for leave in (away_and_back, tab.page.reload):
         with tab.page.expect_event("websocket"):
-            tab.page.evaluate(leave)
-            if "icon" in leave:
-                tab.page.wait_for_url(f"{home}icon.svg")
-                tab.page.evaluate("history.back()")
+            leave()
         tab.settle()
         assert (tab.text("#table-name"), tab.epoch, tab.loss) == ("mine.csv", 20, loss)
         tab.click("#step")
