@@ -67,3 +67,12 @@ def test_log_loss_of_a_confident_mistake_does_not_overflow(output, dtype):
     expected = network.loss(X, y, "log_loss")
     history = train(network, X, y, loss="log_loss", epochs=1, dtype=dtype)
     assert_close(history.loss[0], expected, 1e-6)
+
+
+def test_a_saturated_output_has_no_curvature_but_still_gives_its_gradient():
+    network = Network([1, 1], output="logistic", init="zeros")
+    network.biases[0][:] = 45  # so the probability rounds to 1, against a label of 0
+    arrays = agreement.working_arrays(
+        network, [[2.0]], [[0.0]], solver="lm", loss="log_loss", epochs=1
+    )
+    assert arrays["StepWorkspace"].right_side[:2] == pytest.approx([-1, -0.5])

@@ -3,6 +3,9 @@
 A row's loss curves with the output layer's sums z as C = Σₖ sₖ sₖᵀ, with one vector sₖ an output.
 Sending sₖ backward in place of the errors gives one row of the Jacobian J, and JᵀJ is then half
 the Gauss-Newton matrix. For the squared error of an identity output, sₖ is the k-th unit vector.
+
+The errors ∂E/∂z are Σₖ rₖ sₖ, for some residuals rₖ. With those as one more column of J, the same
+product also gives the gradient Jᵀr.
 """
 
 from typing import NamedTuple
@@ -22,29 +25,35 @@ from glassnet.kernels.losses import loss_terms
 from glassnet.kernels.matrix import multiply, transpose
 from glassnet.kernels.outputs import loss_and_errors
 from glassnet.kernels.passes import backward, sum_gradient
-from glassnet.kernels.vector import broadcast, lanes_of, load, square_root, store
+from glassnet.kernels.vector import broadcast, if_less, lanes_of, load, square_root, store
+
+_LEAST_SEED = 1e-30  # a saturated output has no curvature, but may have an error
 
 
 class Curvature(NamedTuple):
     matrix: Floats  # (parameters, parameters): JᵀJ, in its upper triangle
     panel: Floats  # (PANEL, block rows): a few columns of the Jacobian, transposed
-    jacobian: Floats  # (block rows, parameters)
+    jacobian: Floats  # (block rows, parameters + 1)
     seed: Floats  # (outputs, block rows): sₖ
+    residuals: Floats  # (block rows,): rₖ
     cache: ForwardCache
 
 
 @subroutine
-def _set_seed(block: Block, seed: Floats, chosen: int, width: int) -> None:
-    """Fill `seed` with sₖ for k = `chosen`, weighted by row. The block already holds ŷ."""
+def _set_seed(block: Block, seed: Floats, residuals: Floats, chosen: int, width: int) -> None:
+    """Fill in sₖ and rₖ for k = `chosen`, weighted by row. The block already holds ŷ."""
     last = len(block.sizes) - 1
     sums, predicted = block.values[last], block.slopes[last]
     for row in range(0, width, lanes_of(seed)):
         at = (chosen, row)
         z, value, target = load(sums, at), load(predicted, at), load(block.targets, at)
-        _, _, factor, slope = loss_terms(
+        _, error, factor, slope = loss_terms(
             block.loss, block.output, block.huber_delta, z, value, target
         )
-        size = square_root(load(block.weights, row) * factor) * slope
+        weight = load(block.weights, row)
+        size = square_root(weight * factor) * slope
+        size = if_less(size, _LEAST_SEED, _LEAST_SEED, size)
+        store(residuals, row, weight * error / size)
         for output in range(block.sizes[last]):
             entry = size if output == chosen else broadcast(seed, 0.0)
             if block.output == SOFTMAX:
@@ -53,14 +62,15 @@ def _set_seed(block: Block, seed: Floats, chosen: int, width: int) -> None:
 
 
 @subroutine
-def _fill_jacobian(block: Block, panel: Floats, jacobian: Floats, width: int) -> None:
+def _fill_jacobian(block: Block, curvature: Curvature, width: int) -> None:
     """Each entry is a value × an error. They are found a panel at a time, and then transposed."""
     layer, source, neuron, last = 0, 0, 0, len(block.sizes) - 1
-    for left in range(0, block.starts[last], PANEL):
+    panel, jacobian = curvature.panel, curvature.jacobian
+    for left in range(0, len(curvature.matrix), PANEL):
         for line in range(PANEL):
-            if layer == last:  # past the last parameter
+            if layer == last:  # past the last parameter come the residuals, which also pad it
                 for row in range(0, width, lanes_of(panel)):
-                    store(panel, (line, row), broadcast(panel, 0.0))
+                    store(panel, (line, row), load(curvature.residuals, row))
                 continue
             for row in range(0, width, lanes_of(panel)):
                 value = load(block.values, (layer, source, row))
@@ -95,21 +105,23 @@ def gauss_newton(
     """Fill in JᵀJ and the gradient of the loss, both summed over rows. Return the mean loss."""
     matrix, jacobian = curvature.matrix, curvature.jacobian
     last, loss, add = len(block.sizes) - 1, 0.0, False
-    for index in range(len(gradient)):
-        gradient[index] = 0
     hit = update_cache_key(curvature.cache, rows, parameters)
     for first in range(0, len(rows.inputs), len(block.weights)):
         cached = cached_block(block, curvature.cache, first)
         width = forward_unless_cached(cached, rows, parameters, first, hit)
         loss += loss_and_errors(cached, width)
-        backward(cached, parameters, width)
-        sum_gradient(cached, gradient, width, True)
         for output in range(block.sizes[last]):
-            _set_seed(cached, cached.errors[last], output, width)
+            _set_seed(cached, cached.errors[last], curvature.residuals, output, width)
             backward(cached, parameters, width)
-            _fill_jacobian(cached, curvature.panel, jacobian, width)
+            _fill_jacobian(cached, curvature, width)
             _add_products(matrix, jacobian, width, add)
             add = True
+    count = block.starts[last]
+    for index in range(len(gradient)):
+        gradient[index] = matrix[index, count] if index < count else 0
+    for row in range(len(matrix)):
+        for column in range(count, len(matrix)):
+            matrix[row, column] = 0
     return loss / len(rows.inputs)
 
 
@@ -143,7 +155,7 @@ def finite_difference_product(
             for row in range(0, width, lanes):
                 store(errors, (output, row), broadcast(errors, 0.0))
         for chosen in range(outputs):
-            _set_seed(cached, seed, chosen, width)
+            _set_seed(cached, seed, curvature.residuals, chosen, width)
             for row in range(0, width, lanes):
                 along = broadcast(seed, 0.0)
                 for output in range(outputs):

@@ -19,6 +19,8 @@ from glassnet.kernels.updates import (
 )
 from glassnet.kernels.vector import absolute, if_less, lanes_of, load, prefetch, store
 
+_STEPS_A_FLUSH = 32  # too few for what decays to sink from 1e-30 to the subnormal numbers
+
 
 @subroutine
 def _step(
@@ -37,21 +39,28 @@ def _step(
         first_correction, second_correction = adam_corrections(rule)
         rate *= second_correction / first_correction
         epsilon *= 1.0 if rule.like_sklearn else second_correction
+    is_penalised = rule.penalised
     for index in range(0, len(parameters), lanes_of(parameters)):
-        value = load(parameters, index)
-        penalised = load(penalty, index) * value
-        slope = per_row * load(gradient, index) + per_penalty * penalised
+        value, slope = load(parameters, index), per_row * load(gradient, index)
+        if is_penalised:
+            penalised = load(penalty, index) * value
+            slope += per_penalty * penalised
+            value -= decay * penalised
         carried = momentum * load(velocities, index)
         if adam:
             second = load(second_moments, index)
             velocity, second = adam_moments(carried, second, slope, momentum, beta2)
             store(second_moments, index, second)
-            value -= adam_step(velocity, second, rate, epsilon) + decay * penalised
+            value -= adam_step(velocity, second, rate, epsilon)
         else:
             velocity, move = momentum_update(carried, slope, rate, momentum, nesterov)
             value += move
-        store(velocities, index, flush_to_zero(velocity))
-        store(parameters, index, flush_to_zero(value))
+        store(velocities, index, velocity)
+        store(parameters, index, value)
+    if rule.steps % _STEPS_A_FLUSH == 0:
+        for index in range(0, len(parameters), lanes_of(parameters)):
+            store(velocities, index, flush_to_zero(load(velocities, index)))
+            store(parameters, index, flush_to_zero(load(parameters, index)))
 
 
 @subroutine

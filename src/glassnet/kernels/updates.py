@@ -10,7 +10,7 @@ import numpy as np
 
 from glassnet.kernels.compiling import inlined, subroutine
 from glassnet.kernels.stopping import Struct
-from glassnet.kernels.vector import Vector, absolute, if_less, square_root
+from glassnet.kernels.vector import Vector, absolute, if_less, quick_square_root
 
 # iRprop+ (Igel and Hüsken 2000): a step size's start, its limits, and its factors η⁺ and η⁻.
 RPROP_FIRST_STEP, RPROP_LEAST_STEP, RPROP_MOST_STEP = 0.0125, 1e-12, 50.0
@@ -27,6 +27,7 @@ UPDATE_RULE = np.dtype(
         ("nesterov", "?"),
         ("beta2", "f8"),  # Adam's β₂
         ("epsilon", "f8"),
+        ("penalised", "?"),  # some parameter has a penalty, so those must be read
         ("decay", "f8"),  # AdamW's weight decay, as a multiple of each parameter's penalty
         ("l1", "f8"),  # the L1 penalty of each weight
         ("like_sklearn", "?"),  # divide loss and penalty by the batch's weight; ε before correction
@@ -87,4 +88,4 @@ def adam_moments(
 @inlined
 def adam_step(first: Vector, second: Vector, rate: Vector, epsilon: float) -> Vector:
     """What Adam takes from a parameter. `rate` and `epsilon` hold the bias corrections."""
-    return rate * first / (square_root(second) + epsilon)
+    return rate * first / (quick_square_root(second) + epsilon)

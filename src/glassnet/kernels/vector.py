@@ -217,9 +217,23 @@ absolute = _lane_by_lane("fabs")
 round_to_nearest = _lane_by_lane("rint")
 
 
+@instruction
+def quick_square_root(_: Any, positive: Any) -> Any:
+    """Right to the last two bits. An exact root would keep x86's one divider busy for long."""
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        root = call_llvm(builder, "sqrt", positive, values[0])
+        if positive.dtype.bitwidth == 64 or VECTOR_BYTES == 16:
+            return root
+        # With this flag LLVM finds x / √x from the processor's estimate, by a step of Newton's.
+        return builder.fdiv(values[0], root, flags=["arcp", "contract"])
+
+    return positive(positive), emit
+
+
 def _define_operator(name: str, *functions: Any) -> None:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        # "contract" lets a product and a sum fuse. It is the only fast-math flag: NaN stays NaN.
+        # "contract" lets a product and a sum fuse. Other fast-math flags would lose NaN.
         operands = _as_vectors(context, builder, signature, values)
         return getattr(builder, name)(*operands, flags=["contract"])
 

@@ -43,6 +43,7 @@ class GradientDescent(Solver):
             beta2=settings.beta2,
             epsilon=settings.epsilon + settings.l1,
             l1=settings.l1,
+            penalised=work.penalty.any(),
             decay=settings.weight_decay,
             like_sklearn=settings.like_sklearn,
             batch_size=settings.batch_size,

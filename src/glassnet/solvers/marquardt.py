@@ -61,7 +61,7 @@ class LevenbergMarquardt(Solver):
 
     def bind(self, work: Workspace, settings: Settings, horizon: int) -> KernelCall:
         room, block_rows = len(work.parameters), len(work.block.weights)
-        size = -(-int(work.block.starts[-1]) // PANEL) * PANEL
+        size = (int(work.block.starts[-1]) // PANEL + 1) * PANEL  # the residuals take a column
         # Rows an odd number of cache lines long do not all fall into the same cache sets.
         square = (size, size | PANEL)
         curvature = Curvature(
@@ -69,6 +69,7 @@ class LevenbergMarquardt(Solver):
             aligned_zeros((PANEL, block_rows)),
             aligned_zeros((block_rows, square[1])),
             aligned_zeros(work.block.targets.shape),
+            aligned_zeros(block_rows),
             make_forward_cache(work.block, work.rows),
         )
         steps = StepWorkspace(aligned_zeros(square), *aligned_zeros((6, room)))
