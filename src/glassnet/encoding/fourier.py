@@ -4,6 +4,7 @@ Every network draws frequencies of its own, so that the errors of an ensemble's 
 """
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from glassnet.arrays import Floats
 from glassnet.encoding.features import FourierFeature, HatFeature
 
 _BAND_WIDTH = 0.4  # either way, as a logarithm
+_FREQUENCIES_A_BAND = 6
 _BINS = np.linspace(-6, 6, 601)
 
 
@@ -30,16 +32,17 @@ def draw_fourier_features(
     shorter than `gaps_a_wave` of the gaps in its number's values, or it could swing between them.
     """
     bands = np.array(frequencies)
-    varied = [index for index, column in enumerate(numbers.T) if len(np.unique(column[:2000])) > 2]
-    if not varied:
+    ordered = np.sort(numbers, axis=0)
+    varied = np.flatnonzero(np.count_nonzero(ordered[1:] > ordered[:-1], axis=0) > 1)
+    if not len(varied):
         return (), np.empty(0)
-    excess = np.maximum(_periodogram(numbers[:, varied], residuals, bands) - 1, 0)
+    excess = np.maximum(_periodogram(numbers[:, varied], residuals, tuple(frequencies)) - 1, 0)
     prior = bands[0] / bands
     if by_periodogram:
         gains = np.sqrt(excess / max(excess.max(), 3) * 0.7 + 0.1 * prior)
     else:
         gains = np.sqrt(prior) * np.ones_like(excess)
-    highest = np.array([2 * np.pi / (gaps_a_wave * _typical_gap(numbers[:, k])) for k in varied])
+    highest = 2 * np.pi / (gaps_a_wave * _typical_gaps(ordered[:, varied]))
     allowed = bands * np.exp(-_BAND_WIDTH) < highest[:, None]
     ranked = np.argsort(-(gains + 1e-3 * excess) * allowed, axis=None, kind="stable")
     strongest = np.sort(ranked[: min(most // 2, allowed.sum())])
@@ -47,7 +50,7 @@ def draw_fourier_features(
     tops = np.minimum(_BAND_WIDTH, np.log(highest[columns] / bands[band]))
     drawn = bands[band] * np.exp(random.uniform(-_BAND_WIDTH, tops))
     features = tuple(
-        FourierFeature(varied[column], round(float(frequency), 3), phase)
+        FourierFeature(int(varied[column]), round(float(frequency), 3), phase)
         for column, frequency in zip(columns, drawn, strict=True)
         for phase in (0.0, round(np.pi / 2, 4))
     )
@@ -67,26 +70,32 @@ def hats_at_levels(numbers: Floats, most: int, max_levels: int) -> tuple[HatFeat
     return tuple(hats)
 
 
-def _typical_gap(values: Floats) -> float:
-    """The mean length of the gap in which a point falls, if it is among the middle values."""
-    distinct = np.unique(values)
-    low, high = np.quantile(values, [0.05, 0.95])
-    middle = distinct[(low <= distinct) & (distinct <= high)]
-    gaps = np.diff(middle if len(middle) > 1 else distinct).astype(np.float64)
-    return float(gaps @ gaps / gaps.sum())
+def _typical_gaps(ordered: Floats) -> Floats:
+    """For each sorted column, the mean length of the gap in which a middling point falls."""
+    gaps, tail = np.diff(ordered, axis=0), int(np.ceil(0.05 * (len(ordered) - 1)))
+    middle = gaps[tail : len(gaps) - tail]
+    totals, squares = (
+        np.where(middle.any(axis=0), (middle**power).sum(axis=0), (gaps**power).sum(axis=0))
+        for power in (1, 2)
+    )
+    return np.asarray(squares / totals, np.float64)
 
 
-def _periodogram(numbers: Floats, residuals: Floats, bands: Floats) -> Floats:
+def _periodogram(numbers: Floats, residuals: Floats, bands: tuple[float, ...]) -> Floats:
     """Return (numbers, bands): the residuals' mean power, which is 1 for noise."""
     unit = residuals / (np.linalg.norm(residuals) + 1e-30)
-    frequencies = np.outer(bands, np.exp(np.linspace(-_BAND_WIDTH, _BAND_WIDTH, 6)))
-    transform = np.exp(1j * np.outer(frequencies, _BINS))
+    places = (numbers.T - _BINS[0]) / (_BINS[1] - _BINS[0])
     powers = np.zeros((numbers.shape[1], len(bands)))
-    for index, column in enumerate(numbers.T):
-        bins = np.clip((column - _BINS[0]) / (_BINS[1] - _BINS[0]), 0, len(_BINS) - 1)
-        totals = np.column_stack(
-            [np.bincount(bins.astype(np.intp), one, len(_BINS)) for one in unit.T]
-        )
-        by_frequency = (np.abs(transform @ totals) ** 2).sum(axis=1)
-        powers[index] = by_frequency.reshape(len(bands), -1).mean(axis=1)
+    for index, bins in enumerate(places.clip(0, len(_BINS) - 1).astype(np.intp)):
+        totals = np.column_stack([np.bincount(bins, one, len(_BINS)) for one in unit.T])
+        by_wave = (_waves(bands) @ totals) ** 2
+        powers[index] = by_wave.reshape(len(bands), -1).sum(axis=1) / _FREQUENCIES_A_BAND
     return powers
+
+
+@cache
+def _waves(bands: tuple[float, ...]) -> Floats:
+    """Sines and cosines over the bins, band by band."""
+    within = np.exp(np.linspace(-_BAND_WIDTH, _BAND_WIDTH, _FREQUENCIES_A_BAND))
+    angles = np.outer(np.outer(bands, within), _BINS)
+    return np.hstack([np.sin(angles), np.cos(angles)]).reshape(-1, len(_BINS))

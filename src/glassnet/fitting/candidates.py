@@ -266,6 +266,9 @@ def _adam_candidate(
     in_memory = config.max_feature_values // size.all_rows - size.features
     count = min(wanted, config.max_fourier_features, in_memory)
     traits |= {"fourier_count": count} if count >= 2 else {"frequencies": ()}
+    widest = config.small_table_width if size.rows < config.full_width_rows else hidden[0]
+    narrowest = min(hidden[0], config.units_an_output * size.trained_outputs)
+    hidden = tuple(min(max(width, narrowest), widest) for width in hidden)
     settings = solver_settings("adam", size, 0, config)
     return Candidate(
         hidden, activation, settings, deskewed=config.deskew, copies=config.adam_copies, **traits
@@ -379,7 +382,7 @@ def _shrunk(candidate: Candidate, size: ProblemSize, max_weights: int) -> Candid
         if len(hidden) > 1 and hidden[0] <= 4 * len(hidden) - 4:
             candidate = replace(candidate, hidden=hidden[1:])
         elif hidden and hidden[0] > (2 if inputs <= 8 else 4):
-            candidate = replace(candidate, hidden=tuple(width - 1 for width in hidden))
+            candidate = replace(candidate, hidden=tuple(min(own, hidden[0] - 1) for own in hidden))
         elif inputs > 1:
             candidate = replace(candidate, max_inputs=inputs - 1 - inputs // 50)
         else:

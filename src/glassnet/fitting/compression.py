@@ -78,10 +78,10 @@ def _caps(
 def _with_teachers(data: Dataset, result: RecipeResult) -> Dataset:
     if not (validation := result.cross_validation):
         return data
-    teachers = [(result.plan.rows, result.blend)]
+    teachers, sharper = [(result.plan.rows, result.blend)], validation.selection.sharpening
     for index, fold in enumerate(validation.search.folds):
         ensembles = [
-            Ensemble(one.candidate, one.networks[index], weight, one.inverse_temperature)
+            Ensemble(one.candidate, one.networks[index], weight, sharper * one.inverse_temperature)
             for one, weight, _ in validation.selection.chosen
         ]
         teachers.append((fold.train, assemble_blend(data, ensembles)))

@@ -71,14 +71,17 @@ class RecipeConfig:
     deep_tanh: Widths | None = (12, 12)
     greedy_sin: Widths | None = (20,)
     unscreened_tanh: Widths | None = (12,)
-    smooth_silu: Widths | None = (64, 64, 64)
-    detailed_relu: Widths | None = (64, 64, 64)
+    smooth_silu: Widths | None = (64, 64, 16)  # of a wider last layer, most units add nothing
+    detailed_relu: Widths | None = (64, 48, 16)
     component_tanh: Widths | None = (4,)
     narrow_tanh: tuple[Widths, ...] = ((4,), (6, 6))  # smooth, where a Gaussian process cannot be
     monotonic_tanh: Widths | None = (48, 48)
     distilled_silu: Widths | None = (96, 96)
     gaussian_process: bool = True
     process: ProcessConfig = field(default_factory=ProcessConfig)
+    small_table_width: int = 48  # of Adam's layers: a quarter quicker, and as good
+    full_width_rows: int = 800  # until there are this many rows
+    units_an_output: int = 4  # so many outputs widen a narrow layer, as far as the first's width
     tiny_tanh_rows: int = 150  # so few that a very small network may be all that they support
     tiny_tanh_iterations: int = 200
     greedy_inputs: int = 3  # with more, placed units seldom win, so their work falls in proportion
@@ -117,7 +120,7 @@ class RecipeConfig:
     smooth_frequencies: tuple[float, ...] = (1.0, 2.2, 5.0)
     detailed_frequencies: tuple[float, ...] = (1.5, 4.0, 9.0, 20.0, 45.0)
     weigh_by_periodogram: bool = True  # detailed ones count only where a smooth pilot fit errs
-    gaps_a_wave: float = 4.0  # a wave that spans fewer gaps in the data can swing between them
+    gaps_a_wave: float = 2.5  # a wave that spans fewer gaps in the data can swing between them
     max_hat_levels: int = 30  # an input with more has gaps small enough for most of the waves
     max_fourier_features: int = 96  # more would outweigh the hidden layers
     max_feature_values: int = 100_000_000  # rows × features in memory for one network
@@ -144,7 +147,7 @@ class RecipeConfig:
     huber_outlier_deltas: float = 10.0  # residuals past this are faults, and count no further
 
     # Selection and refit
-    networks: int = 16  # in the model, unless the caller says: more gain little
+    networks: int = 12  # in the model, unless the caller says: more gain little
     weights: int = 200_000  # likewise, to keep the file near 2 MB
     min_blend_weight: float = 0.04  # a smaller one is not worth storing a network for
     blend_prior_rows: float = 300  # held-out rows at which stacking and its prior count alike
@@ -153,6 +156,8 @@ class RecipeConfig:
     prefer_simple: bool = True  # shrink the blend towards a simple candidate that does as well
     trend_standard_errors: float = 2.0  # more to prove, against a line that foretold a far row
     scale_temperature: bool = True  # networks are overconfident of their classes
+    max_blend_sharpening: float = 2.0  # but the mean of several is too hesitant,
+    unscored_sharpening: float = 1.15  # and more so with more networks than a fold had
     interpolator_networks: int = 5
     close_fit: tuple[float, float] = (0.01, 0.1)  # a share of the variance, or a log loss
     warm_start: bool = True  # the final networks go on from the folds' networks,
@@ -174,7 +179,7 @@ class RecipeConfig:
     # Holdouts of whole clusters, specimens and later rows
     holdout_candidates: int = 2  # the weightiest of the blend stand in for it,
     holdout_work: float = 0.2  # with this share of their epochs, to keep the cost near a tenth
-    holdout_min_epochs: int = 40  # bayes needs 30 before its penalties adapt
+    holdout_min_epochs: tuple[int, int] = (15, 40)  # Adam, others: bayes adapts only after 30
     clusters: int = 8  # each is one trial of extrapolation, and they differ widely
     cluster_folds: int = 4
     max_cluster_rows: int = 5_000
@@ -264,6 +269,9 @@ CONFIGS = {
         small_table_folds=20,
         enough_test_rows=10_000,
         max_search_rows=200_000,
+        smooth_silu=(64, 64, 64),
+        detailed_relu=(64, 64, 64),
+        full_width_rows=0,
         survivors=5,
         networks=40,
         weights=1_000_000,

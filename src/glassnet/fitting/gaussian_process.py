@@ -29,15 +29,21 @@ class Kernel(NamedTuple):
 
     def parts(self, first: Floats, second: Floats) -> tuple[Floats, Floats]:
         """The broad and the narrow covariances between two sets of rows."""
-        exponents = -0.5 * squared_distances(
-            first * self.inverse_lengths, second * self.inverse_lengths
-        )
-        narrow = np.exp(np.maximum(self.narrowing * exponents, -60))  # subnormals are slow
-        return self.broad_variance * np.exp(exponents.clip(-60)), self.narrow_variance * narrow
+        squares = squared_distances(first * self.inverse_lengths, second * self.inverse_lengths)
+        broad, narrow = _gaussian(squares, 1.0), _gaussian(squares, self.narrowing)
+        broad *= self.broad_variance
+        narrow *= self.narrow_variance
+        return broad, narrow
 
     def covariances(self, first: Floats, second: Floats) -> Floats:
         broad, narrow = self.parts(first, second)
         return broad + narrow
+
+
+def _gaussian(squares: Floats, narrowing: float) -> Floats:
+    exponents = -narrowing / 2 * squares
+    np.maximum(exponents, -60, out=exponents)  # subnormal numbers are slow
+    return np.exp(exponents, out=exponents)
 
 
 class KernelFit(NamedTuple):
@@ -57,19 +63,20 @@ def fit_kernel(
     width, count = inputs.shape[1], targets.shape[1]
     noise_factors = np.ones(len(inputs)) if weights is None else 1 / weights
     usual = np.append(np.full(width, -np.log(2 * np.sqrt(width))), config.usual_log_variances)
+    tried: list[tuple[float, KernelFit]] = []
 
-    def solve(logs: Floats) -> tuple[Kernel, Floats, Floats, Floats, float]:
+    def loss_and_gradient(logs: Floats) -> tuple[float, Floats]:
         kernel = Kernel(np.exp(logs[:width]), config.narrowing, *np.exp(logs[width:]))
         broad, narrow = kernel.parts(inputs, inputs)
         covariances = broad + narrow
         covariances.flat[:: len(inputs) + 1] += kernel.noise_variance * noise_factors
-        return kernel, broad, narrow, *_inverse_and_log_determinant(covariances)
-
-    def loss_and_gradient(logs: Floats) -> tuple[float, Floats]:
-        kernel, broad, narrow, precision, log_determinant = solve(logs)
+        precision, log_determinant = _inverse_and_log_determinant(covariances)
         coefficients = precision @ targets
         loss = ((coefficients * targets).sum() + count * log_determinant) / 2
-        by_covariance = (count * precision - coefficients @ coefficients.T) / 2
+        variances = 1 / precision.diagonal()[:, None]
+        by_covariance = precision  # in place, which is quicker
+        by_covariance *= count / 2
+        by_covariance -= np.dot(coefficients / 2, coefficients.T)
         broad *= by_covariance
         narrow *= by_covariance
         by_exponent, points = broad + config.narrowing * narrow, inputs * kernel.inverse_lengths
@@ -78,15 +85,14 @@ def fit_kernel(
         by_noise = kernel.noise_variance * by_covariance.diagonal() @ noise_factors
         gradient = np.append(2 * by_length, [broad.sum(), narrow.sum(), by_noise])
         penalty, by_prior = _negative_log_prior(logs - usual, config)
+        tried.append((loss + penalty, KernelFit(kernel, coefficients * variances, variances)))
         return loss + penalty, gradient + by_prior
 
     least = np.log(config.min_noise_variance)
     bounds = [(-7.0, 4.0)] * width + [(-9.0, 4.0), (least - 5, 3.0), (least, 1.0)]
     options = {"maxfun": config.evaluations, "maxiter": config.evaluations, "ftol": 1e-4}
-    best = minimize(loss_and_gradient, usual, jac=True, bounds=bounds, options=options)
-    kernel, _, _, precision, _ = solve(best.x)
-    variances = 1 / precision.diagonal()[:, None]
-    return KernelFit(kernel, precision @ targets * variances, variances)
+    minimize(loss_and_gradient, usual, jac=True, bounds=bounds, options=options)
+    return min(tried, key=lambda one: one[0])[1]
 
 
 def _negative_log_prior(offsets: Floats, config: ProcessConfig) -> tuple[float, Floats]:
@@ -122,7 +128,7 @@ def radial_basis_network(
 
     The network takes the inputs and then their squares, in which a squared distance is linear.
     """
-    from scipy.linalg import block_diag, cho_factor, cho_solve, cholesky, solve_triangular
+    from scipy.linalg import block_diag, cho_factor, cho_solve, cholesky, lapack
 
     inputs, targets, weights = examples
     broad_units = round(units * config.broad_share)
@@ -133,12 +139,11 @@ def radial_basis_network(
     ]:
         own = _centers(points, count, config, random)
         among, to_rows = (
-            np.exp((-narrowing / 2 * squared_distances(rows, own)).clip(-60))
-            for rows in (own, points)
+            _gaussian(squared_distances(rows, own), narrowing) for rows in (own, points)
         )
         jitter = np.clip(config.jitter_share * kernel.noise_variance / variance, *_JITTER_RANGE)
         factor = cholesky(among + jitter * np.eye(count))
-        whitenings.append(np.sqrt(variance) * solve_triangular(factor, np.eye(count)))
+        whitenings.append(np.sqrt(variance) * lapack.dtrtri(factor)[0])
         bases.append(to_rows @ whitenings[-1])
         centers.append(own)
         precisions += [narrowing] * count

@@ -82,7 +82,8 @@ def _predict(
     tasks = []
     for one in chosen:
         candidate, epochs = one.result.candidate, one.result.candidate.settings.epochs
-        epochs = min(epochs, max(ceil(epochs * config.holdout_work), config.holdout_min_epochs))
+        least = config.holdout_min_epochs[candidate.settings.solver != "adam"]
+        epochs = min(epochs, max(ceil(epochs * config.holdout_work), least))
         brief = replace(candidate, settings=replace(candidate.settings, epochs=epochs))
         brief, kernel = replace(brief, stops_early=False), one.result.networks[0][0].kernel
         tasks += [TrainingTask(brief, split, kernel=kernel) for split in splits]

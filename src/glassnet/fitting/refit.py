@@ -75,10 +75,8 @@ def refit(
             one for (owner, start), final in pairs if owner is chosen and (one := final or start)
         ]
         sound = [one for one in own if budget.exact or one.training_loss <= stuck_above(own)]
-        result = chosen.result
-        ensembles.append(
-            Ensemble(result.candidate, sound, chosen.weight, result.inverse_temperature)
-        )
+        factor = chosen.result.inverse_temperature * selection.sharpening
+        ensembles.append(Ensemble(chosen.result.candidate, sound, chosen.weight, factor))
     return ensembles
 
 

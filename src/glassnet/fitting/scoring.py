@@ -1,6 +1,6 @@
 """Score out-of-fold predictions, and fit a temperature or blend weights to them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -93,7 +93,36 @@ class OutOfFoldScorer:
         return np.array([activate(output, own * inverse_temperature) for own in sums])
 
     def inverse_temperature(self, logits: Floats) -> float:
-        """Temperature scaling (Guo et al. 2017), from a classifier's (copies, rows, outputs).
+        """Temperature scaling (Guo et al. 2017), from a classifier's (copies, rows, outputs)."""
+        mean, output = logits.mean(axis=0), self.data.targets.output
+        return self._best_factor(
+            lambda factor, labels: row_losses("log_loss", output, mean * factor, labels), -4, 2
+        )
+
+    def sharpening(self, predictions: Floats, shares: Floats) -> float:
+        """The factor on every network's logits with which their mixture is best calibrated.
+
+        A mean of calibrated probabilities is underconfident (Rahaman and Thiery 2021).
+        `predictions` is (networks, rows, outputs), and `shares` (networks, rows).
+        """
+
+        def losses(factor: float, labels: Floats) -> Floats:
+            mixture = (shares[:, :, None] * self.sharpened(predictions, factor)).sum(axis=0)
+            return row_losses("log_loss", self.data.targets.output, self._logits(mixture), labels)
+
+        return self._best_factor(losses, 0, np.log(self.config.max_blend_sharpening))
+
+    def sharpened(self, predictions: Floats, factor: float) -> Floats:
+        return self.predictions(self._logits(predictions), factor)
+
+    def _logits(self, probabilities: Floats) -> Floats:
+        rest = 1 if self.data.targets.output == "softmax" else 1 - probabilities + _MIN_PROBABILITY
+        return np.log((probabilities + _MIN_PROBABILITY) / rest)
+
+    def _best_factor(
+        self, losses: Callable[[float, Floats], Floats], least_log: float, most_log: float
+    ) -> float:
+        """The one that gives the least of `losses(factor, labels)`.
 
         The labels are softened by one row's worth, as Platt (1999) did, or classes that were told
         apart without error would call for certainty.
@@ -102,15 +131,14 @@ class OutOfFoldScorer:
             return 1.0
         from scipy.optimize import minimize_scalar
 
-        mean, output = logits.mean(axis=0), self.data.targets.output
-        uniform = 1 / self.truth.shape[1] if output == "softmax" else 0.5
+        uniform = 1 / self.truth.shape[1] if self.data.targets.output == "softmax" else 0.5
         softened = self.truth + 1 / (len(self.truth) + 2) * (uniform - self.truth)
-
-        def loss(logarithm: float) -> float:
-            scaled = mean * np.exp(logarithm)
-            return float(self.weights @ row_losses("log_loss", output, scaled, softened))
-
-        return float(np.exp(minimize_scalar(loss, bounds=(-4, 2), options={"xatol": 0.01}).x))
+        best = minimize_scalar(
+            lambda logarithm: self.weights @ losses(np.exp(logarithm), softened),
+            bounds=(least_log, most_log),
+            options={"xatol": 0.02},
+        )
+        return float(np.exp(best.x))
 
     def blend_weights(self, predictions: Floats, favoured: Sequence[bool] = ()) -> Floats:
         """Stacking (Breiman 1996) of (candidates, rows, outputs): none negative, with sum 1.
@@ -118,6 +146,21 @@ class OutOfFoldScorer:
         On few rows stacking is itself noisy, so the weights are shrunk towards the `favoured`
         candidates, as far as those come near the best one's loss.
         """
+        if self.data.loss != "squared_error" or self.data.is_classification:
+            return self._stacked(predictions, favoured)
+        weights = self.weights * self._precisions(predictions)
+        return replace(self, weights=weights)._stacked(predictions, favoured)
+
+    def _precisions(self, predictions: Floats) -> Floats:
+        """Less for rows on which the better candidates differ: a few such would decide it all."""
+        errors = np.array([self.losses(own).mean() for own in predictions]) + 1e-150
+        merits = (errors.min() / errors) ** 2
+        apart = predictions - np.average(predictions, axis=0, weights=merits)
+        spreads = np.sqrt(np.average(apart**2, axis=0, weights=merits).mean(axis=1)) + 1e-150
+        precisions = 1 / (spreads + np.median(spreads))
+        return np.asarray(precisions / precisions.mean())
+
+    def _stacked(self, predictions: Floats, favoured: Sequence[bool]) -> Floats:
         solve = self._likeliest_mixture if self.data.is_classification else self._least_squares
         weights = solve(predictions)
         kept = weights >= min(self.config.min_blend_weight, weights.max())
@@ -156,7 +199,7 @@ class OutOfFoldScorer:
         likelihoods = np.array([self._likelihoods(own).ravel() for own in predictions])
         row_weights = np.repeat(self.weights, likelihoods.shape[1] // len(self.weights))
         weights = np.full(len(predictions), 1 / len(predictions))
-        for _ in range(200):
+        for _ in range(100):
             weights *= likelihoods @ (row_weights / (weights @ likelihoods))
             weights /= weights.sum()
         return weights

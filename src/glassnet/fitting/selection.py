@@ -56,6 +56,7 @@ class Selection:
     loss: float  # of those predictions
     variances: Floats  # among the networks behind each prediction
     surplus: Floats  # for each output, the mean square error that a larger ensemble will not have
+    sharpening: float = 1.0  # of a classifier's logits, beyond each candidate's own temperature
 
 
 def select_blend(search: SearchResult, budget: WeightBudget) -> Selection:
@@ -72,6 +73,11 @@ def select_blend(search: SearchResult, budget: WeightBudget) -> Selection:
 
     # No more copies of a candidate are scored than the model will have.
     scored = [one.predictions[: count or None] for one, count in zip(results, counts, strict=True)]
+    sharpening = 1.0
+    if scorer.data.is_classification and sum(counts) > 1:
+        larger = [count > len(copies) for count, copies in zip(counts, scored, strict=True)]
+        scored, sharpening = _sharpened(scored, by_row, scorer)
+        sharpening *= scorer.config.unscored_sharpening ** float(weights @ larger)
     means = np.array([copies.mean(axis=0) for copies in scored])
     scatters = np.array([copies.var(axis=0, ddof=len(copies) > 1) for copies in scored])
     predictions = _blended(by_row, means)
@@ -79,9 +85,21 @@ def select_blend(search: SearchResult, budget: WeightBudget) -> Selection:
     thinning = 1 / np.array([len(copies) for copies in scored]) - 1 / np.maximum(counts, 1)
     surplus = weights**2 * thinning @ np.average(scatters, axis=1, weights=scorer.weights)
     variances = _blended(by_row, (means - predictions) ** 2 + scatters)
-    return Selection(
-        chosen, predictions, float(scorer.losses(predictions).mean()), variances, surplus
-    )
+    loss = float(scorer.losses(predictions).mean())
+    return Selection(chosen, predictions, loss, variances, surplus, sharpening)
+
+
+def _sharpened(
+    scored: list[Floats], by_row: Floats, scorer: OutOfFoldScorer
+) -> tuple[list[Floats], float]:
+    """Return each candidate's copies under cross-fitted factors, and the mean of those."""
+    copies = np.array([len(own) for own in scored])
+    networks, shares = np.concatenate(scored), np.repeat(by_row / copies[:, None], copies, axis=0)
+    sharpened, factors = np.empty_like(networks), []
+    for inside, others in scorer.cross_fitting():
+        factors.append(scorer.subset(others).sharpening(networks[:, others], shares[:, others]))
+        sharpened[:, inside] = scorer.sharpened(networks[:, inside], factors[-1])
+    return np.split(sharpened, copies.cumsum()[:-1]), float(np.mean(factors))
 
 
 def _cross_fitted_weights(search: SearchResult, budget: WeightBudget) -> tuple[Floats, Floats]:
@@ -146,10 +164,15 @@ def _prefer_simple(
     positions: Ints,
     search: SearchResult,
 ) -> Floats:
-    """Move the weights towards each simple candidate, as far as the stack's gain may be luck."""
+    """Move the weights towards each simple candidate, as far as the stack's gain may be luck.
+
+    A linear classifier is no safe choice: a few confident mistakes hide how much worse it is.
+    """
     scorer, blended = search.scorer.subset(positions), stacked[positions]
-    for index, result in reversed(list(enumerate(search.survivors))):
-        if result in admitted and result.candidate.simple and scorer.config.prefer_simple:
+    rivals = list(enumerate(search.survivors)) if scorer.config.prefer_simple else []
+    for index, result in reversed(rivals):
+        is_safe = not (result.candidate.is_linear and scorer.data.is_classification)
+        if result in admitted and result.candidate.simple and is_safe:
             simple = result.predictions[:, positions].mean(axis=0)
             kept = _confidence_in_gain(blended, simple, scorer)
             weights, blended = weights * kept, kept * blended + (1 - kept) * simple
