@@ -45,6 +45,7 @@ PARTS = {
     "extremes stay in training": {"max_extreme_share": 0},
     "preferring the simple": {"prefer_simple": False},
     "temperature": {"scale_temperature": False},
+    "sharpening the blend": {"max_blend_sharpening": 1.0001, "unscored_sharpening": 1},
     "warm start": {"warm_start": False},
     "dropping stuck networks": {"stuck_loss_factor": np.inf},
 }

@@ -17,6 +17,7 @@ Result = TypeVar("Result")
 Task = TypeVar("Task")
 
 _TICK_SECONDS = 0.1
+_SHUTDOWN_SECONDS = 5
 
 
 class ClusterError(GlassnetError):
@@ -83,24 +84,26 @@ def as_completed(
         while not over:
             over = bool(wait([finished], timeout=_TICK_SECONDS).done)
             yield [arrived.popleft() for _ in range(len(arrived))]
-            if not over or finished.exception():
+            if check_cluster and (not over or finished.exception()):
                 check_cluster()
         finished.result()
-    except BaseException as error:
+    except BaseException:
         signals.stop = True
         abandoned.set()
-        if isinstance(error, ClusterError):
+        if check_cluster:
             workers.timeout = 0  # or joblib's thread would go on waiting
+            # As it ends, it shuts the backend down, which must not happen under the next call.
+            wait([finished], timeout=_SHUTDOWN_SECONDS)
         raise
 
 
-def _cluster_check() -> Callable[[], None]:
+def _cluster_check() -> Callable[[], None] | None:
     """A function that raises after either failure of Dask that would leave joblib waiting."""
     from joblib.parallel import get_active_backend
 
     client = getattr(get_active_backend()[0], "client", None)
     if client is None:
-        return lambda: None
+        return None
     where = f" at {client.scheduler.address}" if client.scheduler else ""
     earlier = set(client.futures)
 

@@ -43,7 +43,8 @@ class Kernel(NamedTuple):
 def _gaussian(squares: Floats, narrowing: float) -> Floats:
     exponents = -narrowing / 2 * squares
     np.maximum(exponents, -60, out=exponents)  # subnormal numbers are slow
-    return np.exp(exponents, out=exponents)
+    np.exp(exponents, out=exponents)
+    return exponents
 
 
 class KernelFit(NamedTuple):
