@@ -190,7 +190,7 @@ class RecipeConfig:
 
     # Calibration
     calibration_rows: int = 4_000
-    noise_inputs: int = 4  # the most influential ones: more would fit chance
+    noise_inputs: int = 8  # the most influential ones: more would fit chance
     noise_min_rows: int = 40  # for the noise to be told apart from place to place
     noise_max_targets: int = 10
     noise_folds: int = 4
