@@ -1,6 +1,7 @@
 """The summary's error, the error bars and the probabilities, against fresh rows."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from fitting.simulated import rmse, table
 
@@ -65,3 +66,14 @@ def test_the_saved_model_has_learnt_from_every_row():
     model = fit(X, y, hidden=(), solver="lm", alpha=0)
     np.testing.assert_allclose(model.predict([0, 1]), np.polyval(np.polyfit(X[:, 0], y, 1), [0, 1]))
     assert "Hidden units" not in str(model)
+
+
+def test_a_new_label_gets_wide_bars_even_where_a_blank_had_a_meaning_of_its_own():
+    random = np.random.default_rng(0)
+    catalysts = random.choice(np.array(["Pd", "Ni", None]), 150)
+    X = pd.DataFrame({"catalyst": catalysts, "heat": random.random(150)})
+    y = X["catalyst"].map({"Pd": 80, "Ni": 50}).fillna(0) + random.normal(size=150)
+    model = fit(X, y, effort="low")
+    known, new = model.std({"catalyst": ["Pd", "Pt"], "heat": [0.5, 0.5]})
+    assert known < 2
+    assert new > y.std()

@@ -41,3 +41,21 @@ def test_a_target_that_was_not_measured_costs_nothing():
     X, y = table(rows=20)
     scorer = scorer_of(X, np.column_stack([y, np.where(np.arange(20) < 5, y, np.nan)]))
     np.testing.assert_allclose(scorer.losses(np.nan_to_num(scorer.truth) + 1), [2] * 5 + [1] * 15)
+
+
+def test_sharpening_makes_up_for_the_hesitancy_of_a_mean():
+    random = np.random.default_rng(0)
+    logits = np.linspace(-6, 6, 4000)
+    scorer = scorer_of(logits, random.random(4000) < 1 / (1 + np.exp(-logits)))
+    calibrated, hesitant = (
+        scorer.sharpening(scorer.predictions(size * logits[None, :, None]), np.ones((1, 4000)))
+        for size in (1, 1 / 1.5)
+    )
+    assert (calibrated, hesitant) == pytest.approx((1, 1.5), rel=0.1)
+
+
+def test_one_row_on_which_the_candidates_differ_does_not_decide_the_blend():
+    scorer = scorer_of(*table())
+    usually_good, usually_poor = np.random.default_rng(0).normal(size=(2, 200, 1)) * [[[1]], [[2]]]
+    usually_good[0] = 28  # which makes their squared errors about equal
+    assert scorer.blend_weights(scorer.truth + np.array([usually_good, usually_poor]))[0] > 0.65

@@ -63,10 +63,11 @@ def hats_at_levels(numbers: Floats, most: int, max_levels: int) -> tuple[HatFeat
     These follow any detail that the levels show, and are straight between them.
     """
     hats: list[HatFeature] = []
-    by_source = [np.unique(column.astype(np.float64).round(5)).tolist() for column in numbers.T]
+    by_source = [np.unique(column.astype(np.float64).round(5)) for column in numbers.T]
     for source, levels in sorted(enumerate(by_source), key=lambda own: len(own[1])):
         if len(levels) <= max_levels and len(hats) + len(levels) - 2 <= most:
-            hats += [HatFeature(source, *levels[k : k + 3]) for k in range(len(levels) - 2)]
+            corners = (levels[k : k + 3].tolist() for k in range(len(levels) - 2))
+            hats += [HatFeature(source, *three) for three in corners]
     return tuple(hats)
 
 
@@ -84,9 +85,10 @@ def _typical_gaps(ordered: Floats) -> Floats:
 def _periodogram(numbers: Floats, residuals: Floats, bands: tuple[float, ...]) -> Floats:
     """Return (numbers, bands): the residuals' mean power, which is 1 for noise."""
     unit = residuals / (np.linalg.norm(residuals) + 1e-30)
-    places = (numbers.T - _BINS[0]) / (_BINS[1] - _BINS[0])
     powers = np.zeros((numbers.shape[1], len(bands)))
-    for index, bins in enumerate(places.clip(0, len(_BINS) - 1).astype(np.intp)):
+    for index, column in enumerate(numbers.T):
+        places = (column - _BINS[0]) / (_BINS[1] - _BINS[0])
+        bins = places.clip(0, len(_BINS) - 1).astype(np.intp)
         totals = np.column_stack([np.bincount(bins, one, len(_BINS)) for one in unit.T])
         by_wave = (_waves(bands) @ totals) ** 2
         powers[index] = by_wave.reshape(len(bands), -1).sum(axis=1) / _FREQUENCIES_A_BAND

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from glassnet.arrays import Flags, Floats, Ints, known_means
 from glassnet.encoding.decoder import LARGEST_LOG
 from glassnet.encoding.features import select_features
+from glassnet.encoding.operations import MISSING
 from glassnet.encoding.program import FeatureProgram
 from glassnet.fitting.config import RecipeConfig
 from glassnet.fitting.dataset import Dataset
@@ -73,7 +74,7 @@ def calibrate(
         uncertainty,
         widths=tuple(map(tuple, (narrowing * np.array(uncertainty.widths)).tolist())),
         curve_shares=_curve_shares(data, blend, held, search.folds[0].train, config),
-        blank_variances=_blank_variances(uncertainty, held, config),
+        blank_variances=_blank_variances(uncertainty, data, held, config),
     )
 
 
@@ -226,12 +227,17 @@ def _curve_shares(
 
 
 def _blank_variances(
-    uncertainty: Uncertainty, held: _HeldOutRows, config: RecipeConfig
+    uncertainty: Uncertainty, data: Dataset, held: _HeldOutRows, config: RecipeConfig
 ) -> tuple[tuple[float, ...], ...]:
-    """Where held-out rows had blanks, add only what their residuals show to be lacking."""
+    """Where held-out rows had blanks, add only what their residuals show to be lacking.
+
+    A category's never falls: its blank also stands for every label that training did not show.
+    """
     blanks = np.isnan(held.slots)
     excess = held.residuals**2 - held.variances(replace(uncertainty, blank_variances=()))
     totals = blanks.T @ (excess / np.maximum(blanks.sum(axis=1, keepdims=True), 1))
     prior = config.blank_prior_rows * np.array(uncertainty.blank_variances)
     variances = (totals.clip(0) + prior) / (blanks.sum(axis=0)[:, None] + config.blank_prior_rows)
+    labelled = [one.slot for one in data.standardized.indicators if one.category != MISSING]
+    variances[labelled] = np.maximum(variances, uncertainty.blank_variances)[labelled]
     return tuple(map(tuple, variances.tolist()))

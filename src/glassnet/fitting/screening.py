@@ -5,6 +5,8 @@ import numpy as np
 from glassnet.arrays import Floats, Ints
 from glassnet.fitting.config import RecipeConfig
 
+_BLOCK_COLUMNS = 32
+
 
 def relevant_inputs(inputs: Floats, targets: Floats, most: int, config: RecipeConfig) -> Ints:
     """Return from 1 to `most` columns, in order.
@@ -14,7 +16,7 @@ def relevant_inputs(inputs: Floats, targets: Floats, most: int, config: RecipeCo
     which is the risk inflation criterion (Foster and George 1994). A table only a little wider
     than `most` loses only a few inputs, and from twice that width only significant ones stay.
     """
-    inputs, residuals = _standardized(inputs), _standardized(targets)
+    residuals = _standardized(targets).astype(np.float32)
     rows, width = inputs.shape
     polynomials = _polynomials(inputs, config.screening_degree)
     basis = np.zeros((min(config.screening_terms, rows // 3 + 1), rows))
@@ -40,15 +42,22 @@ def _standardized(values: Floats) -> Floats:
 
 def _polynomials(inputs: Floats, degree: int) -> Floats:
     """Return (degree, input, row), each with a variance of 1 or 0."""
-    ranks = np.column_stack(
-        [
-            np.searchsorted(ordered, column) + np.searchsorted(ordered, column, "right")
-            for ordered, column in zip(np.sort(inputs, axis=0).T, inputs.T, strict=True)
-        ]
-    )
-    powers = np.polynomial.legendre.legvander(ranks / len(inputs) - 1, degree)
-    powers[:, :, 1] = inputs
-    return np.ascontiguousarray(_standardized(powers[:, :, 1:]).T)
+    polynomials = np.empty((degree, *inputs.T.shape), np.float32)
+    for start in range(0, inputs.shape[1], _BLOCK_COLUMNS):
+        block = inputs[:, start : start + _BLOCK_COLUMNS]
+        powers = np.polynomial.legendre.legvander(2 * _mean_ranks(block) - 1, degree)
+        powers[:, :, 1] = block
+        polynomials[:, start : start + _BLOCK_COLUMNS] = _standardized(powers[:, :, 1:]).T
+    return polynomials
+
+
+def _mean_ranks(columns: Floats) -> Floats:
+    """From 0 to 1. Equal values share theirs."""
+    ranks = [
+        np.searchsorted(ordered, column) + np.searchsorted(ordered, column, "right")
+        for ordered, column in zip(np.sort(columns.T), columns.T, strict=True)
+    ]
+    return np.transpose(ranks) / (2 * len(columns))
 
 
 def _best_explained(residuals: Floats, linear_terms: Floats) -> Floats:
@@ -62,7 +71,7 @@ def _best_term(
 ) -> tuple[Floats, list[int], float]:
     """Return the term, its inputs, and how far its t² is above what chance would give."""
     degrees, width, rows = polynomials.shape
-    unit = residual * np.sqrt(freedom / rows) / (np.linalg.norm(residual) + 1e-12)
+    unit = residual * float(np.sqrt(freedom / rows) / (np.linalg.norm(residual) + 1e-12))
     penalty = np.full(width, 2 * np.log(width))  # for each input that a term brings in
     penalty[chosen] = 0
     # A straight term costs 1 more, a curved one 3 and a product 4.
@@ -71,8 +80,8 @@ def _best_term(
 
     paired = np.argsort(penalty - singles.max(axis=0), kind="stable")
     paired = paired[: config.screening_paired_inputs]
-    factors = np.clip(polynomials[0, paired], -2, 2).astype(np.float32)
-    pairs = ((factors * unit.astype(np.float32)) @ factors.T) ** 2
+    factors = np.clip(polynomials[0, paired], -2, 2)
+    pairs = ((factors * unit) @ factors.T) ** 2
     pairs = np.triu(pairs, 1) - penalty[paired] - penalty[paired, None] - 4
     first, second = np.unravel_index(pairs.argmax(), pairs.shape)
     if pairs[first, second] > singles[degree, column]:
