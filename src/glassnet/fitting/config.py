@@ -184,7 +184,7 @@ class RecipeConfig:
     cluster_folds: int = 4
     max_cluster_rows: int = 5_000
     specimen_folds: int = 4
-    drift_origins: tuple[float, ...] = (0.5, 0.75)  # the shares of the file from which to predict
+    drift_origins: tuple[float, ...] = (0.33, 0.5)  # shares of the file: early, to look far ahead
     drift_correlation: float = 0.15  # of neighbours' residuals: less does no harm,
     drift_standard_errors: float = 4.0  # and shuffled rows never come this far from 0
 
