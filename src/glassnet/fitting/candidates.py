@@ -1,25 +1,19 @@
-"""The kinds of network that may be tried, from the size of the data and the caller's options.
+"""The kinds of network that the recipe knows, each sized for the data.
 
-To add a candidate, give it a field in `RecipeConfig` and a line in `_hidden_layer_candidates`.
-`_without_unsuitable` switches it off where it must not be tried.
+To add a candidate, give it a field in `RecipeConfig` and a line in `hidden_layer_candidates`.
+search_space.py switches it off where it must not be tried.
 """
 
 from dataclasses import dataclass, replace
 from math import ceil
 from typing import Any
 
-from glassnet import limits
 from glassnet.encoding.components import redundancy
-from glassnet.errors import InputError
 from glassnet.fitting.config import RecipeConfig, Widths
 from glassnet.fitting.dataset import Dataset
-from glassnet.fitting.options import FitOptions
 from glassnet.fitting.splits import SplitPlan
-from glassnet.network import Network
 from glassnet.network.network import count_parameters
 from glassnet.solvers.settings import DESCENT, SECOND_ORDER, Settings
-
-_SOLVERS_BY_PREFERENCE = ("bayes", "adam", "lm", "lbfgs", "sgd", "rprop")
 
 
 @dataclass(frozen=True)
@@ -49,9 +43,14 @@ class Candidate:
         return not self.hidden and self.init != "constant"
 
     @property
+    def is_regularized_by_decay(self) -> bool:
+        """A distilled network's decay is too slight to count."""
+        return self.settings.weight_decay > 0 and not self.distilled_rows
+
+    @property
     def low_variance(self) -> bool:
         """Whether it changes little from one sample of rows to another, however few they are."""
-        decays = self.settings.weight_decay > 0 and self.settings.loss != "poisson"
+        decays = self.is_regularized_by_decay and self.settings.loss != "poisson"
         return self.is_gaussian_process or decays
 
     def weight_count(self, size: "ProblemSize") -> int:
@@ -122,61 +121,6 @@ class ProblemSize:
         )
 
 
-def list_candidates(
-    size: ProblemSize, plan: SplitPlan, options: FitOptions, config: RecipeConfig
-) -> list[Candidate]:
-    """Simplest first. With no rows to test on, there is only a linear one and an interpolator."""
-    _check_weight_limit(size, options)
-    config = _without_unsuitable(size, options, config)
-    linear, constant = baselines(size, config)
-    offered = [linear] if not options.hidden else []
-    if options.hidden != ():
-        offered += (_hidden_layer_candidates if plan.folds else _interpolator)(size, config)
-    shaped = (_apply_shape_options(candidate, size, options) for candidate in offered)
-    candidates = [
-        variant
-        for candidate in filter(None, shaped)
-        for variant in _apply_training_options(candidate, size, options, plan.validating, config)
-    ]
-    given = options.training or options.activation or options.init
-    if plan.folds and options.hidden is None and not given:
-        candidates.insert(0, constant)
-    if not candidates:
-        raise InputError(
-            f"solver {options.solvers[0]!r} suits a few hundred weights, and {size.outputs:,} "
-            "outputs need more: use adam or lbfgs"
-        )
-    if plan.validating and options.networks:  # the search's networks will be the final ones
-        candidates = [replace(candidate, copies=options.networks) for candidate in candidates]
-    return list(dict.fromkeys(candidates))
-
-
-def _without_unsuitable(
-    size: ProblemSize, options: FitOptions, config: RecipeConfig
-) -> RecipeConfig:
-    """Switch off the parts that cannot serve this table, or obey these options."""
-    free_shape = options.scale and options.hidden is None
-    if not (free_shape and options.max_network_weights >= config.min_weights_for_fourier):
-        config = replace(config, smooth_frequencies=(), detailed_frequencies=(), detailed_relu=None)
-        config = replace(config, gaussian_process=False)
-    if not (free_shape and size.is_collinear):
-        config = replace(config, component_tanh=None)
-    if not (size.has_teacher and options.max_network_weights >= config.distilled_weights[0]):
-        config = replace(config, distilled_silu=None)
-    least_squares = size.loss in ("squared_error", "log_loss") and not size.is_partly_measured
-    small = size.rows <= config.process.max_rows[size.is_classification]
-    small = small and size.features <= config.process.max_features
-    if not (least_squares and small and options.leaves_design_free):
-        config = replace(config, gaussian_process=False)
-    if least_squares and not size.is_monotonic:
-        config = replace(config, narrow_tanh=())
-    if not size.is_monotonic:
-        return replace(config, monotonic_tanh=None)
-    # These have units that rise and fall, or mix the inputs before any sign could be held.
-    config = replace(config, greedy_sin=None, smooth_silu=None, distilled_silu=None)
-    return replace(config, gaussian_process=False, detailed_relu=None, component_tanh=None)
-
-
 def baselines(size: ProblemSize, config: RecipeConfig) -> list[Candidate]:
     """A linear model and a constant, beside which every fit is reported."""
     weights = count_parameters((size.features, size.trained_outputs))
@@ -190,7 +134,7 @@ def baselines(size: ProblemSize, config: RecipeConfig) -> list[Candidate]:
     ]
 
 
-def _hidden_layer_candidates(size: ProblemSize, config: RecipeConfig) -> list[Candidate]:
+def hidden_layer_candidates(size: ProblemSize, config: RecipeConfig) -> list[Candidate]:
     def bayes(
         hidden: Widths | None, activation: str, work: float = config.work, **traits: Any
     ) -> Candidate | None:
@@ -216,9 +160,7 @@ def _hidden_layer_candidates(size: ProblemSize, config: RecipeConfig) -> list[Ca
         bayes(config.unscreened_tanh, "tanh") if screened else None,
         bayes(config.component_tanh, "tanh", components=components),
         _process_candidate(size, config) if config.gaussian_process else None,
-        _distilled_candidate(config.distilled_silu, size, config)
-        if config.distilled_silu
-        else None,
+        *_distilled_candidates(size, config),
         adam(config.monotonic_tanh, "tanh"),
         adam(config.smooth_silu, "silu", frequencies=config.smooth_frequencies),
         adam(
@@ -284,16 +226,26 @@ def _process_candidate(size: ProblemSize, config: RecipeConfig) -> Candidate:
     )
 
 
-def _distilled_candidate(hidden: Widths, size: ProblemSize, config: RecipeConfig) -> Candidate:
-    """A teacher's labels have no noise, so there is nothing for weight decay to guard against."""
-    rows, epochs = config.distilled_rows, config.distilled_epochs
-    settings = solver_settings(
-        "adam", size, 0, config, epochs=epochs, weight_decay=0, batch_size=64
+def _distilled_candidates(size: ProblemSize, config: RecipeConfig) -> list[Candidate]:
+    """One on the inputs alone, and one that spends some of its weights on Fourier features."""
+    if not config.distilled_silu:
+        return []
+    settings = replace(
+        solver_settings("adam", size, 0, config),
+        epochs=config.distilled_epochs,
+        learning_rate=config.distilled_learning_rate,
+        weight_decay=config.distilled_weight_decay,
+        batch_size=64,
     )
-    return Candidate(hidden, "silu", settings, deskewed=config.deskew, distilled_rows=rows)
+    traits: dict[str, Any] = {"deskewed": config.deskew, "distilled_rows": config.distilled_rows}
+    smooth = Candidate(config.distilled_silu, "silu", settings, **traits)
+    frequencies = config.distilled_frequencies
+    count = min(config.distilled_fourier_features, 2 * len(frequencies) * size.numeric_features)
+    detailed = replace(smooth, frequencies=frequencies, fourier_count=count, by_periodogram=True)
+    return [smooth, detailed] if count >= 2 else [smooth]
 
 
-def _interpolator(size: ProblemSize, config: RecipeConfig) -> list[Candidate]:
+def interpolator(size: ProblemSize, config: RecipeConfig) -> list[Candidate]:
     """For rows too few to hold any out: a smooth surface through all of them."""
     units = max(config.interpolator_units, size.rows)
     weights = count_parameters((size.features, units, size.trained_outputs))
@@ -346,81 +298,3 @@ def _affordable_iterations(size: ProblemSize, weights: int, config: RecipeConfig
     products = residuals * weights * (weights / 2 + 40) + weights**3 / 2 + 200_000
     work = max(_work(size, config), config.min_work * config.work)
     return config.second_order_products * work / products
-
-
-def _check_weight_limit(size: ProblemSize, options: FitOptions) -> None:
-    if options.hidden:  # Network refuses a shape that is past the limits
-        sizes = (size.features, *options.hidden, size.outputs)
-        weights = Network(sizes, init="zeros").parameters.size
-        least = f"hidden {','.join(map(str, options.hidden))} needs {weights:,}"
-    else:
-        weights = 2 * size.outputs
-        least = f"the smallest model needs {weights:,}"
-    if weights > options.max_network_weights:
-        each = f" in each of {options.networks} networks" * ((options.networks or 1) > 1)
-        cap = f"max_weights is {options.max_weights:,}" if options.max_weights else None
-        raise InputError(f"{cap or f'the limit is {limits.WEIGHTS:,} weights'}, but {least}{each}")
-
-
-def _apply_shape_options(
-    candidate: Candidate, size: ProblemSize, options: FitOptions
-) -> Candidate | None:
-    activation, init = options.activation or candidate.activation, options.init or candidate.init
-    candidate = replace(candidate, activation=activation, init=init)
-    if options.hidden:
-        return replace(candidate, hidden=options.hidden, max_inputs=None, simple=False)
-    if candidate.is_gaussian_process and candidate.weight_count(size) > options.max_network_weights:
-        return None
-    return _shrunk(candidate, size, options.max_network_weights)
-
-
-def _shrunk(candidate: Candidate, size: ProblemSize, max_weights: int) -> Candidate | None:
-    """Within `max_weights`: with narrower layers, then fewer layers, then fewer inputs."""
-    while candidate.weight_count(size) > max_weights:
-        hidden = candidate.hidden
-        inputs = min(size.features, candidate.max_inputs or size.features)
-        if len(hidden) > 1 and hidden[0] <= 4 * len(hidden) - 4:
-            candidate = replace(candidate, hidden=hidden[1:])
-        elif hidden and hidden[0] > (2 if inputs <= 8 else 4):
-            candidate = replace(candidate, hidden=tuple(min(own, hidden[0] - 1) for own in hidden))
-        elif inputs > 1:
-            candidate = replace(candidate, max_inputs=inputs - 1 - inputs // 50)
-        else:
-            return None
-    return candidate
-
-
-def _apply_training_options(
-    candidate: Candidate,
-    size: ProblemSize,
-    options: FitOptions,
-    validating: bool,
-    config: RecipeConfig,
-) -> list[Candidate]:
-    """The candidate under a solver that takes the caller's settings, once for each L2 penalty."""
-    given, settings = options.training, candidate.settings
-    if candidate.is_gaussian_process:
-        return [candidate]
-    weights = candidate.trained_weights(size)
-    most = config.max_requested_second_order_weights
-    solvers = [name for name in options.solvers if weights <= most or name not in SECOND_ORDER]
-    if not solvers and options.hidden is None:
-        plain = replace(candidate, frequencies=(), fourier_count=0, by_periodogram=False)
-        smaller = _shrunk(plain, size, most)
-        return (
-            _apply_training_options(smaller, size, options, validating, config) if smaller else []
-        )
-    usable = solvers or options.solvers
-    solver = next(name for name in (settings.solver, *_SOLVERS_BY_PREFERENCE) if name in usable)
-    if solver != settings.solver or options.hidden:
-        settings = solver_settings(solver, size, weights, config, alpha=settings.alpha)
-    alphas = [settings.alpha]
-    if solver in ("lm", "lbfgs", "rprop") and not settings.alpha:
-        alphas = [penalty / size.rows for penalty in config.l2_penalties]
-    if "alpha" in given:
-        settings = replace(settings, weight_decay=0)
-    if stops_early := validating or "patience" in given:
-        settings = replace(settings, patience=max(10, settings.epochs // 5), tol=0)
-    candidate = replace(candidate, stops_early=stops_early, fixed_epochs="epochs" in given)
-    variants = (replace(settings, **{"alpha": alpha, **given}) for alpha in alphas)
-    return [replace(candidate, settings=variant) for variant in variants]

@@ -169,9 +169,14 @@ class RecipeConfig:
 
     # Small models
     distilled_weights: tuple[int, int] = (100, 20_000)  # the caps under which a teacher helps
-    distilled_rows: int = 12_000
-    distilled_epochs: int = 350  # a small network is slow to settle
-    distilled_own_share: float = 0.5  # of those rows, the table's own
+    distilled_rows: int = 20_000
+    distilled_epochs: int = 180  # a small network is slow to settle
+    distilled_own_share: float = 0.75  # of those rows, the table's own
+    distilled_learning_rate: float = 0.008  # with more, it swings wildly beyond the rows
+    distilled_weight_decay: float = 0.005  # little, since a teacher's labels have no noise
+    distilled_frequencies: tuple[float, ...] = (1.5, 4.0, 9.0, 20.0)
+    distilled_fourier_features: int = 24
+    weights_a_fourier_feature: int = 40  # so a tighter cap leaves most of its weights to the units
     distilled_neighbours: int = 20
     cap_growth: tuple[float, float] = (1.3, 2.5)  # from one try to the next, for `max_error`
     hopeless_error_factor: float = 3.0  # if the whole blend misses by this, no small model is tried

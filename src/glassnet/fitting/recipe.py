@@ -4,13 +4,14 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from glassnet.fitting.calibration import calibrate, rough_uncertainty
-from glassnet.fitting.candidates import ProblemSize, baselines, list_candidates
+from glassnet.fitting.candidates import ProblemSize, baselines
 from glassnet.fitting.config import RecipeConfig
 from glassnet.fitting.dataset import Dataset
 from glassnet.fitting.holdouts import Holdouts, predict_holdouts
 from glassnet.fitting.options import FitOptions
 from glassnet.fitting.refit import Ensemble, assemble_blend, refit, simplest_close_fit
 from glassnet.fitting.search import SearchResult, estimate_huber_delta, successive_halving
+from glassnet.fitting.search_space import list_candidates
 from glassnet.fitting.selection import Selection, WeightBudget, select_blend
 from glassnet.fitting.splits import SplitPlan, plan_splits
 from glassnet.fitting.training import TrainingPool

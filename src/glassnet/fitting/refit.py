@@ -90,7 +90,7 @@ def _descent_share(selection: Selection, config: RecipeConfig) -> float:
 def refit_gain(selection: Selection, config: RecipeConfig) -> float:
     """The share of the folds' squared error that is left after a longer refit."""
     longer = _descent_share(selection, config) / config.refit_descent_share[0]
-    descents = (one for one in selection.chosen if one.result.candidate.settings.weight_decay)
+    descents = (one for one in selection.chosen if one.result.candidate.is_regularized_by_decay)
     return float(longer ** (-config.refit_gain_exponent * sum(one.weight for one in descents)))
 
 

@@ -62,7 +62,6 @@ def successive_halving(
     done = 0
     for rung in sorted({first, min(2 * first, len(folds)), len(folds)}):
         required = [] if done else [*baselines, candidates[0]]
-        # The simplest come first in the list. Leaving them to the last keeps every core busy.
         running = list(dict.fromkeys([*baselines, *candidates]))[::-1]
         tasks = [
             TrainingTask(candidate, fold, required=candidate in required)

@@ -1,5 +1,6 @@
 """Train one network of a candidate on one split, and run many such tasks on the cores."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from time import perf_counter
@@ -24,7 +25,7 @@ from glassnet.network.network import layers_of
 from glassnet.parallel import Signals, run_all
 from glassnet.progress import ProgressCallback
 from glassnet.solvers.run import Checkpoint, Run
-from glassnet.solvers.settings import SECOND_ORDER
+from glassnet.solvers.settings import DESCENT, SECOND_ORDER
 from glassnet.solvers.training import Callback
 
 _CALLBACK_SECONDS = 0.2
@@ -101,12 +102,28 @@ class TrainingPool:
             if self._callback and latest and due and not self.stopped:
                 self._signals.stop, self._called_at = bool(self._callback(*latest)), perf_counter()
 
-        jobs = [(data, task, self._config, int(self.random.integers(2**31))) for task in tasks]
-        results = run_all(_attempt, jobs, self._n_jobs, self._signals, report) if jobs else []
+        seeds, order = [int(self.random.integers(2**31)) for _ in tasks], _running_order(tasks)
+        jobs = [(data, tasks[place], self._config, seeds[place]) for place in order]
+        finished = run_all(_attempt, jobs, self._n_jobs, self._signals, report) if jobs else []
+        results = [finished[turn] for turn in np.argsort(order)]
         self._done = until
         errors = (result for result in results if isinstance(result, DivergedError))
         self.divergence = next(errors, self.divergence)
         return [result if isinstance(result, TrainedNetwork) else None for result in results]
+
+
+def _running_order(tasks: Sequence[TrainingTask]) -> list[int]:
+    """Spread each candidate's tasks evenly, with the slow kinds first, so that no core idles.
+
+    A Gaussian process holds Python's lock for much of its time, so two at once hinder each other.
+    """
+    totals, seen, keys = Counter(task.candidate for task in tasks), Counter[Candidate](), []
+    for task in tasks:
+        one = task.candidate
+        is_quick = not one.hidden, not one.is_gaussian_process, one.settings.solver in DESCENT
+        keys.append((seen[one] / totals[one], *is_quick))
+        seen[one] += 1
+    return sorted(range(len(tasks)), key=keys.__getitem__)
 
 
 def _attempt(

@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from glassnet.fitting.candidates import ProblemSize, list_candidates
+from glassnet.fitting.candidates import ProblemSize
 from glassnet.fitting.config import CONFIGS
 from glassnet.fitting.options import checked_options
+from glassnet.fitting.search_space import list_candidates
 from glassnet.fitting.splits import Split, SplitPlan
 
 PLAN = SplitPlan(np.arange(500), [Split(np.arange(400), np.arange(400, 500))])
@@ -49,3 +52,17 @@ def test_monotonic_candidates_have_nothing_that_rises_and_falls():
     offered = candidates(size_of(20, is_monotonic=True, is_collinear=True, has_teacher=True))
     assert {one.activation for one in offered} == {"identity", "tanh"}
     assert not any(one.fourier_count or one.components for one in offered)
+
+
+@pytest.mark.parametrize(("cap", "fourier"), [(120, [0, 3]), (1_000, [0, 24]), (99, [])])
+def test_a_distilled_network_spends_few_of_its_weights_on_fourier_features(cap, fourier):
+    offered = candidates(size_of(has_teacher=True), max_weights=cap)
+    assert [one.fourier_count for one in offered if one.distilled_rows] == fourier
+
+
+def test_a_narrow_last_layer_is_widened_for_many_outputs():
+    one, many = (
+        candidates(replace(size_of(rows=2_000), outputs=count, trained_outputs=count))[-1].hidden
+        for count in (1, 10)
+    )
+    assert (one[-1], many[-1]) == (16, 40)

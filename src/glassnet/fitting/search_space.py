@@ -1,0 +1,158 @@
+"""The candidates for one fit: those that suit the table, reshaped to obey the caller's options."""
+
+from dataclasses import replace
+
+from glassnet import limits
+from glassnet.errors import InputError
+from glassnet.fitting.candidates import (
+    Candidate,
+    ProblemSize,
+    baselines,
+    hidden_layer_candidates,
+    interpolator,
+    solver_settings,
+)
+from glassnet.fitting.config import RecipeConfig
+from glassnet.fitting.options import FitOptions
+from glassnet.fitting.splits import SplitPlan
+from glassnet.network import Network
+from glassnet.solvers.settings import SECOND_ORDER
+
+_SOLVERS_BY_PREFERENCE = ("bayes", "adam", "lm", "lbfgs", "sgd", "rprop")
+
+
+def list_candidates(
+    size: ProblemSize, plan: SplitPlan, options: FitOptions, config: RecipeConfig
+) -> list[Candidate]:
+    """Simplest first. With no rows to test on, there is only a linear one and an interpolator."""
+    _check_weight_limit(size, options)
+    config = _without_unsuitable(size, options, config)
+    linear, constant = baselines(size, config)
+    offered = [linear] if not options.hidden else []
+    if options.hidden != ():
+        offered += (hidden_layer_candidates if plan.folds else interpolator)(size, config)
+    shaped = (_apply_shape_options(candidate, size, options) for candidate in offered)
+    candidates = [
+        variant
+        for candidate in filter(None, shaped)
+        for variant in _apply_training_options(candidate, size, options, plan.validating, config)
+    ]
+    given = options.training or options.activation or options.init
+    if plan.folds and options.hidden is None and not given:
+        candidates.insert(0, constant)
+    if not candidates:
+        raise InputError(
+            f"solver {options.solvers[0]!r} suits a few hundred weights, and {size.outputs:,} "
+            "outputs need more: use adam or lbfgs"
+        )
+    if plan.validating and options.networks:  # the search's networks will be the final ones
+        candidates = [replace(candidate, copies=options.networks) for candidate in candidates]
+    return list(dict.fromkeys(candidates))
+
+
+def _without_unsuitable(
+    size: ProblemSize, options: FitOptions, config: RecipeConfig
+) -> RecipeConfig:
+    """Switch off the parts that cannot serve this table, or obey these options."""
+    free_shape = options.scale and options.hidden is None
+    if not (free_shape and options.max_network_weights >= config.min_weights_for_fourier):
+        config = replace(config, smooth_frequencies=(), detailed_frequencies=(), detailed_relu=None)
+        config = replace(config, gaussian_process=False)
+    if not (free_shape and size.is_collinear):
+        config = replace(config, component_tanh=None)
+    if not (size.has_teacher and options.max_network_weights >= config.distilled_weights[0]):
+        config = replace(config, distilled_silu=None)
+    affordable = options.max_network_weights // config.weights_a_fourier_feature * options.scale
+    config = replace(
+        config, distilled_fourier_features=min(config.distilled_fourier_features, affordable)
+    )
+    least_squares = size.loss in ("squared_error", "log_loss") and not size.is_partly_measured
+    small = size.rows <= config.process.max_rows[size.is_classification]
+    small = small and size.features <= config.process.max_features
+    if not (least_squares and small and options.leaves_design_free):
+        config = replace(config, gaussian_process=False)
+    if least_squares and not size.is_monotonic:
+        config = replace(config, narrow_tanh=())
+    if not size.is_monotonic:
+        return replace(config, monotonic_tanh=None)
+    # These have units that rise and fall, or mix the inputs before any sign could be held.
+    config = replace(config, greedy_sin=None, smooth_silu=None, distilled_silu=None)
+    return replace(config, gaussian_process=False, detailed_relu=None, component_tanh=None)
+
+
+def _check_weight_limit(size: ProblemSize, options: FitOptions) -> None:
+    if options.hidden:  # Network refuses a shape that is past the limits
+        sizes = (size.features, *options.hidden, size.outputs)
+        weights = Network(sizes, init="zeros").parameters.size
+        least = f"hidden {','.join(map(str, options.hidden))} needs {weights:,}"
+    else:
+        weights = 2 * size.outputs
+        least = f"the smallest model needs {weights:,}"
+    if weights > options.max_network_weights:
+        each = f" in each of {options.networks} networks" * ((options.networks or 1) > 1)
+        cap = f"max_weights is {options.max_weights:,}" if options.max_weights else None
+        raise InputError(f"{cap or f'the limit is {limits.WEIGHTS:,} weights'}, but {least}{each}")
+
+
+def _apply_shape_options(
+    candidate: Candidate, size: ProblemSize, options: FitOptions
+) -> Candidate | None:
+    activation, init = options.activation or candidate.activation, options.init or candidate.init
+    candidate = replace(candidate, activation=activation, init=init)
+    if options.hidden:
+        return replace(candidate, hidden=options.hidden, max_inputs=None, simple=False)
+    if candidate.is_gaussian_process and candidate.weight_count(size) > options.max_network_weights:
+        return None
+    return _shrunk(candidate, size, options.max_network_weights)
+
+
+def _shrunk(candidate: Candidate, size: ProblemSize, max_weights: int) -> Candidate | None:
+    """Within `max_weights`: with narrower layers, then fewer layers, then fewer inputs."""
+    while candidate.weight_count(size) > max_weights:
+        hidden = candidate.hidden
+        inputs = min(size.features, candidate.max_inputs or size.features)
+        if len(hidden) > 1 and hidden[0] <= 4 * len(hidden) - 4:
+            candidate = replace(candidate, hidden=hidden[1:])
+        elif hidden and hidden[0] > (2 if inputs <= 8 else 4):
+            candidate = replace(candidate, hidden=tuple(min(own, hidden[0] - 1) for own in hidden))
+        elif inputs > 1:
+            candidate = replace(candidate, max_inputs=inputs - 1 - inputs // 50)
+        else:
+            return None
+    return candidate
+
+
+def _apply_training_options(
+    candidate: Candidate,
+    size: ProblemSize,
+    options: FitOptions,
+    validating: bool,
+    config: RecipeConfig,
+) -> list[Candidate]:
+    """The candidate under a solver that takes the caller's settings, once for each L2 penalty."""
+    given, settings = options.training, candidate.settings
+    if candidate.is_gaussian_process:
+        return [candidate]
+    weights = candidate.trained_weights(size)
+    most = config.max_requested_second_order_weights
+    solvers = [name for name in options.solvers if weights <= most or name not in SECOND_ORDER]
+    if not solvers and options.hidden is None:
+        plain = replace(candidate, frequencies=(), fourier_count=0, by_periodogram=False)
+        smaller = _shrunk(plain, size, most)
+        return (
+            _apply_training_options(smaller, size, options, validating, config) if smaller else []
+        )
+    usable = solvers or options.solvers
+    solver = next(name for name in (settings.solver, *_SOLVERS_BY_PREFERENCE) if name in usable)
+    if solver != settings.solver or options.hidden:
+        settings = solver_settings(solver, size, weights, config, alpha=settings.alpha)
+    alphas = [settings.alpha]
+    if solver in ("lm", "lbfgs", "rprop") and not settings.alpha:
+        alphas = [penalty / size.rows for penalty in config.l2_penalties]
+    if "alpha" in given:
+        settings = replace(settings, weight_decay=0)
+    if stops_early := validating or "patience" in given:
+        settings = replace(settings, patience=max(10, settings.epochs // 5), tol=0)
+    candidate = replace(candidate, stops_early=stops_early, fixed_epochs="epochs" in given)
+    variants = (replace(settings, **{"alpha": alpha, **given}) for alpha in alphas)
+    return [replace(candidate, settings=variant) for variant in variants]
