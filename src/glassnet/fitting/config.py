@@ -11,8 +11,8 @@ class ProcessConfig:
 
     max_rows: tuple[int, int] = (4_000, 1_000)  # for numbers and classes: on more, networks win
     max_features: int = 128  # each unit has two weights for each
-    kernel_rows: int = 240  # that choose the kernel: each evaluation costs their cube
-    evaluations: int = 16  # of the marginal likelihood: more change the error by under 1%
+    kernel_rows: int = 200  # that choose the kernel: each evaluation costs their cube
+    evaluations: int = 12  # of the marginal likelihood: more change the error by under 1%
     narrowing: float = 25.0  # so the narrow Gaussian's lengths are a fifth of the broad one's
     length_spread: float = 0.5  # free lengths overfit a small table
     variance_spread: float = 3.0
@@ -95,7 +95,7 @@ class RecipeConfig:
     work: float = 1.0
     work_exponent: float = 0.55  # it grows about as the root of the rows: more rows, fewer epochs
     min_work: float = 0.4  # small tables are cheap, so they get at least this share of 1,000 rows'
-    second_order_products: float = 2.5e9  # multiply-adds at 1,000 rows: a few tenths of a second
+    second_order_products: float = 1.6e9  # multiply-adds at 1,000 rows: about a tenth of a second
     second_order_iterations: tuple[int, int] = (50, 2_000)  # with fewer, the evidence is unsettled
     max_second_order_weights: int = 320  # an iteration costs their square, and then their cube
     max_requested_second_order_weights: int = 600  # the same, when the caller names the solver
@@ -103,7 +103,7 @@ class RecipeConfig:
     patience: int = 5  # a full-batch solver has converged after this many iterations
     tol: float = 1e-5  # that each gain less than this share of the loss
     full_batch_iterations: tuple[int, int] = (100, 1_000)  # of rprop and lbfgs
-    descent_rows: int = 90_000  # that Adam meets in all, at 1,000 rows
+    descent_rows: int = 72_000  # that Adam meets in all, at 1,000 rows
     epoch_factors: tuple[int, int] = (2, 8)  # sgd needs more than Adam, and rprop and lbfgs too
     max_epochs: int = 300  # more only memorises a small table
     batch_doubling_rows: tuple[int, ...] = (2_000, 5_000, 30_000)  # large batches run faster
@@ -162,7 +162,7 @@ class RecipeConfig:
     close_fit: tuple[float, float] = (0.01, 0.1)  # a share of the variance, or a log loss
     warm_start: bool = True  # the final networks go on from the folds' networks,
     refit_tol_factor: float = 30  # so the full-batch solvers can stop sooner,
-    refit_descent_share: tuple[float, float] = (0.4, 1.6)  # and Adam needs this share of its epochs
+    refit_descent_share: tuple[float, float] = (0.45, 2.5)  # and Adam needs this share of epochs
     precise_loss: float = 0.02  # of the variance: below it, that share grows, as more is to be had
     refit_gain_exponent: float = 0.15  # the squared error falls as this power of that share
     stuck_loss_factor: float = 2.0  # a network whose loss is this far behind is left out
@@ -245,7 +245,7 @@ _NORMAL = RecipeConfig()
 CONFIGS = {
     "low": replace(
         _NORMAL,
-        work=0.25,
+        work=0.3,
         small_table_folds=5,
         enough_test_rows=150,
         max_search_rows=20_000,
@@ -269,7 +269,7 @@ CONFIGS = {
     "normal": _NORMAL,
     "high": replace(
         _NORMAL,
-        work=2.5,
+        work=3.0,
         folds=10,
         small_table_folds=20,
         enough_test_rows=10_000,
@@ -280,6 +280,6 @@ CONFIGS = {
         survivors=5,
         networks=40,
         weights=1_000_000,
-        process=ProcessConfig(kernel_rows=500, max_units=1_024),
+        process=ProcessConfig(kernel_rows=500, evaluations=16, max_units=1_024),
     ),
 }
