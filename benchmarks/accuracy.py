@@ -47,6 +47,7 @@ OURS, LOW, MLP, TREES, PROCESS, LINEAR = (
 )
 CATBOOST, REALMLP = "CatBoost", "RealMLP"
 EFFORTS = {OURS: "normal", LOW: "low", "effort high": "high"}
+MODELS = (*EFFORTS, MLP, TREES, PROCESS, LINEAR, CATBOOST, REALMLP)
 PROCESS_ROWS = 1_300  # of a table in the suite
 PROCESS_NUMBERS = 8_000  # rows × inputs past which a Gaussian process takes too long
 
@@ -405,7 +406,9 @@ def main():
     parser.add_argument("sections", nargs="*", default=list(sections))
     parser.add_argument("--splits", type=int, default=20)
     parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument("--model", action="append", help="only this model; may be repeated")
+    parser.add_argument(
+        "--model", action="append", choices=MODELS, help="only this model; may be repeated"
+    )
     parser.add_argument("--set", action="append", help="only this data set; may be repeated")
     options = parser.parse_args(namespace=Options())
     warnings.simplefilter("ignore", ConvergenceWarning)

@@ -12,7 +12,9 @@ class ProcessConfig:
     max_rows: tuple[int, int] = (4_000, 1_000)  # for numbers and classes: on more, networks win
     max_features: int = 128  # each unit has two weights for each
     kernel_rows: int = 200  # that choose the kernel: each evaluation costs their cube
-    evaluations: int = 12  # of the marginal likelihood: more change the error by under 1%
+    evaluations: int = 12  # of the marginal likelihood: on noisy rows, more change little
+    max_extension: int = 3  # precise rows get up to this many times more,
+    min_gain: float = 0.01  # while three evaluations add this much log-likelihood for each value
     narrowing: float = 25.0  # so the narrow Gaussian's lengths are a fifth of the broad one's
     length_spread: float = 0.5  # free lengths overfit a small table
     variance_spread: float = 3.0

@@ -89,10 +89,19 @@ def fit_kernel(
         tried.append((loss + penalty, KernelFit(kernel, coefficients * variances, variances)))
         return loss + penalty, gradient + by_prior
 
+    def stop_once_level(_: Floats) -> None:
+        losses = [loss for loss, _ in tried]
+        if len(losses) >= config.evaluations:
+            recent_gain = min(losses[:-3]) - min(losses)
+            if recent_gain < config.min_gain * targets.size:
+                raise StopIteration
+
     least = np.log(config.min_noise_variance)
     bounds = [(-7.0, 4.0)] * width + [(-9.0, 4.0), (least - 5, 3.0), (least, 1.0)]
-    options = {"maxfun": config.evaluations, "maxiter": config.evaluations, "ftol": 1e-4}
-    minimize(loss_and_gradient, usual, jac=True, bounds=bounds, options=options)
+    options = {"maxfun": config.evaluations * config.max_extension, "ftol": 1e-4}
+    minimize(
+        loss_and_gradient, usual, jac=True, bounds=bounds, callback=stop_once_level, options=options
+    )
     return min(tried, key=lambda one: one[0])[1]
 
 
