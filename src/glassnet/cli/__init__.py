@@ -1,5 +1,6 @@
 """The command line: the only part of glassnet that exits, or prints unasked."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -12,6 +13,7 @@ from glassnet.cli import interrupt, terminal
 from glassnet.errors import GlassnetError, InputError
 
 DONE, FAILED, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 # Each is the function of that name in the module of that name, imported only when it is used.
 COMMANDS = {
@@ -80,6 +82,8 @@ def _fail(status: int, message: str) -> int:
 
 def main() -> NoReturn:
     """Run the `glassnet` program, and exit with its status."""
+    # The libraries make millions of lasting objects, and visiting them took a sixth of a fit.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
         interrupt.exit_soon_after_ctrl_c(INTERRUPTED)
         terminal.configure_stdout()
@@ -89,4 +93,5 @@ def main() -> NoReturn:
     if status != DONE:
         # Python would try again, on its way out, to write what a full disk or closed pipe refused.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    gc.freeze()  # or Python would visit them all once more, on its way out
     sys.exit(status)
