@@ -15,7 +15,13 @@ def ensemble(n_jobs, **settings):
     return glassnet.fit(X, y, networks=8, n_jobs=n_jobs, **settings).predict(X)
 
 
+def default_fit(rows, n_jobs):
+    X, y = examples([8, 1], rows, "float64")
+    return glassnet.fit(X, y, n_jobs=n_jobs).predict(X)
+
+
 CASES = {
+    **{f"a default `fit` of {rows:,} rows": partial(default_fit, rows) for rows in (1_000, 10_000)},
     "`fit`, 8 networks, bayes": partial(ensemble, solver="bayes", hidden=(20,), epochs=150, tol=0),
     "`fit`, 8 networks, adam": partial(
         ensemble, solver="adam", hidden=(64, 64), epochs=500, dtype="float32"

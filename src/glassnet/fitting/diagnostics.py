@@ -10,6 +10,7 @@ from glassnet.arrays import Floats, Ints
 from glassnet.encoding.leaks import find_leaks
 from glassnet.encoding.prepare import Prepared
 from glassnet.encoding.scaling import without_outliers
+from glassnet.fitting.config import RecipeConfig
 from glassnet.fitting.dataset import Dataset
 from glassnet.fitting.holdouts import Holdout
 from glassnet.fitting.recipe import CrossValidation, RecipeResult
@@ -59,11 +60,12 @@ def held_out_error(data: Dataset, validation: CrossValidation) -> HeldOut | None
 
 
 def diagnose(
-    prepared: Prepared, data: Dataset, result: RecipeResult, stopped: bool
+    prepared: Prepared, data: Dataset, result: RecipeResult, config: RecipeConfig, stopped: bool
 ) -> list[Finding]:
     inputs, targets = prepared.schema.inputs, prepared.schema.targets
     # A curve may well start at the value of an input.
-    leaks = [] if data.target_components else find_leaks(prepared, data.rows)
+    is_curve = len(targets) >= config.min_curve_targets
+    leaks = [] if is_curve else find_leaks(prepared, data.rows)
     faults = [findings.Leak(inputs[x].name, targets[y].name) for x, y in leaks[:_MOST_OF_A_KIND]]
     outliers = list(islice(_outliers(prepared, data, result), _MOST_OF_A_KIND))
     transforms = list(_transforms(prepared, data))

@@ -174,7 +174,7 @@ def fit(
         prepared = _without_useless_time(prepared, time_column, roles, options)
         data = make_dataset(prepared, options, config, roles, validation)
         result = run_within_limits(data, options, config, pool)
-        findings = diagnose(prepared, data, result, pool.stopped)
+        findings = diagnose(prepared, data, result, config, pool.stopped)
         if options.max_error:
             findings.insert(0, Tolerance(options.max_error, worst_error(data, result)))
         state = _model_state(prepared, data, result, findings, config)

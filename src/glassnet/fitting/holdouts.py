@@ -84,8 +84,11 @@ def _predict(
         candidate, epochs = one.result.candidate, one.result.candidate.settings.epochs
         least = config.holdout_min_epochs[candidate.settings.solver != "adam"]
         epochs = min(epochs, max(ceil(epochs * config.holdout_work), least))
-        brief = replace(candidate, settings=replace(candidate.settings, epochs=epochs))
-        brief, kernel = replace(brief, stops_early=False), one.result.networks[0][0].kernel
+        settings = replace(candidate.settings, epochs=epochs)
+        if candidate.distilled_rows:  # every teacher has seen these test rows, so decay stands in
+            settings = replace(settings, weight_decay=config.weight_decay)
+        brief = replace(candidate, settings=settings, stops_early=False)
+        kernel = one.result.networks[0][0].kernel
         tasks += [TrainingTask(brief, split, kernel=kernel) for split in splits]
     trained = pool.train(search.scorer.data, tasks, "testing on unseen regions", 0.95)
     if not all(trained):
