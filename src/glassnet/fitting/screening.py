@@ -57,7 +57,7 @@ def _mean_ranks(columns: Floats) -> Floats:
         np.searchsorted(ordered, column) + np.searchsorted(ordered, column, "right")
         for ordered, column in zip(np.sort(columns.T), columns.T, strict=True)
     ]
-    return np.transpose(ranks) / (2 * len(columns))
+    return np.asarray(np.transpose(ranks) / (2 * len(columns)))
 
 
 def _best_explained(residuals: Floats, linear_terms: Floats) -> Floats:
