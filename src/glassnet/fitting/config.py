@@ -210,7 +210,7 @@ class RecipeConfig:
     horizon_growth: float = 2.0  # a random walk's variance triples over as long as the rows last
     curve_margin: float = 1.3  # the curve's error is uneven, and only its mean is known
     min_curve_parameters: float = 1.5  # even a mean is uncertain
-    max_log_deviation: float = 4.0  # in the target's own, for one that is fitted as a logarithm,
+    max_log_deviation: float = 3.0  # in the target's own, for one that is fitted as a logarithm,
     min_relative_deviation: float = 0.05  # unless that is less than this share of the prediction
     blanking_rows: int = 200  # enough for the 95% quantile of what a blank changes
     blanked_inputs: int = 32  # each costs a pass of the blend
