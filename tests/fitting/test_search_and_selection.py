@@ -1,7 +1,12 @@
-import numpy as np
-from fitting.simulated import LOW
+from dataclasses import replace
 
+import numpy as np
+import pytest
+from fitting.simulated import LOW, dataset, table
+
+from glassnet.fitting import training
 from glassnet.fitting.candidates import Candidate
+from glassnet.fitting.recipe import run_recipe
 from glassnet.fitting.selection import WeightBudget, apportion_networks
 from glassnet.fitting.splits import held_out_rows
 from glassnet.solvers.settings import Settings
@@ -45,3 +50,29 @@ def test_networks_go_by_weight_while_the_budget_lasts():
         2,
         1,
     ]
+
+
+def test_a_stop_within_the_first_rung_keeps_the_folds_that_were_done(monkeypatch):
+    data, options = dataset(*table(rows=50))
+    train_network, trained = training.train_network, []
+
+    def stop_after_a_while(data, task, config, seed, signals):
+        trained.append(train_network(data, task, config, seed, signals))
+        signals.stop |= len(trained) == 18
+        return trained[-1]
+
+    monkeypatch.setattr(training, "train_network", stop_after_a_while)
+    result = run_recipe(data, options, LOW, training.TrainingPool(options, LOW))
+    assert 1 < len(result.cross_validation.search.folds) < len(result.plan.folds)
+    assert any(ensemble.candidate.hidden for ensemble in result.ensembles)
+
+
+@pytest.mark.parametrize("settings", [{"hidden": (), "networks": 3}, {"validation": 0.3}])
+def test_a_classifier_is_not_sharpened_for_networks_that_add_nothing(settings):
+    X, y = table(rows=120, noise=1)
+    data, options = dataset(X, y > 1, **settings)
+    plain, sharper = (
+        run_recipe(data, options, config, training.TrainingPool(options, config)).blend
+        for config in (replace(LOW, unscored_sharpening=1), LOW)
+    )
+    np.testing.assert_array_equal(plain.mean(data.slots), sharper.mean(data.slots))

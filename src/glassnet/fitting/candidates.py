@@ -43,6 +43,11 @@ class Candidate:
         return not self.hidden and self.init != "constant"
 
     @property
+    def varies_by_seed(self) -> bool:
+        """Networks with no hidden layer all come out alike, and so do Gaussian processes."""
+        return bool(self.hidden) and not self.is_gaussian_process
+
+    @property
     def is_regularized_by_decay(self) -> bool:
         """A distilled network's decay is too slight to count."""
         return self.settings.weight_decay > 0 and not self.distilled_rows

@@ -67,7 +67,7 @@ class RecipeConfig:
     first_training_share: float = 1 / 3  # of the rows: on fewer, the fit is not like the final one
     cross_fitting_parts: int = 5
 
-    # Candidates: each one's hidden layers, or None to leave it out. candidates.py describes them.
+    # Candidates: each one's hidden layers, or None to leave it out. candidates.py builds them.
     tiny_tanh: Widths | None = (3,)
     shallow_tanh: Widths | None = (20,)
     deep_tanh: Widths | None = (12, 12)
@@ -126,7 +126,7 @@ class RecipeConfig:
     max_hat_levels: int = 30  # an input with more has gaps small enough for most of the waves
     max_fourier_features: int = 96  # more would outweigh the hidden layers
     max_feature_values: int = 100_000_000  # rows × features in memory for one network
-    min_weights_for_fourier: int = 20_000  # under a tighter cap, weights are better spent on units
+    min_weights_for_fourier: int = 20_000  # under a tighter cap, only distilled networks take them
     pilot_hidden: Widths = (16, 16)  # small and brief, so that it leaves the detail unfitted
     pilot_epochs: int = 30
     pilot_rows: int = 10_000

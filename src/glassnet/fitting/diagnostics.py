@@ -63,8 +63,9 @@ def diagnose(
     prepared: Prepared, data: Dataset, result: RecipeResult, config: RecipeConfig, stopped: bool
 ) -> list[Finding]:
     inputs, targets = prepared.schema.inputs, prepared.schema.targets
-    # A curve may well start at the value of an input.
-    is_curve = len(targets) >= config.min_curve_targets
+    # A curve may well start at the value of an input. One with gaps has no components to show it.
+    is_ragged = len(targets) >= config.min_curve_targets and np.isnan(prepared.targets).any()
+    is_curve = data.target_components or is_ragged
     leaks = [] if is_curve else find_leaks(prepared, data.rows)
     faults = [findings.Leak(inputs[x].name, targets[y].name) for x, y in leaks[:_MOST_OF_A_KIND]]
     outliers = list(islice(_outliers(prepared, data, result), _MOST_OF_A_KIND))

@@ -90,7 +90,7 @@ def fit(
     task : {"regression", "classification"}, optional
         By default text, booleans and 0/1 are classes.
     effort : {"low", "normal", "high"}, default "normal"
-        Low does a quarter of the work on fewer candidates, and high two and a half times.
+        Low does about a third of the work on fewer candidates, and high three times as much.
     networks : int, optional
         The number of networks in the model.
     max_weights : int, optional

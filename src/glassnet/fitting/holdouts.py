@@ -85,7 +85,8 @@ def _predict(
         least = config.holdout_min_epochs[candidate.settings.solver != "adam"]
         epochs = min(epochs, max(ceil(epochs * config.holdout_work), least))
         settings = replace(candidate.settings, epochs=epochs)
-        if candidate.distilled_rows:  # every teacher has seen these test rows, so decay stands in
+        # Every teacher has seen these test rows, so Adam's decay must guard the network instead.
+        if candidate.distilled_rows and settings.weight_decay:
             settings = replace(settings, weight_decay=config.weight_decay)
         brief = replace(candidate, settings=settings, stops_early=False)
         kernel = one.result.networks[0][0].kernel

@@ -63,7 +63,7 @@ def refit(
         finals = pool.train(data, tasks, "training on every row", 0.9)
         if not any(finals) and not pool.stopped:
             raise pool.divergence
-        if pool.stopped:  # a network that began afresh may be only half trained
+        if pool.stopped:  # a final network may be half trained, so prefer the one it began from
             finals = [
                 None if start else final for (_, start), final in zip(starts, finals, strict=True)
             ]

@@ -62,7 +62,7 @@ def successive_halving(
     done = 0
     for rung in sorted({first, min(2 * first, len(folds)), len(folds)}):
         required = [] if done else [*baselines, candidates[0]]
-        running = list(dict.fromkeys([*baselines, *candidates]))[::-1]
+        running = list(dict.fromkeys([*baselines, *candidates]))[::-1]  # the costliest first
         tasks = [
             TrainingTask(candidate, fold, required=candidate in required)
             for candidate in running
@@ -73,16 +73,18 @@ def successive_halving(
         if pool.stopped and done:
             break
         for candidate in running:
-            for _ in folds[done:rung]:
+            for place in range(done, rung):
                 copies = [next(results) for _ in range(candidate.copies)]
-                if all(copies):
-                    trained.setdefault(candidate, []).append(list(filter(None, copies)))
+                if all(copies) and len(trained.setdefault(candidate, [])) == place:
+                    trained[candidate].append(list(filter(None, copies)))
+        if pool.stopped:  # compare them on the folds that there was time for
+            rung = max((len(own) for one, own in trained.items() if one.hidden), default=0) or rung
 
         done, scorer = rung, OutOfFoldScorer.of(data, folds[:rung], config)
         complete = {
-            candidate: CandidateResult.of(candidate, networks[:], scorer)
+            candidate: CandidateResult.of(candidate, networks[:rung], scorer)
             for candidate, networks in trained.items()
-            if len(networks) == rung
+            if len(networks) >= rung
         }
         survivors = [complete[candidate] for candidate in candidates if candidate in complete]
         if not survivors or not all(baseline in complete for baseline in baselines):

@@ -1,7 +1,7 @@
 """Choose the blend: each surviving candidate's weight and number of networks.
 
-The whole choice is cross-fitted: it is made again without each part of the held-out rows, and that
-part is scored by it. A choice made on the very rows that score it would flatter.
+The choice is cross-fitted: it is made again without each part of the held-out rows, and that part
+is scored by it. A choice made on the very rows that score it would flatter.
 """
 
 from dataclasses import dataclass
@@ -75,9 +75,14 @@ def select_blend(search: SearchResult, budget: WeightBudget) -> Selection:
     scored = [one.predictions[: count or None] for one, count in zip(results, counts, strict=True)]
     sharpening = 1.0
     if scorer.data.is_classification and sum(counts) > 1:
-        larger = [count > len(copies) for count, copies in zip(counts, scored, strict=True)]
         scored, sharpening = _sharpened(scored, by_row, scorer)
-        sharpening *= scorer.config.unscored_sharpening ** float(weights @ larger)
+        if scorer.data.validation is None:  # or no network is added to those that were scored
+            growing = (
+                weight
+                for result, weight, count in chosen
+                if result.candidate.varies_by_seed and count > result.candidate.copies
+            )
+            sharpening *= scorer.config.unscored_sharpening ** sum(growing)
     means = np.array([copies.mean(axis=0) for copies in scored])
     scatters = np.array([copies.var(axis=0, ddof=len(copies) > 1) for copies in scored])
     predictions = _blended(by_row, means)
@@ -203,9 +208,7 @@ def apportion_networks(
     """In proportion to the blend weights (Sainte-Laguë's method), while the budget lasts."""
     counts = (weights > 0).astype(int)
     costs = np.array([budget.costs[candidate] for candidate in candidates])
-    # Networks with no hidden layer all come out alike, and so do Gaussian processes.
-    differ = [bool(one.hidden) and not one.is_gaussian_process for one in candidates]
-    useful = np.array(differ) | budget.exact
+    useful = np.array([one.varies_by_seed for one in candidates]) | budget.exact
     while counts.sum() < budget.networks:
         claims = weights / (2 * counts + 1) * (useful & (costs <= budget.weights - counts @ costs))
         if not budget.exact:
