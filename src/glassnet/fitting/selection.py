@@ -174,23 +174,27 @@ def _prefer_simple(
     A linear classifier is no safe choice: a few confident mistakes hide how much worse it is.
     """
     scorer, blended = search.scorer.subset(positions), stacked[positions]
+    held_share = min(1, len(stacked) / len(scorer.data.rows))
     rivals = list(enumerate(search.survivors)) if scorer.config.prefer_simple else []
     for index, result in reversed(rivals):
         is_safe = not (result.candidate.is_linear and scorer.data.is_classification)
         if result in admitted and result.candidate.simple and is_safe:
             simple = result.predictions[:, positions].mean(axis=0)
-            kept = _confidence_in_gain(blended, simple, scorer)
+            kept = _confidence_in_gain(blended, simple, scorer, held_share)
             weights, blended = weights * kept, kept * blended + (1 - kept) * simple
             weights[index] += 1 - kept
     weights = np.where(weights < min(scorer.config.min_blend_weight, weights.max()), 0, weights)
     return np.asarray(weights / weights.sum())
 
 
-def _confidence_in_gain(blended: Floats, simple: Floats, scorer: OutOfFoldScorer) -> float:
+def _confidence_in_gain(
+    blended: Floats, simple: Floats, scorer: OutOfFoldScorer, held_share: float
+) -> float:
     """A soft one-standard-error rule: from 0, if the blend's gain may be luck, to 1 if it cannot.
 
     A gain counts from one standard error to two or, since a few rows can make that error large,
-    from a loss of two thirds of the simple candidate's to one of a third.
+    from a loss of two thirds of the simple candidate's to one of a third. It counts sooner where
+    only a share of the rows was held out, since the test is then weak beside the fit.
     """
     own, rival = scorer.losses(blended), scorer.losses(simple)
     gains = rival - own
@@ -199,7 +203,9 @@ def _confidence_in_gain(blended: Floats, simple: Floats, scorer: OutOfFoldScorer
     standard_errors = gains.mean() / (scorer.standard_error(gains) + 1e-300)
     if len(scorer.data.far_rows.on_trend):
         standard_errors -= scorer.config.trend_standard_errors
-    return float(np.clip(max(standard_errors - 1, 2 - 3 * own.mean() / rival.mean()), 0, 1))
+    return float(
+        np.clip(max(standard_errors - held_share, 2 - 3 * own.mean() / rival.mean()), 0, 1)
+    )
 
 
 def apportion_networks(
