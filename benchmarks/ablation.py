@@ -10,6 +10,7 @@ time instead, to show whether the error jumps anywhere.
 
 import argparse
 import json
+import logging
 from collections import Counter, defaultdict
 from pathlib import Path
 from statistics import geometric_mean
@@ -77,6 +78,7 @@ def reusing_networks(trained):
 
 def ablate(name, case, parts):
     """For each part, the sum of the test rows' losses without it."""
+    logging.getLogger("glassnet").setLevel(logging.ERROR)
     X, y, X_test, y_test = case
     task = "classification" if name in data.TASKS and y.dtype.kind != "f" else None
 
