@@ -1,10 +1,14 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
-from fitting.simulated import LOW
+from fitting.simulated import LOW, dataset, table
 
 from glassnet.fitting.config import CONFIGS
 from glassnet.fitting.extrapolation import cover_rows, fit_slopes
 from glassnet.fitting.noise import fit_noise
+from glassnet.fitting.recipe import run_recipe
+from glassnet.fitting.training import TrainingPool
 
 RANDOM = np.random.default_rng(0)
 
@@ -34,3 +38,12 @@ def test_calibration_finds_the_noise_and_tests_on_clusters(hills_run):
     assert deviation == pytest.approx(0.1, rel=0.3)
     holdouts = result.cross_validation.holdouts
     assert (bool(holdouts.clusters), holdouts.grouped, holdouts.later) == (True, None, None)
+
+
+def test_the_box_holds_extremes_that_the_sample_of_rows_missed():
+    X, y = table(rows=300)
+    data, options = dataset(X, y)
+    config = replace(LOW, support_rows=20)
+    uncertainty = run_recipe(data, options, config, TrainingPool(options, config)).uncertainty
+    _, outside = uncertainty.extrapolation.distances(uncertainty.features.values(data.slots))
+    assert outside.max() < 1e-5

@@ -39,6 +39,13 @@ def cover_rows(
     )
 
 
+def enclosing(cover: Extrapolation, features: Floats) -> Extrapolation:
+    """With its box grown to hold these rows too."""
+    points = np.vstack([cover.low, cover.high, features * cover.stretches])
+    low, high = as_matrix(np.array([points.min(axis=0), points.max(axis=0)]))
+    return replace(cover, low=low, high=high)
+
+
 def distances_to_training(cover: Extrapolation, train: Floats, test: Floats) -> Floats:
     """Return (test rows, balls). A ball that mostly holds test rows is infinitely far."""
     centers = np.array(cover.centers)
