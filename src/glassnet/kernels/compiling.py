@@ -6,7 +6,7 @@ from typing import Any, TypeVar, cast
 
 from llvmlite.binding import Linkage
 from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import Compiler
+from numba.core.compiler import Compiler, Flags
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
 from numba.core.types import unliteral
@@ -78,9 +78,19 @@ class _Subroutine(CPUDispatcher):  # type: ignore[misc]
         self.overloads[tuple(compiled.signature.args)] = compiled
 
 
+class _Flags(Flags):  # type: ignore[misc]
+    """Numba compares flags for each operator that it types, which took an eighth of a compile."""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Flags) and self._values == other._values
+
+    def __hash__(self) -> int:
+        return len(self._values)
+
+
 class _Compiler(Compiler):  # type: ignore[misc]
     def compile_extra(self, function: Any) -> Any:
-        flags = self.state.flags
+        flags = self.state.flags = _Flags(self.state.flags)
         flags.no_compile = flags.no_cpython_wrapper
         kind = _SubroutineLibrary if flags.no_compile else _KernelLibrary
         self.state.library = kind(self.state.targetctx.codegen(), function.__qualname__)
