@@ -10,8 +10,9 @@ from glassnet.arrays import Floats
 from glassnet.fitting.config import ProcessConfig
 from glassnet.fitting.gaussian_process import Kernel, fit_kernel
 
-# A few dozen runs cannot tell very narrow bumps from noise.
-CONFIG = replace(ProcessConfig(), narrowing=6.0)
+# A few dozen runs cannot tell very narrow bumps from noise. One kernel is fitted, and not one
+# a fold, so it can have more rows and evaluations than in `fit`.
+CONFIG = replace(ProcessConfig(), narrowing=6.0, kernel_rows=300, evaluations=16)
 
 
 class Posterior:
