@@ -126,7 +126,7 @@ def draw_interactions(ax: Axes, shares: pd.DataFrame, target: str) -> Axes:
         look: style.Look = {"ha": "center", "va": "center", "fontsize": 9}
         look |= {
             "color": "white" if is_dark else style.INK,
-            "weight": 700 if row == column else 400,
+            "weight": "bold" if row == column else "normal",
         }
         ax.text(column, row, f"{share:.0%}" if share >= 0.005 else "·", **look)
     style.name_ticks(ax.xaxis, names, 20)
