@@ -49,7 +49,7 @@ def test_competing_targets_are_explored_along_their_front():
         return pd.DataFrame({"y": bowl(X), "a_again": X["a"]})
 
     new = campaign(measure, {"y": "minimize", "a_again": "minimize"}, 2, bounds=SQUARE)[8:]
-    assert (new["b"][-4:] - 0.2).abs().mean() < 0.08  # at random it would be 0.34
+    assert (new["b"][-4:] - 0.2).abs().max() < 0.1
     assert np.ptp(new["a"]) > 0.3
 
 
