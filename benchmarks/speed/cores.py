@@ -10,18 +10,15 @@ from benchmarks.speed.measure import examples, figure, print_table, time_interle
 from benchmarks.speed.sine import in_a_sweep
 
 
-def ensemble(n_jobs, **settings):
-    X, y = examples([8, 1], 2000, "float64")
-    return glassnet.fit(X, y, networks=8, n_jobs=n_jobs, **settings).predict(X)
-
-
-def default_fit(rows, n_jobs):
+def fitted(n_jobs, rows=2000, **settings):
     X, y = examples([8, 1], rows, "float64")
-    return glassnet.fit(X, y, n_jobs=n_jobs).predict(X)
+    return glassnet.fit(X, y, n_jobs=n_jobs, **settings).predict(X)
 
 
+ensemble = partial(fitted, networks=8)
 CASES = {
-    **{f"a default `fit` of {rows:,} rows": partial(default_fit, rows) for rows in (1_000, 10_000)},
+    "a default `fit` of 1,000 rows": partial(fitted, rows=1_000),
+    "a default `fit` of 10,000 rows": partial(fitted, rows=10_000),
     "`fit`, 8 networks, bayes": partial(ensemble, solver="bayes", hidden=(20,), epochs=150, tol=0),
     "`fit`, 8 networks, adam": partial(
         ensemble, solver="adam", hidden=(64, 64), epochs=500, dtype="float32"

@@ -23,7 +23,7 @@ def test_the_noise_network_follows_noise_that_grows():
 
 
 def test_larger_errors_far_away_give_a_steeper_widening():
-    cover = cover_rows(RANDOM.normal(size=(200, 2)), np.ones(2), 2, LOW)
+    cover = cover_rows(RANDOM.normal(size=(200, 2)), np.empty((0, 2)), np.ones(2), 2, LOW)
     distances = np.repeat(np.linspace(0, 2, 300)[:, None], len(cover.radii), axis=1)
     residuals = distances[:, :1] * RANDOM.normal(size=(300, 1)) * [0.05, 1]
     gentle, steep = fit_slopes(cover, distances, residuals, np.full((300, 2), 0.01), LOW).slopes

@@ -12,7 +12,7 @@ from glassnet.encoding.operations import MISSING
 from glassnet.encoding.program import FeatureProgram
 from glassnet.fitting.config import RecipeConfig
 from glassnet.fitting.dataset import Dataset
-from glassnet.fitting.extrapolation import cover_rows, distances_to_training, enclosing, fit_slopes
+from glassnet.fitting.extrapolation import cover_rows, distances_to_training, fit_slopes
 from glassnet.fitting.holdouts import Holdout
 from glassnet.fitting.noise import fit_noise, student_widths
 from glassnet.fitting.refit import refit_gain
@@ -111,14 +111,14 @@ def _from_the_inputs(
     effects = np.sqrt(blanks.mean(axis=1))[data.standardized.slots]
     kept = np.sort(np.argsort(-effects, kind="stable")[: config.distance_features])
     program: FeatureProgram = select_features(data.standardized, kept.tolist()).lower()
-    # The box must be that of every row, and a sample would miss the rare extremes.
-    ends = np.array([end.reduce(data.slots[data.rows], axis=0) for end in (np.fmin, np.fmax)])
-    cover = cover_rows(program.values(sample), effects[kept], data.outputs, config)
+    every = data.slots[data.rows]
+    extremes = program.values(np.array([np.fmin.reduce(every), np.fmax.reduce(every)]))
+    cover = cover_rows(program.values(sample), extremes, effects[kept], data.outputs, config)
     uncertainty = replace(
         constant_uncertainty([1.0] * data.outputs),
         features=program,
         blank_variances=tuple(map(tuple, blanks.tolist())),
-        extrapolation=enclosing(cover, program.values(ends)),
+        extrapolation=cover,
     )
     return uncertainty, effects[kept]
 

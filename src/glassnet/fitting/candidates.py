@@ -242,8 +242,8 @@ def _distilled_candidates(size: ProblemSize, config: RecipeConfig) -> list[Candi
         weight_decay=config.distilled_weight_decay,
         batch_size=64,
     )
-    traits: dict[str, Any] = {"deskewed": config.deskew, "distilled_rows": config.distilled_rows}
-    smooth = Candidate(config.distilled_silu, "silu", settings, **traits)
+    hidden, rows = config.distilled_silu, config.distilled_rows
+    smooth = Candidate(hidden, "silu", settings, deskewed=config.deskew, distilled_rows=rows)
     frequencies = config.distilled_frequencies
     count = min(config.distilled_fourier_features, 2 * len(frequencies) * size.numeric_features)
     detailed = replace(smooth, frequencies=frequencies, fourier_count=count, by_periodogram=True)

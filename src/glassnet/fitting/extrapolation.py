@@ -12,9 +12,12 @@ from glassnet.model.uncertainty import Extrapolation, normal_width, saturated
 
 
 def cover_rows(
-    features: Floats, effects: Floats, outputs: int, config: RecipeConfig
+    features: Floats, extremes: Floats, effects: Floats, outputs: int, config: RecipeConfig
 ) -> Extrapolation:
-    """Cover the rows with balls, in a space of unit variance where distance counts by `effects`."""
+    """Cover the rows with balls, in a space of unit variance where distance counts by `effects`.
+
+    The box also holds the rows of `extremes`, which a sample of the table may have missed.
+    """
     stretches = np.hypot(effects, config.min_stretch * np.sqrt(np.mean(effects**2)) + 1e-12)
     stretches /= np.linalg.norm(stretches) * np.maximum(features.std(axis=0), config.min_spread)
     points = np.unique(features, axis=0) * stretches
@@ -24,7 +27,8 @@ def cover_rows(
     # As a new row would find them: a row draws its own centre towards itself.
     squares = ((points - centers[labels]) ** 2).sum(axis=1) * (1 + 1 / sizes)[labels] ** 2
     radii = np.sqrt((np.bincount(labels, squares) + 2 * squares.mean()) / (sizes + 2))
-    low, high = as_matrix(np.array([points.min(axis=0), points.max(axis=0)]))
+    boxed = np.vstack([points, extremes * stretches])
+    low, high = as_matrix(np.array([boxed.min(axis=0), boxed.max(axis=0)]))
     return Extrapolation(
         tuple(stretches.tolist()),
         as_matrix(centers),
@@ -37,13 +41,6 @@ def cover_rows(
         disagreement_ceiling=config.disagreement_ceiling**2,
         onset=config.onset,
     )
-
-
-def enclosing(cover: Extrapolation, features: Floats) -> Extrapolation:
-    """With its box grown to hold these rows too."""
-    points = np.vstack([cover.low, cover.high, features * cover.stretches])
-    low, high = as_matrix(np.array([points.min(axis=0), points.max(axis=0)]))
-    return replace(cover, low=low, high=high)
 
 
 def distances_to_training(cover: Extrapolation, train: Floats, test: Floats) -> Floats:

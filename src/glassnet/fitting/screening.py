@@ -1,6 +1,7 @@
 """Feature screening: find the inputs that matter, by forward selection of polynomial terms."""
 
 import numpy as np
+import pandas as pd
 
 from glassnet.arrays import Floats, Ints
 from glassnet.fitting.config import RecipeConfig
@@ -45,19 +46,11 @@ def _polynomials(inputs: Floats, degree: int) -> Floats:
     polynomials = np.empty((degree, *inputs.T.shape), np.float32)
     for start in range(0, inputs.shape[1], _BLOCK_COLUMNS):
         block = inputs[:, start : start + _BLOCK_COLUMNS]
-        powers = np.polynomial.legendre.legvander(2 * _mean_ranks(block) - 1, degree)
+        ranks = (pd.DataFrame(block).rank().to_numpy() - 0.5) / len(block)
+        powers = np.polynomial.legendre.legvander(2 * ranks - 1, degree)
         powers[:, :, 1] = block
         polynomials[:, start : start + _BLOCK_COLUMNS] = _standardized(powers[:, :, 1:]).T
     return polynomials
-
-
-def _mean_ranks(columns: Floats) -> Floats:
-    """From 0 to 1. Equal values share theirs."""
-    ranks = [
-        np.searchsorted(ordered, column) + np.searchsorted(ordered, column, "right")
-        for ordered, column in zip(np.sort(columns.T), columns.T, strict=True)
-    ]
-    return np.asarray(np.transpose(ranks) / (2 * len(columns)))
 
 
 def _best_explained(residuals: Floats, linear_terms: Floats) -> Floats:
