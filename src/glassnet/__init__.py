@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from glassnet.tables import read_table
     from glassnet.teaching.step import explain
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "DivergedError",
