@@ -1,19 +1,20 @@
 # Needs only make and Python 3.11 or later; lint needs Node too.
 # Choose another Python with PYTHON=python3.13.
 PYTHON ?= python3
-BIN := .venv/bin
+VENV ?= .venv
+BIN := $(VENV)/bin
 
 .PHONY: run test lint bench lowest
 
-run: .venv/installed
+run: $(VENV)/installed
 	mkdir -p build
 	$(BIN)/glassnet fit examples/heat_sink.csv --target temperature_C --out build/heat_sink.json
 	$(BIN)/glassnet predict build/heat_sink.json examples/heat_sink_new.csv --interval 0.95
 
-test: .venv/installed-dev
+test: $(VENV)/installed-dev
 	$(BIN)/pytest -n auto
 
-lint: .venv/installed-dev
+lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict src
@@ -33,19 +34,19 @@ lowest: | .venv-lowest/bin/pip
 	.venv-lowest/bin/glassnet predict build/lowest/model.json examples/heat_sink_new.csv --interval 0.95
 
 # pip is the last thing that venv writes, so an interrupted run starts again.
-.venv/bin/pip .venv-bench/bin/pip .venv-lowest/bin/pip:
+$(VENV)/bin/pip .venv-bench/bin/pip .venv-lowest/bin/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "glassnet needs Python 3.11 or later: try make PYTHON=python3.11")'
 	$(PYTHON) -m venv $(@:/bin/pip=)
 
 INSTALL = $(@D)/bin/python -m pip install --quiet --disable-pip-version-check
 
-.venv/installed: pyproject.toml | .venv/bin/pip
+$(VENV)/installed: pyproject.toml | $(VENV)/bin/pip
 	$(INSTALL) --editable .
 	@touch $@
 
-.venv/installed-dev: pyproject.toml | .venv/bin/pip
+$(VENV)/installed-dev: pyproject.toml | $(VENV)/bin/pip
 	$(INSTALL) --editable '.[dev]'
-	@touch $@ .venv/installed
+	@touch $@ $(VENV)/installed
 
 .venv-bench/installed: pyproject.toml benchmarks/requirements.txt | .venv-bench/bin/pip
 	$(INSTALL) --requirement benchmarks/requirements.txt --editable .

@@ -1,8 +1,6 @@
-import os
-import shutil
-
 import pytest
 from hypothesis import settings
+from programs import program
 
 # The same examples on every run. No deadline, since a first call may compile a kernel.
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
@@ -13,10 +11,7 @@ settings.load_profile("seeded")
 def browser():
     sync_api = pytest.importorskip("playwright.sync_api")
     # The headless shell is much the quickest, since it draws no browser window around each page.
-    names = ("chromium-headless-shell", "chromium", "chromium-browser")
-    chromium = next(filter(None, map(shutil.which, names)), None)
-    if chromium is None:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("Chromium is not on PATH")
+    chromium = program("chromium-headless-shell", "chromium", "chromium-browser")
     with sync_api.sync_playwright() as playwright:
         offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
         yield playwright.chromium.launch(

@@ -6,7 +6,6 @@ A runner takes a model's file and slots. It gives the outputs and, beside them, 
 import importlib.util
 import json
 import math
-import os
 import re
 import shutil
 import subprocess
@@ -15,18 +14,13 @@ import zipfile
 from xml.sax.saxutils import escape
 
 import numpy as np
-import pytest
+from programs import need
 from python_calamine import CalamineWorkbook
 from xlsxwriter.utility import xl_rowcol_to_cell
 
 STRICT = ["-Wall", "-Wextra", "-Werror", "-pedantic", "-Wshadow", "-Wconversion"]
 GCC, GPP = ["gcc", "-std=c99", *STRICT], ["g++", "-std=c++11", "-x", "c++", *STRICT]
 FUNCTIONS = ["predict", "interval", "unfamiliar"]
-
-
-def need(name, found):
-    if not found:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"{name} is not installed")
 
 
 def library(name):
@@ -153,7 +147,11 @@ def work_equations(path, rows):
 
 
 def front_sheet(path):
-    return CalamineWorkbook.from_path(path).get_sheet_by_name("Predict").to_python(False)
+    return (
+        CalamineWorkbook.from_path(path)
+        .get_sheet_by_name("Predict", load_merged_cells=False)
+        .to_python(False)
+    )
 
 
 def predictions_on(front):

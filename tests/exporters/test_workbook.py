@@ -101,7 +101,7 @@ def test_many_cases_with_their_bounds_and_flags(recalculated, name):
         case(BOUNDED[name]),
         CalamineWorkbook.from_path(recalculated / f"{name}_bounds.xlsx"),
     )
-    headings, *rows = book.get_sheet_by_name("Cases").to_python()
+    headings, *rows = book.get_sheet_by_name("Cases", load_merged_cells=False).to_python()
     if model.classes:
         wanted = [f"probability_{label}" for label in model.classes]
     else:
@@ -123,8 +123,12 @@ def test_the_front_sheet_has_the_bounds_and_the_flag(recalculated):
 def test_the_stored_values_are_those_that_the_formulas_give(exported, recalculated):
     books = (exported / "two_classifications.xlsx", recalculated / "untouched.xlsx")
     stored, fresh = (
-        CalamineWorkbook.from_path(book).get_sheet_by_name("Steps").to_python()
-        + CalamineWorkbook.from_path(book).get_sheet_by_name("Cases").to_python()
+        CalamineWorkbook.from_path(book)
+        .get_sheet_by_name("Steps", load_merged_cells=False)
+        .to_python()
+        + CalamineWorkbook.from_path(book)
+        .get_sheet_by_name("Cases", load_merged_cells=False)
+        .to_python()
         + [row[:2] for row in front_sheet(book)]
         for book in books
     )
@@ -180,7 +184,11 @@ def test_the_outputs_count_towards_the_limit_on_columns(tmp_path, monkeypatch):
 
 def test_no_sine_is_given_an_angle_that_excel_refuses(exported):
     path = exported / "large_angles.xlsx"
-    values = CalamineWorkbook.from_path(path).get_sheet_by_name("Steps").to_python(False)
+    values = (
+        CalamineWorkbook.from_path(path)
+        .get_sheet_by_name("Steps", load_merged_cells=False)
+        .to_python(False)
+    )
     with zipfile.ZipFile(path) as archive:
         arguments = re.findall(
             r"<f>SIN\((.*?)\)</f>", archive.read("xl/worksheets/sheet2.xml").decode()

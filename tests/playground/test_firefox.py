@@ -1,9 +1,9 @@
 """A short run in Firefox, through Selenium and geckodriver."""
 
 import os
-import shutil
 
 import pytest
+from programs import program
 
 import glassnet
 from glassnet.report import Provenance, write_report
@@ -17,12 +17,9 @@ PATIENCE = 180  # seconds: a solver may have to compile
 
 @pytest.fixture
 def firefox(tmp_path):
-    program, geckodriver = shutil.which("firefox-esr"), shutil.which("geckodriver")
-    if not (program and geckodriver):
-        give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        give_up("firefox-esr and geckodriver are not both on PATH")
+    geckodriver = program("geckodriver")
     options = webdriver.FirefoxOptions()
-    options.binary_location = program
+    options.binary_location = program("firefox-esr")
     options.add_argument("-headless")
     options.set_preference("browser.download.folderList", 2)
     options.set_preference("browser.download.dir", str(tmp_path))

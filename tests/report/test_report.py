@@ -9,6 +9,7 @@ import pytest
 from bs4 import BeautifulSoup
 from model.handmade import transformed_model, transformed_rows
 from msgspec.structs import replace
+from programs import program
 
 import glassnet
 from glassnet.cli import run
@@ -100,13 +101,14 @@ def test_each_chart_is_shown_once_and_is_legible_at_any_width(browser, folder, k
 
 
 def test_on_a4_every_row_and_column_of_the_tables_is_printed(browser, tmp_path):
+    pdftotext = program("pdftotext")
     names = [f"a_long_name_of_a_measurement_{index:02}_mm" for index in range(30)]
     X = pd.DataFrame(np.random.default_rng(0).uniform(1, 2, (20, 30)), columns=names)
     model = glassnet.Model.from_network(glassnet.Network([30, 1], init="uniform"), inputs=names)
     write_report(tmp_path / "wide.html", model, X, X.sum(axis=1), Provenance("wide.csv", "fit"))
     page, _ = visit(browser, tmp_path / "wide.html")
     page.pdf(path=tmp_path / "wide.pdf", format="A4")
-    printed = subprocess.check_output(["pdftotext", tmp_path / "wide.pdf", "-"], text=True).split()
+    printed = subprocess.check_output([pdftotext, tmp_path / "wide.pdf", "-"], text=True).split()
     content = read(tmp_path / "wide.html")
     worst = {cell for row in cells(content, "checks") for cell in row}
     ranges = {row[-1].split()[-1] for row in cells(content, "data")}

@@ -139,7 +139,8 @@ def test_text_written_to_a_workbook_stays_text(tmp_path):
     written = pd.DataFrame({"=name": texts, "n": ["1,5", "2", "0", "NA", "007", "-4"]})
     understood = written.assign(n=[1.5, 2, 0, None, 7, -4])
     write_workbook([with_numbers(written, understood)], tmp_path / "a.xlsx")
-    cells = CalamineWorkbook.from_path(tmp_path / "a.xlsx").get_sheet_by_index(0).to_python()
+    book = CalamineWorkbook.from_path(tmp_path / "a.xlsx")
+    cells = book.get_sheet_by_index(0, load_merged_cells=False).to_python()
     assert [row[0] for row in cells] == ["=name", *texts]
     assert [row[1] for row in cells] == ["n", 1.5, 2, 0, "NA", "007", -4]
 

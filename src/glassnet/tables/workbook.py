@@ -6,7 +6,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineSheet,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from glassnet.errors import InputError
 from glassnet.tables.extent import SheetScan, check_zipped
@@ -74,9 +80,9 @@ class SheetSource:
 
     def _choose(self, book: CalamineWorkbook, wanted: str | int | None) -> CalamineSheet:
         if wanted is not None:
-            return book.get_sheet_by_name(chosen_name(book.sheet_names, wanted, "sheet"))
+            return _sheet(book, chosen_name(book.sheet_names, wanted, "sheet"))
         sheets = [
-            book.get_sheet_by_name(about.name)
+            _sheet(book, about.name)
             for about in book.sheets_metadata
             if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible
         ]
@@ -113,6 +119,13 @@ class SheetSource:
             yield self._frame(self._body[start : start + rows])
 
 
+def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:  # an ods file, whose merged cells the scan has found
+        return book.get_sheet_by_name(name, load_merged_cells=False)
+
+
 def _holds_a_table(sheet: CalamineSheet) -> bool:
     head = sheet.to_python(nrows=200)
     return sum(sum(map(is_value, cells)) > 1 for cells in head) > 1
@@ -121,7 +134,11 @@ def _holds_a_table(sheet: CalamineSheet) -> bool:
 def _grid(sheet: CalamineSheet, scan: SheetScan) -> list[list[Any]]:
     """Every cell of the sheet from A1, with those that are merged downwards filled in."""
     grid: list[list[Any]] = sheet.to_python(skip_empty_area=False)
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges or scan.merged:
+    try:
+        merged = sheet.merged_cell_ranges
+    except MergedCellsNotSupported:
+        merged = scan.merged
+    for (top, left), (bottom, right) in merged:
         if left == right and top < len(grid) and left < len(grid[top]):
             for cells in grid[top + 1 : bottom + 1]:  # a cell merged downwards is in every row
                 cells[left] = grid[top][left]
