@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import yeojohnson
 
-from glassnet.design.output_scale import OutputScale
+from glassnet.design.outputs import OutputScale
 from glassnet.design.posterior import Covariance, Posterior
 from glassnet.fitting.gaussian_process import Kernel
 

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from glassnet.design.constraints import Constraint
-from glassnet.design.restrictions import feasible_sample
+from glassnet.design.sampling import feasible_sample
 from glassnet.design.space import Space
 from glassnet.encoding.schema import Column
 

@@ -79,11 +79,11 @@ def _number_or_label(text: str) -> float | str:
 
 
 def _each_once(what: str, pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
-    found: dict[str, Any] = {}
+    values: dict[str, Any] = {}
     for name, value in pairs:
-        if found.setdefault(name, value) != value:
+        if values.setdefault(name, value) != value:
             raise InputError(f"{what} names {name!r} twice: say one thing of each")
-    return found
+    return values
 
 
 # The defaults for a command's arguments.

@@ -42,12 +42,12 @@ class RunSheet:
 
     def to_fill_in(self, runs: pd.DataFrame, with_data: bool, for_workbook: bool) -> pd.DataFrame:
         """The table's own columns, with the results left blank, and then the predictions."""
-        own, targets = list(self._table.frame.columns), list(self.y.columns)
+        layout, targets = list(self._table.frame.columns), list(self.y.columns)
         predictions = list(runs.loc[:, f"predicted_{targets[0]}" :].columns)
         if not self.X.shape[1]:
-            own = [*(self._candidates.columns.difference(targets, sort=False)), *runs.columns]
-            own = [name for name in own if name not in predictions] + targets
-        names = list(dict.fromkeys([*own, *predictions]))
+            layout = [*(self._candidates.columns.difference(targets, sort=False)), *runs.columns]
+            layout = [name for name in layout if name not in predictions] + targets
+        names = list(dict.fromkeys([*layout, *predictions]))
         new = runs.reindex(columns=names).astype(object)
         spare = [name for name in names if name not in [*runs, *targets]]
         for name in self._candidates.columns.intersection(spare):  # such as a sample's name

@@ -74,7 +74,7 @@ class PoolImprovement:
         self._improvement, self._means, self._covariances = improvement, means, covariances
 
     def scores(self) -> Floats:
-        variances = np.column_stack([one.variances for one in self._covariances])
+        variances = np.column_stack([covariance.variances for covariance in self._covariances])
         return self._improvement.at(self._means, np.sqrt(variances.clip(0)))
 
     def assume_run(self, point: int) -> None:
@@ -90,12 +90,15 @@ class VarianceReduction:
     def __init__(self, covariances: Sequence[Covariance], weights: Floats) -> None:
         self._covariances, self._references = covariances, slice(-_REFERENCES, None)
         self._weights = weights[self._references]
-        self._between = [one.between(self._references) for one in covariances]
+        self._between = [covariance.between(self._references) for covariance in covariances]
 
     def scores(self) -> Floats:
         pairs = zip(self._between, self._covariances, strict=True)
         return np.asarray(
-            sum(self._weights @ own**2 / one.measured_variances() for own, one in pairs)
+            sum(
+                self._weights @ between**2 / covariance.measured_variances()
+                for between, covariance in pairs
+            )
         )
 
     def assume_run(self, point: int) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from glassnet.arrays import Floats
-from glassnet.design.goal import output_names
+from glassnet.design.outputs import model_outputs, output_names
 from glassnet.encoding.schema import Column
 from glassnet.model.model import Model, state_of
 from glassnet.tables.names import distinct_names, interval_names
@@ -29,14 +29,6 @@ def as_table(columns: Sequence[Column], slots: Floats) -> pd.DataFrame:
     return pd.DataFrame(cells)
 
 
-def model_outputs(model: Model, X: pd.DataFrame) -> Floats:
-    """Return (rows, outputs): a regression's targets, or every class's probability."""
-    if model.task == "regression":
-        return model.predict(X).reshape(len(X), -1)
-    found = model.predict_proba(X)
-    return np.hstack(found) if isinstance(found, list) else np.asarray(found)
-
-
 def model_predictions(model: Model, X: pd.DataFrame) -> pd.DataFrame:
     targets, predicted = state_of(model).schema.targets, model.predict(X).reshape(len(X), -1)
     if model.task == "classification":
@@ -51,7 +43,7 @@ def model_predictions(model: Model, X: pd.DataFrame) -> pd.DataFrame:
 def predictions_with_intervals(
     targets: Sequence[str], predicted: Floats, low: Floats, high: Floats
 ) -> pd.DataFrame:
-    cells = np.stack([one.reshape(predicted.shape) for one in (predicted, low, high)], axis=2)
+    cells = np.stack([part.reshape(predicted.shape) for part in (predicted, low, high)], axis=2)
     return pd.DataFrame(cells.reshape(len(predicted), -1), columns=interval_names(targets))
 
 
@@ -68,6 +60,6 @@ def answer_table(inputs: pd.DataFrame, predictions: pd.DataFrame) -> pd.DataFram
 
 def tidy_inputs(columns: Sequence[Column], slots: Floats, whole: Sequence[bool]) -> pd.DataFrame:
     """As `as_table`, with whole numbers as integers."""
-    counts = [column.name for column, own in zip(columns, whole, strict=True) if own]
+    counts = [column.name for column, is_whole in zip(columns, whole, strict=True) if is_whole]
     table = as_table(columns, slots).infer_objects()
     return table.astype({name: "int64" for name in counts if table[name].abs().max() < 2**53})

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from glassnet.arrays import Floats, Ints
-from glassnet.design import pools
 from glassnet.design.acquisition import (
     Acquisition,
     ExpectedImprovement,
@@ -17,12 +16,15 @@ from glassnet.design.acquisition import (
 )
 from glassnet.design.answers import tidy_inputs
 from glassnet.design.goal import Goal
-from glassnet.design.population import Population
-from glassnet.design.restrictions import (
-    Restrictions,
-    feasible_sample,
-)
+from glassnet.design.restrictions import Restrictions
 from glassnet.design.runs import Runs
+from glassnet.design.sampling import (
+    Population,
+    feasible_sample,
+    latin_hypercube,
+    new_rows,
+    settable,
+)
 from glassnet.design.space import Space
 from glassnet.design.surrogate import MOST_ROWS, Surrogate, prior_covariance
 from glassnet.errors import InputError
@@ -51,8 +53,8 @@ class Campaign:
         """Their inputs, as the caller knows them and as slots."""
         runs, space = self.runs, self.space
         if runs.candidates is None and not len(runs.slots) and not space.constraints:
-            design = pools.latin_hypercube(space, count, self.random)
-            if len(pools.new_rows(space, design, runs.slots)) == count:
+            design = latin_hypercube(space, count, self.random)
+            if len(new_rows(space, design, runs.slots)) == count:
                 return tidy_inputs(space.columns, design, space.whole.tolist()), design
         aim = Aim(surrogate, goal, runs, self.random) if surrogate and goal else None
         rows = self._candidate_rows(aim) if runs.candidates is not None else np.empty(0, int)
@@ -76,9 +78,7 @@ class Campaign:
         rows = np.flatnonzero(self.restrictions.allows(slots))
         if not len(rows):
             raise InputError("no candidate meets what is fixed, bounded or constrained")
-        rows = self.random.permutation(
-            rows[pools.new_rows(self.extent, slots[rows], self.runs.slots)]
-        )
+        rows = self.random.permutation(rows[new_rows(self.extent, slots[rows], self.runs.slots)])
         if not len(rows):
             raise InputError("every candidate has been run already: add some, or use bounds")
         if aim and len(rows) > POOL:
@@ -98,8 +98,8 @@ class Campaign:
                 population.evolve(aim.merit, _GENERATIONS)
                 aim.improvement.weigh_anew()
             slots = self.random.permutation(population.slots)
-        slots = pools.settable(self.space, slots)
-        if not len(slots := slots[pools.new_rows(self.extent, slots, self.runs.slots)]):
+        slots = settable(self.space, slots)
+        if not len(slots := slots[new_rows(self.extent, slots, self.runs.slots)]):
             raise InputError(
                 "every run within the bounds has been made: widen them, or free the inputs from "
                 "whole numbers with --no-integer"

@@ -63,14 +63,14 @@ def _linear_sum(text: str, rest: str, names: list[str]) -> tuple[Floats, str]:
         re.IGNORECASE,
     )
     total, terms = np.zeros(len(names) + 1), 0
-    while (found := term.match(rest)) and (found["sign"] or not terms):
-        value = float(found["sign"] + (found["factor"] or found["constant"] or "1"))
-        operand = float(found["operand"] or 1)
-        if found["operator"] == "/" and not operand:
+    while (match := term.match(rest)) and (match["sign"] or not terms):
+        value = float(match["sign"] + (match["factor"] or match["constant"] or "1"))
+        operand = float(match["operand"] or 1)
+        if match["operator"] == "/" and not operand:
             break
-        value = value / operand if found["operator"] == "/" else value * operand
-        total[positions([found["name"]], names)[0] if found["name"] else -1] += value
-        rest, terms = rest[found.end() :], terms + 1
+        value = value / operand if match["operator"] == "/" else value * operand
+        total[positions([match["name"]], names)[0] if match["name"] else -1] += value
+        rest, terms = rest[match.end() :], terms + 1
     if not terms:
         raise _unreadable(text, rest, names)
     return total, rest

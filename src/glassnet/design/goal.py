@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from glassnet.arrays import Flags, Floats, Ints
-from glassnet.design.output_scale import OutputScale
+from glassnet.design.outputs import OutputScale, output_names
 from glassnet.encoding.decoder import TargetTransform
 from glassnet.encoding.schema import Column
 from glassnet.errors import InputError, suggestion
@@ -51,7 +51,7 @@ class Goal:
         return replace(self, lows=lows, highs=highs, periods=self.periods / scale.spreads)
 
     def only(self, outputs: Ints) -> "Goal":
-        kept = (one[outputs] for one in (self.weights, self.lows, self.highs, self.periods))
+        kept = (field[outputs] for field in (self.weights, self.lows, self.highs, self.periods))
         return Goal([self.names[output] for output in outputs], *kept)
 
     def gains(self, outputs: Floats) -> Floats:
@@ -69,7 +69,7 @@ class Goal:
     def margins(self, outputs: Floats) -> tuple[Floats, Floats]:
         """For each of `limited`, how far it is above its low limit, and below its high one."""
         values, lows, highs, periods = (
-            one[..., self.limited] for one in (outputs, self.lows, self.highs, self.periods)
+            array[..., self.limited] for array in (outputs, self.lows, self.highs, self.periods)
         )
         for place in np.flatnonzero((periods > 0) & np.isfinite(highs - lows)):
             offsets = values[..., place] - (lows[place] + highs[place]) / 2
@@ -92,21 +92,12 @@ class Goal:
         return f"{low:g}" if low == high else f"from {low:g} to {high:g}"
 
 
-def output_names(targets: Sequence[Column]) -> list[str]:
-    """The targets' names, or those of the columns of probabilities."""
-    if targets[0].categories is None:
-        return [target.name for target in targets]
-    prefixes = ["probability" + f"_{target.name}" * (len(targets) > 1) for target in targets]
-    pairs = zip(prefixes, targets, strict=True)
-    return [f"{prefix}_{label}" for prefix, target in pairs for label in target.categories or ()]
-
-
 def checked_goal(
     goal: Any, targets: Sequence[Column], transforms: Sequence[TargetTransform] = ()
 ) -> Goal:
     names = output_names(targets)
     weights = np.zeros(len(names))
-    periods = np.array([one.period or 0.0 for one in transforms] or [0.0] * len(names))
+    periods = np.array([transform.period or 0.0 for transform in transforms] or [0.0] * len(names))
     lows, highs = np.full(len(names), -np.inf), np.full(len(names), np.inf)
     if not isinstance(goal, Mapping):
         if len(targets) > 1:
@@ -126,22 +117,22 @@ def checked_goal(
             lows[output], highs[output] = _limits(names[output], wanted)
         if targets[0].categories and not (lows[output] <= 1 and highs[output] >= 0):
             raise InputError(f"{names[output]!r} runs from 0 to 1, so it cannot be {wanted!r}")
-    found = Goal(names, weights, lows, highs, periods)
-    if not len(found.objectives) + len(found.limited):
+    checked = Goal(names, weights, lows, highs, periods)
+    if not len(checked.objectives) + len(checked.limited):
         raise InputError(f"the goal asks for nothing: give a target {_FORMS}")
-    return found
+    return checked
 
 
 def _target(key: object, targets: Sequence[Column]) -> int:
     names = [target.name for target in targets]
     if isinstance(key, Integral) and 0 <= int(key) < len(names):
         return int(key)
-    if (found := _place(key, names)) is None:
+    if (place := _place(key, names)) is None:
         raise InputError(
             f"the goal names {key!r}, which is not a target{suggestion(str(key), names)}: "
             f"the targets are {listed(names)}"
         )
-    return found
+    return place
 
 
 def _class_and_wish(key: object, wanted: object, targets: Sequence[Column]) -> tuple[int, object]:

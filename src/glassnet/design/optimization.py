@@ -13,16 +13,15 @@ from glassnet import limits
 from glassnet.arrays import Floats
 from glassnet.design.answers import (
     answer_table,
-    model_outputs,
     model_predictions,
     tidy_inputs,
 )
 from glassnet.design.goal import Goal, checked_goal
-from glassnet.design.output_scale import OutputScale
-from glassnet.design.population import Population
+from glassnet.design.outputs import OutputScale, model_outputs
 from glassnet.design.problem import Effort, Problem
 from glassnet.design.response import Response
-from glassnet.design.restrictions import checked_restrictions, feasible_sample, search_space
+from glassnet.design.restrictions import checked_restrictions, search_space
+from glassnet.design.sampling import Population, feasible_sample
 from glassnet.design.space import Space
 from glassnet.model.model import Model, state_of
 from glassnet.model.summary import counted
@@ -128,9 +127,9 @@ def _first_population(
 ) -> tuple[Population, OutputScale]:
     slots, centers, allowance = feasible_sample(space, _SAMPLES, random), response.centers, 0.0
     if len(centers):  # with many inputs, hardly any of their box is near the rows
-        own, other = centers[random.integers(len(centers), size=(2, _SAMPLES))]
+        center, other = centers[random.integers(len(centers), size=(2, _SAMPLES))]
         other[::2] = slots[random.integers(len(slots), size=_SAMPLES // 2)]
-        between = own + (other - own) * space.numeric * random.random((_SAMPLES, 1))
+        between = center + (other - center) * space.numeric * random.random((_SAMPLES, 1))
         slots = np.vstack([slots, space.repaired(np.vstack([centers, between]))])
     population = Population(space, response.evaluate, slots, random)
     if population.results[:, -1].min() > 0:
@@ -153,11 +152,11 @@ def _distinct_answers(problem: Problem, count: int) -> list[int]:
     can_be_met = problem.is_met(population.results[chosen])[0]
     while len(chosen) < count:
         problem = replace(problem, earlier=population.slots[chosen])
-        found = [problem.solve(_LATER)]
-        slots, results = population.slots[found], population.results[found]
+        latest = [problem.solve(_LATER)]
+        slots, results = population.slots[latest], population.results[latest]
         if not problem.is_allowed(slots, results)[0] or can_be_met > problem.is_met(results)[0]:
             break
-        chosen += found
+        chosen += latest
     return [chosen[place] for place in np.lexsort(problem.sort_keys(population.results[chosen]))]
 
 
@@ -170,7 +169,7 @@ def _trade_off_front(problem: Problem, count: int, random: np.random.Generator) 
     def optimum(aim: Goal, effort: Effort) -> int:
         return replace(problem, goal=aim).solve(effort)
 
-    ends = [optimum(replace(goal, reference=100 * own), _FIRST) for own in np.eye(width)]
+    ends = [optimum(replace(goal, reference=100 * axis), _FIRST) for axis in np.eye(width)]
     spans = np.ptp(goal.gains(population.results[ends]), axis=0)
     if np.sum(spans > _RIVALRY) < 2 or not problem.is_met(population.results[ends]).all():
         return []
@@ -179,15 +178,17 @@ def _trade_off_front(problem: Problem, count: int, random: np.random.Generator) 
     goal = replace(goal, weights=weights)
     corners, ends = goal.gains(population.results[ends]), ends * (count > width)
     between = _shares(count - len(ends), width, random)
-    found = ends + [optimum(replace(goal, reference=own @ corners), _LATER) for own in between]
+    optima = ends + [
+        optimum(replace(goal, reference=shares @ corners), _LATER) for shares in between
+    ]
 
-    gains = goal.gains(population.results[found])
+    gains = goal.gains(population.results[optima])
     kept: list[int] = []
     for place in np.argsort(-gains.sum(axis=1)):
         if not (gains[kept] >= gains[place] - 1e-4).all(axis=1).any():
             kept.append(place)
     shortfalls = (gains.max(axis=0) - gains).max(axis=1)
-    return [found[place] for place in sorted(kept, key=shortfalls.__getitem__)]
+    return [optima[place] for place in sorted(kept, key=shortfalls.__getitem__)]
 
 
 def _shares(count: int, width: int, random: np.random.Generator) -> Floats:

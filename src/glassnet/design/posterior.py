@@ -32,12 +32,12 @@ class Posterior:
     def fitted(cls, points: Floats, values: Floats) -> "Posterior":
         """The rows come in random order, since only the first choose the kernel."""
         some = slice(CONFIG.kernel_rows)
-        found = fit_kernel(points[some], (values - values.mean())[some, None], None, CONFIG)
+        result = fit_kernel(points[some], (values - values.mean())[some, None], None, CONFIG)
         return cls(
-            found.kernel,
+            result.kernel,
             points,
             values,
-            max(1, float(np.mean(found.residuals**2 / found.variances))),
+            max(1, float(np.mean(result.residuals**2 / result.variances))),
         )
 
     def basis(self, points: Floats) -> Floats:

@@ -13,7 +13,7 @@ from scipy.optimize import minimize
 
 from glassnet.arrays import Flags, Floats
 from glassnet.design.goal import Goal
-from glassnet.design.population import Population
+from glassnet.design.sampling import Population
 
 SEPARATION = 0.15  # between answers, where an input's whole range counts for 1
 _START_SEPARATION = 0.3
@@ -106,9 +106,9 @@ class Problem:
             point: Floats, free: Flags, iterations: int, improve: bool
         ) -> tuple[Floats, bool]:
             """The new point, and whether rounding shifted it much."""
-            found = self._local_optimum(point, free, iterations, improve) if free.any() else point
-            nearest = next(iter(space.repaired(found[None])), point)
-            return nearest, np.abs(space.to_unit(nearest) - space.to_unit(found)).max() > 0.02
+            optimum = self._local_optimum(point, free, iterations, improve) if free.any() else point
+            nearest = next(iter(space.repaired(optimum[None])), point)
+            return nearest, np.abs(space.to_unit(nearest) - space.to_unit(optimum)).max() > 0.02
 
         if len(self.goal.objectives):
             start, shifted = moved(start, space.adjustable, iterations, improve=True)
@@ -124,7 +124,9 @@ class Problem:
         """
         space, goal, width = self.population.space, self.goal, int(free.sum())
         binds = space.matrix[:, free].any(axis=1)
-        equal = np.array([one.low == one.high for one in space.constraints], bool)
+        equal = np.array(
+            [constraint.low == constraint.high for constraint in space.constraints], bool
+        )
 
         def slots_at(units: Floats) -> Floats:
             every = np.zeros((len(units), len(start)))
@@ -154,8 +156,8 @@ class Problem:
             above, below = np.minimum(at + steps, most), np.maximum(at - steps, 0)
             spans = (above - below).diagonal()
             return [
-                (one[0], (one[1 : len(at) + 1] - one[len(at) + 1 :]).T / spans)
-                for one in functions(np.vstack([at, above, below]))
+                (rows[0], (rows[1 : len(at) + 1] - rows[len(at) + 1 :]).T / spans)
+                for rows in functions(np.vstack([at, above, below]))
             ]
 
         def part(which: int, order: int) -> object:
@@ -163,7 +165,7 @@ class Problem:
 
         slacks = goal.misses(self.population.evaluate(start[None]))[0]
         most = np.append(np.full(width, _LENGTH), np.full(len(slacks), np.inf))
-        found = minimize(
+        solution = minimize(
             part(0, 0),
             np.append(_LENGTH * space.to_unit(start)[free].clip(0, 1), slacks),
             jac=lambda variables: linearized(variables.tobytes())[0][1][0].copy(),
@@ -175,5 +177,5 @@ class Problem:
             ],
             options={"maxiter": iterations, "ftol": 1e-4},
         )
-        units = found.x[None, :width].round(9)  # so that a bound is reached exactly
+        units = solution.x[None, :width].round(9)  # so that a bound is reached exactly
         return slots_at(units)[0] if np.isfinite(units).all() else start

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from glassnet.arrays import Floats
-from glassnet.design.output_scale import OutputScale
+from glassnet.design.outputs import OutputScale
 from glassnet.model.state import ModelState
 
 _WIDER = 2.5  # an error bar this many times the widest among the rows marks extrapolation,
@@ -42,7 +42,9 @@ class Response:
         return np.column_stack([self._state.outputs(means), novelties])
 
     def scale(self, outputs: Floats) -> OutputScale:
-        logs = [one.log for one in self._state.blend.transforms] or [False] * outputs.shape[1]
+        logs = [transform.log for transform in self._state.blend.transforms] or [
+            False
+        ] * outputs.shape[1]
         scale = OutputScale.of(outputs, np.array(logs))
         if self._state.schema.task == "regression":
             return scale

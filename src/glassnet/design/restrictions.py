@@ -7,7 +7,6 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-from scipy.optimize import Bounds, LinearConstraint, milp
 
 from glassnet import limits
 from glassnet.arrays import Flags, Floats, Ints
@@ -69,7 +68,9 @@ def checked_restrictions(
             ranges[slot] = (_number(columns[slot], given[0]),) * 2
         else:
             ranges[slot] = _range(columns[slot], as_list(given))
-    parsed = [one for text in as_list(constraints) for one in parse_constraints(text, columns)]
+    parsed = [
+        relation for text in as_list(constraints) for relation in parse_constraints(text, columns)
+    ]
     whole = {input_slot(schema, "integers", key) for key in as_list(integers)}
     return Restrictions(
         columns, ranges, choices, tuple(parsed), None if integers is None else whole
@@ -137,14 +138,14 @@ def _range(column: Column, ends: list[Any]) -> Range:
 
 
 def _choices(column: Column, labels: list[Any]) -> Ints:
-    known, found = column.categories or (), [_slot_value(column, label) for label in labels]
-    for label, index in zip(labels or [None], found or [np.nan], strict=True):
+    known, indices = column.categories or (), [_slot_value(column, label) for label in labels]
+    for label, index in zip(labels or [None], indices or [np.nan], strict=True):
         if np.isnan(index):
             raise InputError(
                 f"{column.name!r} has no category {label!r}"
                 f"{suggestion(str(label), map(str, known))}: choose from {listed(known)}"
             )
-    return np.unique(found).astype(np.intp)
+    return np.unique(indices).astype(np.intp)
 
 
 def search_space(
@@ -215,7 +216,11 @@ def _whole(restrictions: Restrictions, domain: Domain, low: Floats, high: Floats
 
 def _applies(mixture: Mixture, space: Space) -> bool:
     """Not if its inputs are all fixed, or the caller gave them a total."""
-    given = [np.flatnonzero(one.coefficients) for one in space.constraints if one.low == one.high]
+    given = [
+        np.flatnonzero(constraint.coefficients)
+        for constraint in space.constraints
+        if constraint.low == constraint.high
+    ]
     restated = any(tuple(slots) == mixture.inputs for slots in given)
     return bool(space.adjustable[list(mixture.inputs)].any()) and not restated
 
@@ -225,21 +230,3 @@ def _total(mixture: Mixture, space: Space) -> Constraint:
     _LOGGER.warning(f"kept to {text}, as in the data")
     coefficients = np.isin(np.arange(len(space.columns)), mixture.inputs).astype(float)
     return Constraint(coefficients, mixture.total, mixture.total, text)
-
-
-def feasible_sample(space: Space, count: int, random: np.random.Generator) -> Floats:
-    """At least one point, which integer programming finds if sampling does not."""
-    if len(slots := space.sample(count, random)):
-        return slots
-    sums = [LinearConstraint(*constraint[:3]) for constraint in space.constraints]
-    found = milp(
-        np.zeros(len(space.columns)),
-        constraints=sums,
-        integrality=space.whole,
-        bounds=Bounds(space.low, space.high),
-        options={"time_limit": 10},
-    )
-    if found.x is None or not len(slots := space.repaired(found.x[None])):
-        texts = " and ".join(dict.fromkeys(repr(one.text) for one in space.constraints))
-        raise InputError(f"no inputs within their bounds meet {texts}: loosen one or the other")
-    return slots

@@ -108,10 +108,10 @@ def _tables(X: Any, candidates: Any) -> tuple[pd.DataFrame, pd.DataFrame | None]
     if not runs.rows and runs.names is None:
         runs = as_raw_table("X", pd.DataFrame())
     frames = []
-    for own, other in [(runs, listing or runs), *([(listing, runs)] if listing else [])]:
-        borrowed = other.names if other.width == own.width else None
-        refuse_duplicates(names := own.names or borrowed or numbered("x", own.width))
-        frame = own.data if isinstance(own.data, pd.DataFrame) else pd.DataFrame(own.data)
+    for table, other in [(runs, listing or runs), *([(listing, runs)] if listing else [])]:
+        borrowed = other.names if other.width == table.width else None
+        refuse_duplicates(names := table.names or borrowed or numbered("x", table.width))
+        frame = table.data if isinstance(table.data, pd.DataFrame) else pd.DataFrame(table.data)
         frames.append(frame.infer_objects().set_axis(names, axis=1))
     return frames[0], frames[1] if listing else None
 
@@ -132,10 +132,12 @@ def _targets(y: Any, rows: int, task: str | None, markers: MissingMarkers) -> tu
     names = given.names or (["y"] if given.width == 1 else numbered("y", given.width))
     columns = [given.column(place, name) for place, name in enumerate(names)]
     task = task and one_of("task", task, TASKS)
-    as_labels = [one for one in columns if task == TASKS[1] or not holds_numbers(one, markers)]
+    as_labels = [
+        column for column in columns if task == TASKS[1] or not holds_numbers(column, markers)
+    ]
     if any(len(label_counts(column, markers)) < 2 for column in as_labels):  # too soon for `fit`
         return tuple(
-            Column(one.name, tuple(label_counts(one, markers)) or ("",)) for one in columns
+            Column(column.name, tuple(label_counts(column, markers)) or ("",)) for column in columns
         )
     return target_columns(given, task, markers)[0]
 
@@ -146,9 +148,11 @@ def _outputs(schema: Schema, y: Any) -> Floats:
         return slots
     indicators = [
         np.where(
-            np.isnan(own[:, None]), np.nan, own[:, None] == range(len(target.categories or ()))
+            np.isnan(classes[:, None]),
+            np.nan,
+            classes[:, None] == range(len(target.categories or ())),
         )
-        for target, own in zip(schema.targets, slots.T, strict=True)
+        for target, classes in zip(schema.targets, slots.T, strict=True)
     ]
     return np.hstack(indicators)
 
@@ -161,9 +165,9 @@ def _find(name: str, table: pd.DataFrame) -> int | None:
 
 def _matched(options: pd.DataFrame, names: list[str], held: dict[str, Any]) -> pd.DataFrame:
     """The candidates' columns under the names of X. They need not list an input that is fixed."""
-    found = {name: place for name in names if (place := _find(name, options)) is not None}
-    matched = options.iloc[:, list(found.values())].set_axis(list(found), axis=1)
-    for name in held.keys() - found.keys():
+    places = {name: place for name in names if (place := _find(name, options)) is not None}
+    matched = options.iloc[:, list(places.values())].set_axis(list(places), axis=1)
+    for name in held.keys() - places.keys():
         matched[name] = held[name]
     return matched
 
@@ -176,43 +180,47 @@ def _input_columns(
 ) -> tuple[Column, ...]:
     profiles = []
     for name in table:
-        sources = [own for own in (table, options) if own is not None and name in own]
-        cells = [as_raw_table("X", own[[name]]).column(0, str(name)) for own in sources]
-        found = _profile(cells, named.get(str(name), []) if options is None else [], markers)
+        sources = [frame for frame in (table, options) if frame is not None and name in frame]
+        cells = [as_raw_table("X", frame[[name]]).column(0, str(name)) for frame in sources]
+        profile = _profile(cells, named.get(str(name), []) if options is None else [], markers)
         is_listed = options is None or name in options
-        if not is_listed and found.exclusion is None:
+        if not is_listed and profile.exclusion is None:
             raise InputError(
                 f"the candidates have no column {name!r}: add it, fix its value, or leave it out "
                 "of the runs"
             )
-        is_used = is_listed and (name in named or found.exclusion == "constant")
-        profiles.append(replace(found, exclusion=None) if is_used else found)
+        is_used = is_listed and (name in named or profile.exclusion == "constant")
+        profiles.append(replace(profile, exclusion=None) if is_used else profile)
     # A short list of things to try has a new label in every row, as an id has.
-    used = [found for found in profiles if found.exclusion is None] or [
-        found
-        for found in profiles
-        if found.exclusion in ("id", "text") and options is not None and found.name in options
+    used = [profile for profile in profiles if profile.exclusion is None] or [
+        profile
+        for profile in profiles
+        if profile.exclusion in ("id", "text") and options is not None and profile.name in options
     ]
     if not used:
         raise InputError("there is no input to choose: give runs, candidates or bounds")
     for exclusion, reason in EXCLUSIONS.items():
         if names := [
-            one.name for one in profiles if one not in used and one.exclusion == exclusion
+            profile.name
+            for profile in profiles
+            if profile not in used and profile.exclusion == exclusion
         ]:
             _LOGGER.warning(f"left out {listed(names, 10)}: {reason}")
-    for found in used:
-        if len(found.categories or ()) > limits.CATEGORIES:
-            raise InputError(f"{found.name!r} has more than {limits.CATEGORIES:,} categories")
-    return tuple(Column(found.name, found.categories, found.number_format) for found in used)
+    for profile in used:
+        if len(profile.categories or ()) > limits.CATEGORIES:
+            raise InputError(f"{profile.name!r} has more than {limits.CATEGORIES:,} categories")
+    return tuple(
+        Column(profile.name, profile.categories, profile.number_format) for profile in used
+    )
 
 
 def _profile(cells: list[RawColumn], named: list[Any], markers: MissingMarkers) -> ColumnProfile:
     """From a column of the runs, that of the candidates, and the values that the caller `named`."""
-    profiles = [profile_column(own, markers) for own in cells]
-    first = next((found for found in profiles if found.exclusion != "empty"), profiles[0])
-    declared = any(own.declared_labels for own in cells)
+    profiles = [profile_column(column, markers) for column in cells]
+    first = next((profile for profile in profiles if profile.exclusion != "empty"), profiles[0])
+    declared = any(column.declared_labels for column in cells)
     if first.exclusion == "empty" and named:
-        is_numeric = len(named) < 3 and all(one is None or number(one) is not None for one in named)
+        is_numeric = len(named) < 3 and all(end is None or number(end) is not None for end in named)
     else:
         is_numeric = first.numeric
     if is_numeric and not declared:
@@ -221,9 +229,13 @@ def _profile(cells: list[RawColumn], named: list[Any], markers: MissingMarkers) 
     if known and len(named) < 2:  # a lone unknown label is likelier a slip than a new thing to try
         named = []
     labels = np.concatenate(
-        [*(own.values.astype(object) for own in cells), np.array(named, object)]
+        [*(column.values.astype(object) for column in cells), np.array(named, object)]
     )
-    found = profile_labels(RawColumn(first.name, labels, range(len(labels)), declared), markers)
-    if known and named and (new := [one for one in found.categories or () if one not in known]):
+    profile = profile_labels(RawColumn(first.name, labels, range(len(labels)), declared), markers)
+    if (
+        known
+        and named
+        and (new := [label for label in profile.categories or () if label not in known])
+    ):
         _LOGGER.warning(f"{first.name!r} has never been {listed(new, 5)}, which is taken as new")
-    return found
+    return profile

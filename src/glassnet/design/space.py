@@ -109,7 +109,9 @@ class Space:
     def margins(self, slots: Floats) -> tuple[Floats, Floats]:
         """How far each constraint's sum is above its low limit and below its high one, scaled."""
         sizes = np.abs(self.matrix) @ np.maximum(np.abs(self.low), np.abs(self.high)) + 1e-300
-        lows, highs = np.reshape([(one.low, one.high) for one in self.constraints], (-1, 2)).T
+        lows, highs = np.reshape(
+            [(constraint.low, constraint.high) for constraint in self.constraints], (-1, 2)
+        ).T
         sums = np.nan_to_num(slots) @ self.matrix.T
         return (sums - lows) / sizes, (highs - sums) / sizes
 

@@ -13,7 +13,8 @@ from glassnet import limits
 from glassnet.arrays import Flags
 from glassnet.design.answers import answer_table, blank_predictions
 from glassnet.design.campaign import POOL, Campaign
-from glassnet.design.goal import checked_goal, output_names
+from glassnet.design.goal import checked_goal
+from glassnet.design.outputs import output_names
 from glassnet.design.posterior import CONFIG
 from glassnet.design.restrictions import (
     Restrictions,

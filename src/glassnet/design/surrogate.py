@@ -12,11 +12,10 @@ from glassnet.arrays import Flags, Floats, Ints
 from glassnet.design.answers import (
     LEVEL,
     as_table,
-    model_outputs,
     model_predictions,
     predictions_with_intervals,
 )
-from glassnet.design.output_scale import OutputScale
+from glassnet.design.outputs import OutputScale, model_outputs
 from glassnet.design.posterior import CONFIG, Covariance, Posterior
 from glassnet.design.runs import Runs
 from glassnet.design.space import Space
@@ -39,7 +38,7 @@ class Surrogate:
         self.scale = OutputScale.of(runs.outputs, logs)
         if runs.schema.task == "regression":
             transforms = state_of(model).blend.transforms if model else ()
-            wraps = [bool(one.period) for one in transforms] or [False] * len(logs)
+            wraps = [bool(transform.period) for transform in transforms] or [False] * len(logs)
             powers = self.scale.normalizing_powers(runs.outputs)
             self.scale = replace(self.scale, powers=np.where(wraps, 1, powers))
         self._posteriors = []
@@ -52,15 +51,20 @@ class Surrogate:
     def means_and_deviations(self, slots: Floats, outputs: Ints) -> Floats:
         """Encoded, as (rows, the outputs' means and then their deviations)."""
         points, posteriors = features(self._space, slots), [self._posteriors[k] for k in outputs]
-        found = [posterior.means_and_variances(posterior.basis(points)) for posterior in posteriors]
-        means, variances = np.transpose(found, (1, 2, 0))
+        moments = [
+            posterior.means_and_variances(posterior.basis(points)) for posterior in posteriors
+        ]
+        means, variances = np.transpose(moments, (1, 2, 0))
         if self._model:
             means = self.scale.encode(self.model_outputs(slots))[:, outputs]
         return np.hstack([means, np.sqrt(variances.clip(0))])
 
     def covariances(self, slots: Floats, outputs: Ints) -> list[Covariance]:
         points, posteriors = features(self._space, slots), [self._posteriors[k] for k in outputs]
-        return [Covariance(one.kernel, points, one.basis(points)) for one in posteriors]
+        return [
+            Covariance(posterior.kernel, points, posterior.basis(points))
+            for posterior in posteriors
+        ]
 
     def model_outputs(self, slots: Floats) -> Floats:
         assert self._model is not None
@@ -69,8 +73,11 @@ class Surrogate:
     def predictions(self, slots: Floats) -> pd.DataFrame:
         if self._model:
             return model_predictions(self._model, as_table(self._space.columns, slots))
-        found = [one.interval(features(self._space, slots), LEVEL) for one in self._posteriors]
-        decoded = map(self.scale.decode, np.transpose(found, (1, 2, 0)))
+        intervals = [
+            posterior.interval(features(self._space, slots), LEVEL)
+            for posterior in self._posteriors
+        ]
+        decoded = map(self.scale.decode, np.transpose(intervals, (1, 2, 0)))
         return predictions_with_intervals([target.name for target in self._targets], *decoded)
 
 

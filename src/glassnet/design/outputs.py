@@ -1,18 +1,44 @@
-"""Put outputs on one scale, so that they can be weighed against each other."""
+"""The outputs that a goal speaks of: a regression's targets, or the classes' probabilities."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy.special import boxcox1p, inv_boxcox1p
 
 from glassnet.arrays import Flags, Floats
+from glassnet.encoding.schema import Column
+from glassnet.model.model import Model
 
 _POWERS = np.linspace(0, 2, 9)  # beyond these, the transform has no inverse on some values
 
 
+def output_names(targets: Sequence[Column]) -> list[str]:
+    """The targets' names, or those of the columns of probabilities."""
+    if targets[0].categories is None:
+        return [target.name for target in targets]
+    prefixes = ["probability" + f"_{target.name}" * (len(targets) > 1) for target in targets]
+    pairs = zip(prefixes, targets, strict=True)
+    return [f"{prefix}_{label}" for prefix, target in pairs for label in target.categories or ()]
+
+
+def model_outputs(model: Model, X: pd.DataFrame) -> Floats:
+    """Return (rows, outputs): a regression's targets, or every class's probability."""
+    if model.task == "regression":
+        return model.predict(X).reshape(len(X), -1)
+    probabilities = model.predict_proba(X)
+    return (
+        np.hstack(probabilities) if isinstance(probabilities, list) else np.asarray(probabilities)
+    )
+
+
 @dataclass(frozen=True)
 class OutputScale:
-    """A logarithm where `logs` says so, standardisation, and a Yeo-Johnson (2000) transform."""
+    """Puts outputs on one scale, so that they can be weighed against each other.
+
+    It is a logarithm where `logs` says so, standardisation, and a Yeo-Johnson (2000) transform.
+    """
 
     logs: Flags
     centers: Floats
@@ -43,5 +69,5 @@ class OutputScale:
 
 
 def _on_each_side(transform: np.ufunc, values: Floats, powers: Floats | float) -> Floats:
-    own = np.where(values >= 0, powers, 2 - powers)
-    return np.where(own == 1, values, np.sign(values) * transform(np.abs(values), own))
+    power = np.where(values >= 0, powers, 2 - powers)
+    return np.where(power == 1, values, np.sign(values) * transform(np.abs(values), power))

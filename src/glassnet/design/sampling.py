@@ -1,0 +1,109 @@
+"""Draw points from a space: evenly, or by a global search for the best."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import Bounds, LinearConstraint, milp
+from scipy.stats import qmc
+
+from glassnet.arrays import Floats, Ints
+from glassnet.design.space import Space
+from glassnet.errors import InputError
+
+_DIGITS = 3  # across an input's range: a finer setting is hard to make, and no better
+_PARENTS, _CHILDREN = 32, 192
+_STEP_DECADES = (-2.0, -0.5)  # of a mutation, as a share of each range
+
+Merit = Callable[[Floats, Floats], Floats]  # of slots and their results: more is better
+
+
+def feasible_sample(space: Space, count: int, random: np.random.Generator) -> Floats:
+    """At least one point, which integer programming finds if sampling does not."""
+    if len(slots := space.sample(count, random)):
+        return slots
+    sums = [LinearConstraint(*constraint[:3]) for constraint in space.constraints]
+    solution = milp(
+        np.zeros(len(space.columns)),
+        constraints=sums,
+        integrality=space.whole,
+        bounds=Bounds(space.low, space.high),
+        options={"time_limit": 10},
+    )
+    if solution.x is None or not len(slots := space.repaired(solution.x[None])):
+        texts = " and ".join(
+            dict.fromkeys(repr(constraint.text) for constraint in space.constraints)
+        )
+        raise InputError(f"no inputs within their bounds meet {texts}: loosen one or the other")
+    return slots
+
+
+def new_rows(space: Space, slots: Floats, runs: Floats) -> Ints:
+    """The positions of the rows that repeat no run, and no row before them."""
+    every = np.vstack([runs, slots])
+    coordinates = np.where(space.numeric, space.to_unit(every).round(7), every)
+    return np.flatnonzero(~pd.DataFrame(coordinates).duplicated().to_numpy()[len(runs) :])
+
+
+def settable(space: Space, slots: Floats) -> Floats:
+    """Rounded, unless hardly any would then meet the constraints."""
+    rounded = space.rounded(slots, _DIGITS)
+    allowed = space.contains(rounded)
+    return rounded[allowed] if allowed.mean() > 0.1 else slots
+
+
+def latin_hypercube(space: Space, count: int, random: np.random.Generator) -> Floats:
+    """With its discrepancy lowered, so that it fills the space as well as each input's range."""
+    free = space.low < space.high
+    unit = np.zeros((count, len(free)))
+    if free.any():
+        improvement = "random-cd" if min(count, free.sum()) > 1 else None
+        design = qmc.LatinHypercube(free.sum(), optimization=improvement, seed=random)
+        # Centred only afterwards, since ties would keep the improvement from ever settling.
+        unit[:, free] = (np.floor(count * design.random(count)) + 0.5) / count
+    return settable(space, space.spread(unit))
+
+
+class Population:
+    """A search by mutation and differential evolution, which keeps every point that it tries.
+
+    Each has the row of results that `evaluate` gives for it.
+    """
+
+    def __init__(
+        self,
+        space: Space,
+        evaluate: Callable[[Floats], Floats],
+        slots: Floats,
+        random: np.random.Generator,
+    ) -> None:
+        self.space, self.evaluate, self._random = space, evaluate, random
+        self.slots, self.results = slots, evaluate(slots)
+
+    def add(self, slots: Floats) -> None:
+        if len(slots):
+            self.slots = np.vstack([self.slots, slots])
+            self.results = np.vstack([self.results, self.evaluate(slots)])
+
+    def evolve(self, merit: Merit, generations: int) -> Floats:
+        """Return the merit of every point, old and new."""
+        merits = merit(self.slots, self.results)
+        for _ in range(generations):
+            levels, firsts = np.unique(-merits, return_index=True)  # copies are one parent
+            parents = firsts[:_PARENTS] if len(levels) > 1 else slice(_PARENTS)
+            self.add(self.space.repaired(self._children(self.slots[parents])))
+            new = slice(len(merits), None)
+            merits = np.append(merits, merit(self.slots[new], self.results[new]))
+        return merits
+
+    def _children(self, parents: Floats) -> Floats:
+        """Half move at random. Half move by the difference of two parents, so along any ridge."""
+        space, random = self.space, self._random
+        base, first, second = parents[random.integers(len(parents), size=(3, _CHILDREN))]
+        mutations = random.normal(size=base.shape) * (random.random(base.shape) < 0.6)
+        mutations *= 10 ** random.uniform(*_STEP_DECADES, (_CHILDREN, 1))
+        differences = (space.to_unit(first) - space.to_unit(second)) * random.random((_CHILDREN, 1))
+        steps = np.where(random.random((_CHILDREN, 1)) < 0.5, mutations, differences)
+        moved = np.where(space.numeric, space.from_unit(space.to_unit(base) + steps), base)
+        redrawn = random.random(base.shape) < 0.4 / base.shape[1]
+        return np.where(redrawn, space.spread(random.random(base.shape)), moved)
