@@ -41,6 +41,41 @@ def test_partial_fit_trains_the_blend_further_and_does_not_ruin_it(task_and_esti
     assert other.model_.describe()["held_out"] is None
 
 
+@pytest.mark.parametrize("batch", [100, 2700])
+def test_partial_fit_follows_a_shifted_target_and_drops_the_old_error_bars(batch, tmp_path):
+    random = np.random.default_rng(0)
+    x = random.uniform(-2, 2, (3500, 2))
+    y = np.sin(x[:, 0]) + x[:, 1] / 2 + random.normal(0, 0.05, len(x))
+    estimator = MLPRegressor(effort="low").fit(x[:100], y[:100])
+    y += 20 + x[:, 0]
+    for start in range(100, 2800, batch):
+        estimator.partial_fit(x[start : start + batch], y[start : start + batch])
+    assert estimator.score(x[2800:], y[2800:]) > 0.95
+    estimator.model_.save(tmp_path / "model.json")
+    model = glassnet.load(tmp_path / "model.json")
+    assert model.predict(x) == pytest.approx(estimator.predict(x))
+    with pytest.raises(InputError, match="no error bars"):
+        model.interval(x)
+
+
+def test_partial_fit_a_row_at_a_time_keeps_what_was_learnt():
+    y = TARGETS["number"]
+    estimator = MLPRegressor(effort="low").fit(X[:60], y[:60])
+    before = estimator.score(X[90:], y[90:])
+    for row in range(60, 90):
+        estimator.partial_fit(X[[row]], y[[row]])
+    assert estimator.score(X[90:], y[90:]) > before - 0.01
+
+
+def test_partial_fit_follows_a_boundary_that_moves():
+    x = np.random.default_rng(0).uniform(-2, 2, (1500, 2))
+    estimator = MLPClassifier(effort="low").fit(x[:100], x[:100, 0] > 0)
+    moved = x[:, 0] > 0.8
+    for rows in np.split(np.arange(100, 1100), 10):
+        estimator.partial_fit(x[rows], moved[rows])
+    assert estimator.score(x[1100:], moved[1100:]) > 0.93
+
+
 def test_the_regressor_is_fit():
     y = TARGETS["number"]
     model = glassnet.fit(X, y, sample_weight=WEIGHTS, effort="low")

@@ -17,6 +17,7 @@ from sklearn.preprocessing import StandardScaler
 
 import glassnet
 from glassnet import DivergedError, InputError, MLPClassifier, MLPRegressor
+from glassnet.estimators import one_network
 from glassnet.estimators.monitor import TrainingMonitor
 from glassnet.vocabulary import SOLVERS
 
@@ -72,6 +73,60 @@ def test_return_std_measures_the_noise_of_each_target(early_stopping):
     assert np.array_equal(predicted, estimator.predict(x))
     assert std == pytest.approx(np.tile([5, 0.1], (len(x), 1)), rel=0.15)
     assert estimator.fit(x, y[:, 0]).predict(x, return_std=True)[1].shape == (len(x),)
+
+
+def test_the_error_bars_of_a_network_that_overfits_cover_new_rows():
+    random = np.random.default_rng(0)
+    x = random.uniform(-2, 2, (2080, 3))
+    y = np.sin(x[:, 0]) + random.normal(0, 0.3, len(x))
+    estimator = MLPRegressor((50, 50), solver="lbfgs", random_state=0).fit(x[:80], y[:80])
+    assert estimator.score(x[:80], y[:80]) > 0.99
+    before = estimator.predict(x)
+    low, high = estimator.model_.interval(x[80:], 0.95)
+    assert 0.88 < np.mean((low < y[80:]) & (y[80:] < high)) < 0.995
+    assert np.array_equal(estimator.predict(x), before)
+
+
+def test_copies_of_a_row_do_not_vouch_for_each_other():
+    noise = np.random.default_rng(0).normal(size=30)
+    estimator = MLPRegressor((30,), solver="lbfgs", random_state=0)
+    estimator.fit(np.tile(X[:30], (4, 1)), np.tile(noise, 4))
+    assert estimator.predict(X[:1], return_std=True)[1] > 0.8
+
+
+def with_a_changed_weight(estimator):
+    estimator.coefs_[0][0, 0] += 1
+    return estimator
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda estimator: estimator.partial_fit(RAW, Y),
+        lambda estimator: estimator.set_params(warm_start=True).fit(RAW, Y),
+        lambda estimator: estimator.fit(RAW[:4], Y[:4]),
+        lambda estimator: pickle.loads(pickle.dumps(estimator.fit(RAW, Y))),
+        with_a_changed_weight,
+    ],
+    ids=["partial_fit", "warm start", "four rows", "pickled first", "by hand"],
+)
+def test_error_bars_that_no_held_out_rows_support_are_refused(change):
+    estimator = MLPRegressor((4,), max_iter=5, random_state=0).fit(RAW, Y)
+    deviations = estimator.predict(RAW, return_std=True)[1]
+    copy = pickle.loads(pickle.dumps(estimator))
+    assert np.array_equal(copy.predict(RAW, return_std=True)[1], deviations)
+    changed = change(estimator)
+    with pytest.raises(ValueError, match="measured on held-out rows"):
+        changed.predict(RAW, return_std=True)
+    with pytest.raises(ValueError, match="no error bars"):
+        changed.model_.interval(RAW)
+
+
+def test_fit_trains_one_network_and_a_pickle_holds_no_rows(monkeypatch):
+    monkeypatch.setattr(one_network, "_cross_validated_error", lambda *_: pytest.fail("it ran"))
+    estimator = MLPRegressor((4,), max_iter=5).fit(np.tile(RAW, (20, 1)), np.tile(Y, 20))
+    assert estimator.predict(RAW).shape == Y.shape
+    assert len(pickle.dumps(estimator)) < 20 * Y.nbytes
 
 
 @pytest.mark.parametrize("task", ["number", "classes"])

@@ -1,7 +1,6 @@
 """The estimators' automatic mode: adapt `glassnet.fit` to a matrix of targets."""
 
-from copy import deepcopy
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,15 +10,10 @@ from msgspec import structs
 from glassnet.arrays import Flags, Floats
 from glassnet.encoding.schema import Column
 from glassnet.errors import InputError
-from glassnet.estimators.hyperparameters import Hyperparameters, solver_settings
+from glassnet.estimators.updating import LastLayerUpdate
 from glassnet.fitting import fit
 from glassnet.model import Model
-from glassnet.model.blend import LOGISTIC_TAIL
 from glassnet.model.model import state_of, trace_of
-from glassnet.network import Network
-from glassnet.network.backprop import forward
-from glassnet.network.network import layers_of
-from glassnet.solvers.run import Checkpoint, Run
 
 
 @dataclass
@@ -34,60 +28,23 @@ class FittedEnsemble:
     learnt: Flags  # which columns the model gives
     constants: Floats  # what the others always were
     losses: list[float]  # by epoch, of the longest run in the blend
-    _checkpoints: dict[int, Checkpoint] = field(default_factory=dict)
+    _update: LastLayerUpdate
 
     def outputs(self, X: Any) -> Floats:
         """Return (rows, outputs), with the constant columns put back."""
         model = self.model
         if model.task == "regression":
             return model.predict(X).reshape(-1, len(self.learnt))
-        found = model.predict_proba(X)
-        if isinstance(found, list):
-            found = np.column_stack([label[:, 1] for label in found])
-        outputs = np.tile(self.constants, (len(found), 1))
-        outputs[:, self.learnt] = found[:, -np.count_nonzero(self.learnt) :]
+        shares = model.predict_proba(X)
+        if isinstance(shares, list):
+            shares = np.column_stack([label[:, 1] for label in shares])
+        outputs = np.tile(self.constants, (len(shares), 1))
+        outputs[:, self.learnt] = shares[:, -np.count_nonzero(self.learnt) :]
         return outputs
 
-    def fine_tune(
-        self, X: Any, y: Floats, weights: Floats | None, params: Hyperparameters
-    ) -> float:
-        """Give each network's last layer one epoch on these rows, and return their mean loss.
-
-        The layers before it may rest on large weights that cancel, which one step would ruin.
-        """
-        state = deepcopy(state_of(self.model))
-        blend, loss, checkpoints = state.blend, 0.0, {}
-        features = blend.features.values(state.schema.input_slots(X)[0])
-        targets = y[:, self.learnt][:, -blend.outputs :]
-        if blend.scales:
-            for transform, column in zip(blend.transforms, targets.T, strict=False):
-                if transform.log and column.min() <= 0:
-                    raise InputError(
-                        f"y goes down to {column.min():g}, but the model works with its logarithm: "
-                        "fit again with these rows, or with log=False"
-                    )
-            targets = blend.decoder.encode(targets)
-        total_weight = len(y) if weights is None else float(weights.sum())
-        one_epoch = replace(params, max_iter=1)
-        for index, member in enumerate(blend.members):
-            settings = solver_settings(one_epoch, len(y), total_weight, "float64", seed=index)
-            network, gain = member.network, 1.0
-            if member.is_radial_basis:  # its units' values are tiny, and its weights huge
-                settings, gain = replace(settings, alpha=0.0), np.exp(LOGISTIC_TAIL)
-            seen = gain * forward(layers_of(network), features[:, member.inputs])[-1].inputs
-            last = Network(network.sizes[-2:], output=network.output, init="zeros")
-            last.parameters = network.parameters[-last.parameters.size :]
-            last.weights[0][:] /= gain
-            run = Run(
-                last, (seen, targets, weights), settings, earlier=self._checkpoints.get(index)
-            )
-            checkpoints[index] = replace(run.complete(), log=np.empty((0, 2)))
-            last.weights[0][:] *= gain
-            network.parameters[-last.parameters.size :] = last.parameters
-            loss += member.share * run.loss
-        remark = "Trained further by partial_fit, so its error is no longer known."
-        summary = structs.replace(state.summary, held_out=None, remarks=(remark,))
-        self.model, self._checkpoints = Model(structs.replace(state, summary=summary)), checkpoints
+    def fine_tune(self, X: Any, y: Floats, weights: Floats | None) -> float:
+        """Learn from these rows too, and return the mean loss that they had before."""
+        self.model, loss = self._update.apply(self.model, X, y[:, self.learnt], weights)
         return loss
 
 
@@ -121,7 +78,8 @@ def fit_automatically(
     state, losses = state_of(model), _longest_curve(model, X, named)
     schema = replace(state.schema, targets=targets, flat_target=len(targets) == 1)
     model = Model(structs.replace(state, schema=schema), trace_of(model))
-    return FittedEnsemble(model, learnt, counted[0].astype(np.float64), losses)
+    update = LastLayerUpdate.for_rows(model, X)
+    return FittedEnsemble(model, learnt, counted[0].astype(np.float64), losses, update)
 
 
 def _longest_curve(model: Model, X: Any, y: pd.DataFrame) -> list[float]:
@@ -130,5 +88,5 @@ def _longest_curve(model: Model, X: Any, y: pd.DataFrame) -> list[float]:
     if len(curve := max(curves, key=len, default=np.empty(0))):
         return list(curve.tolist())
     # A constant and a Gaussian process have no epochs. On a scaled target the loss is 1 − R².
-    found = model.score(X, y)
-    return [found.get("log_loss", 0.0 if found.get("r2") is None else 1 - found["r2"])]
+    scores = model.score(X, y)
+    return [scores.get("log_loss", 0.0 if scores.get("r2") is None else 1 - scores["r2"])]

@@ -129,7 +129,10 @@ class BaseMLP(BaseEstimator, ABC):  # type: ignore[misc]
 
     @property
     def model_(self) -> Model:
-        """The result as a `Model`, to print, save or export."""
+        """The result as a `Model`, to print, save or export.
+
+        A one-network regressor measures its error bars now, by training up to five more networks.
+        """
         check_is_fitted(self)
         if isinstance(fitted := self._fitted, FittedEnsemble):
             return fitted.model
@@ -204,7 +207,7 @@ class BaseMLP(BaseEstimator, ABC):  # type: ignore[misc]
         weights = None if sample_weight is None else _weights(sample_weight, len(X))
         targets, weights = self._encode_targets(y, weights, len(X), first, classes)
         if isinstance(fitted, FittedEnsemble):
-            loss = fitted.fine_tune(X, targets, weights, params)
+            loss = fitted.fine_tune(X, targets, weights)
             self._extend_loss_curve([params.loss_factor * loss])
         elif automatic:
             losses = self._fit_automatically(X, targets, weights, settings).losses
@@ -270,9 +273,9 @@ class BaseMLP(BaseEstimator, ABC):  # type: ignore[misc]
             )
         else:
             scaled = ScaledNetwork(network, unscaled(sizes[0]), unscaled(sizes[-1]))
-        if "coefs_" in vars(self):
+        if set_by_hand := "coefs_" in vars(self):
             scaled = scaled.around(self._current_network().network)
-        return FittedNetwork(scaled, random, X.dtype.name)
+        return FittedNetwork(scaled, random, X.dtype.name, untrained=not set_by_hand)
 
     def _extend_loss_curve(self, losses: list[float]) -> None:
         attributes = self.__dict__

@@ -111,16 +111,16 @@ class MLPClassifier(ClassifierMixin, BaseMLP):  # type: ignore[misc]
         if multilabel and not is_multilabel(labels):
             raise InputError("a y with several columns must hold only 0 and 1: fit each by itself")
         listing = labels if classes is None else classes
-        found = np.arange(labels.shape[1]) if multilabel else np.unique(listing)
+        distinct = np.arange(labels.shape[1]) if multilabel else np.unique(listing)
         if first:
-            self.classes_ = found
-            self.n_outputs_ = len(found) if multilabel or len(found) > 2 else 1
-            self.out_activation_ = "logistic" if multilabel else _default_output(len(found))
-            self._target_names = target_names(y, len(found) if multilabel else 1)
-        elif multilabel != self._multilabel() or not np.array_equal(found, self.classes_):
+            self.classes_ = distinct
+            self.n_outputs_ = len(distinct) if multilabel or len(distinct) > 2 else 1
+            self.out_activation_ = "logistic" if multilabel else _default_output(len(distinct))
+            self._target_names = target_names(y, len(distinct) if multilabel else 1)
+        elif multilabel != self._multilabel() or not np.array_equal(distinct, self.classes_):
             raise InputError(
                 f"the classes were {listed(self.classes_.tolist(), 10)}, and are now "
-                f"{listed(found.tolist(), 10)}: training on needs the same classes"
+                f"{listed(distinct.tolist(), 10)}: training on needs the same classes"
             )
         matrix = labels > 0 if multilabel else labels[:, None] == self.classes_
         if not multilabel and (unknown := np.unique(labels[~matrix.any(axis=1)]).tolist()):

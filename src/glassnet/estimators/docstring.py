@@ -94,7 +94,8 @@ periods : dict, optional
 
 _ATTRIBUTES = """\
 model_ : Model
-    The result, to print, save or export. Its `notes` name any column that was left out.
+    The result, to print, save or export. Its `notes` name any column that was left out. When it
+    is first read, a one-network regressor trains up to five more networks, for its error bars.
 coefs_ : list of ndarray of shape (inputs, outputs)
     Each layer's weights, in the units of X and y. Predictions and further training use any change
     made by hand. Automatic mode has none: see `model_.networks`.
@@ -135,8 +136,9 @@ Sparse X is made dense. A loss that runs away raises a `DivergedError` that is a
 
 The first call of `partial_fit` fixes the scaling, so give it a typical batch or pass
 `scale=False`. When its data changes, "adaptive" returns to its first rate, and "invscaling"
-counts every earlier call as being of the present size. After an automatic `fit`, it trains only
-the last layer of each network in the blend."""
+counts every earlier call as being of the present size. After an automatic `fit`, it solves for
+the last layer of each network in the blend, and no training parameter applies. What was learnt
+before then counts as about 200 rows."""
 
 
 def with_shared_docstring(estimator: _Estimator) -> _Estimator:

@@ -9,7 +9,7 @@ from glassnet.estimators.hyperparameters import Hyperparameters
 from glassnet.network import Network
 from glassnet.network.network import penalties
 from glassnet.solvers.full_batch import Lbfgs
-from glassnet.solvers.run import Examples, Run
+from glassnet.solvers.run import Checkpoint, Examples, Run
 from glassnet.solvers.settings import DESCENT
 
 _LEAST_RATE = 1e-6
@@ -35,7 +35,7 @@ class TrainingMonitor:
         stopping: EarlyStoppingState,
         verbose: bool,
     ) -> None:
-        self._run, self._params = run, params
+        self.run, self.rows, self._params = run, rows, params
         self._validation, self._verbose = validation, verbose
         self.stopping = replace(stopping) if run.continues else EarlyStoppingState()
         self.losses: list[float] = []
@@ -52,13 +52,13 @@ class TrainingMonitor:
 
     def __call__(self, epoch: int, loss: float) -> bool:
         """Record an epoch, and return whether to stop."""
-        params, network = self._params, self._run.network
+        params, network = self._params, self.run.network
         before, self._cost = self._cost, self._l2_penalty()
         outputs = 1 if params.loss == "log_loss" else network.sizes[-1]
         cost = self._lag * before + (1 - self._lag) * self._cost
         self.losses.append(params.loss_factor * (loss / outputs + cost))
         self._log(f"Iteration {len(self.losses)}, loss = {self.losses[-1]:.8f}")
-        if isinstance(solver := self._run.solver, Lbfgs):
+        if isinstance(solver := self.run.solver, Lbfgs):
             return bool(params.loss_factor * np.abs(solver.gradient).max() <= params.tol)
         if self._validation is None:
             return params.solver in DESCENT and self._should_stop(-self.losses[-1], "Training loss")
@@ -68,8 +68,15 @@ class TrainingMonitor:
             self.best_parameters = network.parameters.copy()
         return self._should_stop(self.scores[-1], "Validation score")
 
+    def finish(self) -> Checkpoint:
+        """Leave the network with its last weights or, under early stopping, its best."""
+        checkpoint, network = self.run.finish(), self.run.network
+        if self._validation:
+            network.parameters = self.best_parameters
+        return replace(checkpoint, handed=network.parameters.copy(), log=np.empty((0, 2)))
+
     def _l2_penalty(self) -> float:
-        parameters = self._run.parameters
+        parameters = self.run.parameters
         with np.errstate(over="ignore"):  # the next epoch will report the divergence
             return float((self._penalty * parameters) @ parameters)
 
@@ -84,9 +91,9 @@ class TrainingMonitor:
         epochs = stopping.epochs_without_gain
         why = f"{name} has gained less than tol={params.tol:g} for {epochs} epochs."
         stopping.epochs_without_gain = 0
-        rate = self._run.learning_rate / params.loss_factor
+        rate = self.run.learning_rate / params.loss_factor
         if params.schedule == "adaptive" and rate > _LEAST_RATE:
-            self._run.slow_down(5)
+            self.run.slow_down(5)
             self._log(f"{why} The learning rate is now {rate / 5:g}.")
             return False
         self._log(f"{why} Stopping.")

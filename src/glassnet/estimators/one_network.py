@@ -1,9 +1,11 @@
 """The estimators' one-network mode: train as scikit-learn would, over any number of calls."""
 
 import warnings
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from math import ceil
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -26,8 +28,8 @@ from glassnet.solvers.run import Checkpoint, Examples, Run
 from glassnet.solvers.settings import DESCENT
 from glassnet.solvers.training import run_with_callback
 
-_NOISE_ROWS = 2_000  # enough to measure the residuals' size
-_NOISE_MEMORY = 100  # under partial_fit, earlier residuals count as this many rows
+_FOLDS = 5
+_ENOUGH_HELD_OUT = 500  # rows, after which the other folds would add little
 
 
 class DivergedValueError(DivergedError, ValueError):
@@ -42,16 +44,34 @@ def initialize_like_sklearn(network: Network, random: np.random.RandomState) -> 
         layer.biases[:] = random.uniform(-bound, bound, layer.biases.shape)
 
 
-class FittedNetwork:
-    """A scaled network, with the solver's state that a warm start needs. It holds no data."""
+class _Training(NamedTuple):
+    """All that is needed to train a network again."""
 
-    def __init__(self, scaled: ScaledNetwork, random: np.random.RandomState, dtype: str) -> None:
-        self.scaled, self._dtype = scaled, dtype
+    start: Network
+    examples: Examples
+    params: Hyperparameters
+
+
+class FittedNetwork:
+    """A scaled network, with the solver's state that a warm start needs.
+
+    A regressor also keeps its rows, until its error bars have been measured.
+    """
+
+    def __init__(
+        self,
+        scaled: ScaledNetwork,
+        random: np.random.RandomState,
+        dtype: str,
+        untrained: bool = True,
+    ) -> None:
+        self.scaled, self._dtype, self._untrained = scaled, dtype, untrained
         self._split_state = random.get_state()  # so that every warm start holds out the same rows
         self._seed = int(random.randint(2**31 - 1))
         self._checkpoint: Checkpoint | None = None
         self._stopping = EarlyStoppingState()
-        self._noise: Floats | None = None  # the scaled residuals' mean square
+        self._repeatable: _Training | None = None
+        self._deviations: Floats | None = None
         self._ranges = np.tile([np.inf, -np.inf], (scaled.network.sizes[0], 1))
         self._rows = 0
 
@@ -61,31 +81,36 @@ class FittedNetwork:
         """Train further. Return the records of this call, and how many rows it trained on."""
         X, y, weights = examples
         scaled = (self.scaled.inputs.apply(X), self.scaled.targets.apply(y), weights)
-        training, validation = (
-            self._split(scaled, params) if params.uses_validation else (scaled, None)
+        start = self.scaled.network.copy()
+        monitor = self._new_monitor(
+            scaled, replace(params, max_iter=1) if incremental else params, verbose
         )
-        run = self._new_run(training, replace(params, max_iter=1) if incremental else params)
-        monitor = TrainingMonitor(
-            run, params, len(training[0]), validation, self._stopping, verbose
-        )
-        if not _run_until_stopped(run, monitor, params) and not incremental:
+        ending = _run_until_stopped(monitor, params)
+        if ending == "max_iter" and not incremental:
             warnings.warn(
-                f"Maximum iterations ({run.settings.epochs:,}) reached before {params.solver} "
-                "converged: raise max_iter to train for longer.",
+                f"Maximum iterations ({monitor.run.settings.epochs:,}) reached before "
+                f"{params.solver} converged: raise max_iter to train for longer.",
                 ConvergenceWarning,
                 stacklevel=5,
             )
-        checkpoint = run.finish()
-        if validation:
-            run.network.parameters = monitor.best_parameters
-        self._checkpoint = replace(
-            checkpoint, handed=run.network.parameters.copy(), log=np.empty((0, 2))
-        )
-        self._stopping = monitor.stopping
+        self._checkpoint, self._stopping = monitor.finish(), monitor.stopping
         self._update_ranges(X, incremental)
-        if run.network.output == "identity":
-            self._update_noise(validation or training, incremental)
-        return monitor, len(training[0])
+        # Only a whole run from random weights can be repeated with some rows left unseen.
+        repeatable = self._untrained and not incremental and ending != "interrupted"
+        self._untrained, self._repeatable, self._deviations = False, None, None
+        if repeatable and start.output == "identity":
+            kept_weights = None if weights is None else weights.copy()
+            self._repeatable = _Training(start, (*scaled[:2], kept_weights), params)
+        return monitor, monitor.rows
+
+    def _new_monitor(
+        self, examples: Examples, params: Hyperparameters, verbose: bool
+    ) -> TrainingMonitor:
+        training, validation = (
+            self._split(examples, params) if params.uses_validation else (examples, None)
+        )
+        run = self._new_run(training, params)
+        return TrainingMonitor(run, params, len(training[0]), validation, self._stopping, verbose)
 
     def _new_run(self, examples: Examples, params: Hyperparameters) -> Run:
         inputs, _, weights = examples
@@ -114,7 +139,7 @@ class FittedNetwork:
                     usable, test_size=count, random_state=random, stratify=targets[usable]
                 )
         kept, validation = (
-            (inputs[rows], targets[rows], None if weights is None else weights[rows])
+            _rows_of(examples, rows)
             for rows in state or train_test_split(usable, test_size=count, random_state=random)
         )
         return kept, validation
@@ -124,22 +149,62 @@ class FittedNetwork:
         self._ranges[:, 0] = np.minimum(self._ranges[:, 0], X.min(axis=0))
         self._ranges[:, 1] = np.maximum(self._ranges[:, 1], X.max(axis=0))
 
-    def _update_noise(self, examples: Examples, incremental: bool) -> None:
-        """Estimate the residual variance: under `partial_fit`, as a moving average."""
-        inputs, targets, weights = examples
-        usable = np.arange(len(inputs)) if weights is None else np.flatnonzero(weights)
-        rows = usable[:: 1 + len(usable) // _NOISE_ROWS]
-        squares = (self.scaled.network.predict(inputs[rows]) - targets[rows]) ** 2
-        noise = np.average(squares, axis=0, weights=None if weights is None else weights[rows])
-        if incremental and self._noise is not None:
-            noise += (self._noise - noise) * _NOISE_MEMORY / (_NOISE_MEMORY + len(inputs))
-        self._noise = noise
-
     def as_model(self, scaled: ScaledNetwork, schema: Schema) -> Model:
         """`scaled` is the network that was trained, or what has been put in its place by hand."""
         ranges = tuple(map(tuple, self._ranges.tolist()))
-        noise = None if self._noise is None else constant_uncertainty(np.sqrt(self._noise).tolist())
+        deviations = self._held_out_deviations() if scaled is self.scaled else None
+        noise = None if deviations is None else constant_uncertainty(deviations.tolist())
         return Model(ModelState(schema, blend_of(scaled), ranges, noise, Summary(self._rows)))
+
+    def _held_out_deviations(self) -> Floats | None:
+        """Each scaled target's RMS error under cross-validation, which runs on the first call."""
+        if training := self._repeatable:
+
+            def trained_on(examples: Examples) -> Network:
+                network = training.start.copy()
+                scaled = replace(self.scaled, network=network)
+                fold = FittedNetwork(scaled, np.random.RandomState(self._seed), self._dtype)
+                monitor = fold._new_monitor(examples, training.params, verbose=False)
+                run_with_callback(monitor.run, monitor, every=1)
+                monitor.finish()
+                return network
+
+            with suppress(DivergedError):
+                self._deviations = _cross_validated_error(training.examples, trained_on, self._seed)
+            self._repeatable = None
+        return self._deviations
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_repeatable": None}  # a pickle holds no rows
+
+
+def _cross_validated_error(
+    examples: Examples, trained_on: Callable[[Examples], Network], seed: int
+) -> Floats | None:
+    """Each target's RMS error on rows that were held out, or None if there are too few rows."""
+    inputs, targets, weights = examples
+    counted = np.arange(len(inputs)) if weights is None else np.flatnonzero(weights)
+    # Copies of a row are held out together.
+    distinct, copy_of = np.unique(
+        np.hstack([inputs, targets])[counted], axis=0, return_inverse=True
+    )
+    if len(distinct) < _FOLDS:
+        return None
+    folds = np.random.default_rng(seed).permutation(len(distinct))[copy_of.ravel()] % _FOLDS
+    held, residuals = np.empty(0, int), []
+    for fold in range(_FOLDS):
+        kept, unseen = counted[folds != fold], counted[folds == fold]
+        network = trained_on(_rows_of(examples, kept))
+        residuals.append(network.predict(inputs[unseen]) - targets[unseen])
+        if len(held := np.append(held, unseen)) >= _ENOUGH_HELD_OUT:
+            break
+    shares = None if weights is None else weights[held]
+    return np.asarray(np.sqrt(np.average(np.vstack(residuals) ** 2, axis=0, weights=shares)))
+
+
+def _rows_of(examples: Examples, rows: Ints) -> Examples:
+    inputs, targets, weights = examples
+    return inputs[rows], targets[rows], None if weights is None else weights[rows]
 
 
 def blend_of(scaled: ScaledNetwork) -> Blend:
@@ -155,15 +220,19 @@ def blend_of(scaled: ScaledNetwork) -> Blend:
     return Blend(Features(numbers).lower(), members, centers, scales)
 
 
-def _run_until_stopped(run: Run, monitor: TrainingMonitor, params: Hyperparameters) -> bool:
-    """Train, and return whether something other than `max_iter` ended the run."""
+def _run_until_stopped(
+    monitor: TrainingMonitor, params: Hyperparameters
+) -> Literal["converged", "max_iter", "interrupted"]:
+    """Train, and return what ended the run."""
+    run = monitor.run
     try:
-        return run_with_callback(run, monitor, every=1) or run.epoch < run.horizon
+        stopped = run_with_callback(run, monitor, every=1) or run.epoch < run.horizon
+        return "converged" if stopped else "max_iter"
     except KeyboardInterrupt:
         if not monitor.losses:
             raise
         warnings.warn("Training interrupted by user.", stacklevel=6)
-        return True
+        return "interrupted"
     except DivergedError as error:
         message = str(error)
         if params.solver in DESCENT:

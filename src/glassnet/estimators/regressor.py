@@ -15,6 +15,13 @@ from glassnet.errors import InputError
 from glassnet.estimators.base import BaseMLP, supports_partial_fit
 from glassnet.estimators.docstring import with_shared_docstring
 from glassnet.estimators.validation import checked_targets, target_names
+from glassnet.model.model import state_of
+
+_NO_ERROR_BARS = (
+    "this estimator has no error bars. They are measured on held-out rows, so they need one whole "
+    "call of fit on at least five rows, with no partial_fit, warm start or change of coefs_ after "
+    "it. To keep one network's error bars in a pickle, read its model_ first"
+)
 
 
 @with_shared_docstring
@@ -69,14 +76,15 @@ class MLPRegressor(RegressorMixin, BaseMLP):  # type: ignore[misc]
         """Return the predictions and, if asked, the deviation of a new observation about each.
 
         In automatic mode the deviation is calibrated on held-out rows, and varies by row. For one
-        network it is one figure a target: the RMS error on the training rows or, under
-        `early_stopping`, on the held-out ones.
+        network it is one figure a target: the RMS error under cross-validation, for which the
+        first such call trains up to five more networks. It is refused after further training.
         """
         outputs = self._outputs(X)
         predicted = outputs[:, 0] if outputs.shape[1] == 1 else outputs
         if not return_std:
             return predicted
-        model = self.model_
+        if state_of(model := self.model_).uncertainty is None:
+            raise InputError(_NO_ERROR_BARS)
         return predicted, np.concatenate([model.std(block) for block in self._blocks(X)])
 
     def __sklearn_tags__(self) -> Any:

@@ -102,9 +102,9 @@ class ScaledNetwork:
 
     def has_layers(self, weights: Sequence[ArrayLike], biases: Sequence[ArrayLike]) -> bool:
         """Whether these are exactly the layers that `in_user_units` gives."""
-        own_weights, own_biases = self.in_user_units()
-        own, given = [*own_weights, *own_biases], [*weights, *biases]
-        return len(own) == len(given) and all(map(np.array_equal, own, given))
+        trained_weights, trained_biases = self.in_user_units()
+        trained, given = [*trained_weights, *trained_biases], [*weights, *biases]
+        return len(trained) == len(given) and all(map(np.array_equal, trained, given))
 
     def around(self, plain: Network) -> "ScaledNetwork":
         """The inverse of `in_user_units`: this scaling, and the same answers as `plain`."""
