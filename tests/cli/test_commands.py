@@ -72,6 +72,7 @@ def test_predict_keeps_the_users_cells_and_order(cli, monkeypatch):
     rows = ["007,NA,1.50,=1+1", "12345678901234567890123,NA,,a b", '008,ZZ,8e0,"x,y"']
     result = cli("predict y.json -", stdin="\n".join(["id,SITE,Load,remark", *rows]))
     lines = result.out.splitlines()
+    rows[0] = "007,NA,1.50,'=1+1"
     assert [line.rpartition(",")[0] for line in lines] == ["id,SITE,Load,remark", *rows]
     assert table(result.out)["predicted_y"][0] == pytest.approx(8, abs=0.5)
     assert result.err.count("'ZZ'") == 1
@@ -102,6 +103,58 @@ def test_predict_counts_rows_outside_the_range_once(cli, monkeypatch):
 def test_predict_says_when_its_rows_no_longer_line_up(cli):
     assert "1 empty or comment row" in cli("predict y.json -", "load,site\n5,DE\n,\n6,FR\n").err
     assert cli("predict y.json -", "load,site\n5,DE\n6,FR\n,\n\n").err == ""
+
+
+@pytest.mark.parametrize(
+    ("target", "flags"), [("y", ""), ("y", "--interval 0.9 --flag-unfamiliar"), ("grade", "")]
+)
+def test_predictions_are_no_inputs_when_the_table_is_fitted_again(cli, target, flags):
+    cli(f"predict {target}.json data.csv {flags} --out once.csv")
+    cli(f"predict {target}.json once.csv {flags} --out twice.csv")
+    other = "grade" if target == "y" else "y"
+    for name in ("once.csv", "twice.csv"):
+        notes = cli(f"fit {name} --target {target} --drop {other} {QUICK}").err
+        assert f"left out 'predicted_{target}'" in notes
+        assert glassnet.load("model.json").inputs == ["load", "site"]
+
+
+def test_labels_like_formulas_stay_text_and_are_read_back(cli):
+    labels = {"high": "=1+1", "low": "@SUM(A1)"}
+    data = trials().assign(grade=trials()["grade"].map(labels)).rename(columns={"load": "-load"})
+    data.to_csv("data.csv", index=False)
+    cli(f"fit data.csv --target grade --drop y {QUICK}")
+    cli("predict model.json data.csv --out out.csv")
+    written = pd.read_csv("out.csv")
+    assert written.columns[0] == "'-load"
+    assert {*written["grade"], *written["predicted_grade"]} == {"'=1+1", "'@SUM(A1)"}
+    assert json.loads(cli("score model.json out.csv --json").out)["accuracy"] > 0.9
+    assert "''" not in cli("predict model.json out.csv").out
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "predict y.json data.csv --out x.parquet",
+        "predict y.json data.csv --out x.csv.gz",
+        "predict y.json data.csv --out x.JSON",
+        "optimize y.json --goal y=10 --out x.mat",
+        "sweep data.csv --target y --out x.parquet",
+        "fit data.csv --target y --out x.pkl",
+        "demo sine --save x.onnx",
+    ],
+)
+def test_an_ending_that_promises_another_format_is_refused(cli, line):
+    assert f"cannot write a {Path(line).suffix} file" in cli(line, status=2).err
+    assert not list(Path().glob("x.*"))
+
+
+def test_fit_replaces_a_strangers_model_json_only_if_it_is_named(cli):
+    Path("model.json").write_text('{"format": "layers-model"}')
+    assert "did not write it" in cli(f"fit data.csv --target y {QUICK}", status=2).err
+    assert Path("model.json").read_text() == '{"format": "layers-model"}'
+    cli(f"fit data.csv --target y {QUICK} --out model.json")
+    cli(f"fit data.csv --target grade {QUICK}")
+    assert glassnet.load("model.json").targets == ["grade"]
 
 
 def test_an_earlier_prediction_is_kept(cli):

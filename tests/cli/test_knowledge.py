@@ -60,12 +60,15 @@ def test_a_period_joins_the_ends_of_an_input_and_of_a_target(fit):
     assert model.predict([0, 24, 17.9, 18.1]) == pytest.approx([90, 90, 358.5, 1.5], abs=0.1)
 
 
-def test_max_error_gives_a_small_model_or_says_that_there_is_none(fit):
+def test_max_error_gives_a_small_model_or_fails_and_saves_the_nearest(fit):
     model, printed = fit("--max-error 0.01", x=X, y=np.exp(X))
     assert "smallest model" in printed.out
     assert model.describe()["weights"] <= 25
     assert np.abs(model.predict(X) - np.exp(X)).max() <= 0.01
-    assert "No model is within" in fit("--max-error 0.01", x=X, y=X + NOISE)[1].out
+    _, printed = fit("--max-error 0.01 --out near.json", status=1, x=X, y=X + NOISE)
+    assert "No model is within" in printed.out
+    assert "near.json holds the nearest model" in printed.err
+    assert glassnet.load("near.json").inputs == ["x"]
 
 
 def test_the_poisson_loss_takes_zeros_and_ones_as_counts(fit):

@@ -2,8 +2,10 @@
 
 import locale
 import re
+import runpy
 import sys
 import zipfile
+from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
@@ -107,6 +109,38 @@ def test_the_source_is_kept_if_its_header_cannot_be_written(tmp_path):
     with pytest.raises(glassnet.InputError, match=r"model\.h"):
         glassnet.export(curve(), tmp_path / "model.c")
     assert (tmp_path / "model.c").read_text() == "old"
+
+
+@pytest.mark.parametrize("suffix", [".c", ".py", ".js", ".m", ".onnx"])
+def test_only_glassnets_own_files_are_replaced_beside_an_export(tmp_path, suffix):
+    path = tmp_path / f"pump{suffix}"
+    for _ in range(2):
+        glassnet.export(curve(), path, test_vectors=True)
+    written = {file: file.read_bytes() for file in tmp_path.iterdir()}
+    assert len(written) == (4 if suffix == ".c" else 3)
+    for beside in written.keys() - {path}:
+        by_hand = b"/* A self-test of the pump, which uses a model exported by glassnet 0.1. */\n"
+        beside.write_bytes(by_hand)
+        with pytest.raises(glassnet.InputError, match=f"{beside.name} would be overwritten"):
+            glassnet.export(curve(center=5), path, test_vectors=True)
+        assert {file: file.read_bytes() for file in written} == written | {beside: by_hand}
+        beside.write_bytes(written[beside])
+
+
+class Symbol:
+    """Like CasADi's SX, which turns into NaN and yet is equal to itself."""
+
+    def __float__(self):
+        return float("nan")
+
+
+def test_the_python_export_refuses_a_symbol_and_takes_any_number(tmp_path):
+    glassnet.export(curve(), tmp_path / "model.py")
+    predict = runpy.run_path(tmp_path / "model.py")["predict"]
+    with pytest.raises(TypeError, match="'x' must be a number, not Symbol"):
+        predict([Symbol()])
+    assert predict([Decimal("0.5")]) == predict([np.array(0.5)]) == predict([0.5])
+    np.testing.assert_array_equal(predict([np.float32("nan")]), predict([None]))
 
 
 def test_a_bare_network_and_a_missing_extra_are_explained(export, monkeypatch):

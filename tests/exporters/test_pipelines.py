@@ -1,10 +1,12 @@
 """Estimators and scikit-learn's Pipelines export as they predict."""
 
+import json
 import runpy
 
 import numpy as np
 import pandas as pd
 import pytest
+from bs4 import BeautifulSoup
 from sklearn import preprocessing as scalers
 from sklearn.decomposition import PCA
 from sklearn.linear_model import Ridge
@@ -63,6 +65,19 @@ def test_a_blend_behind_a_scaler_keeps_its_blanks_bounds_and_flag(tmp_path):
     found = np.array(list(map(module["interval"], given)))[:, :, 0].T
     np.testing.assert_allclose(found, model.interval(scaled, 0.9), atol=1e-8)
     assert list(map(module["unfamiliar"], given)) == model.unfamiliar(scaled).tolist()
+
+
+def test_the_what_if_page_of_a_pipeline_is_in_the_users_units(tmp_path):
+    rows = X[["load", "gap"]].assign(valve=np.tile([0.25, 0.75], 30))
+    pipeline = make_pipeline(scalers.MinMaxScaler(), MLPRegressor(effort="low"))
+    glassnet.export(pipeline.fit(rows, Y + rows["valve"]), tmp_path / "page.html")
+    page = BeautifulSoup((tmp_path / "page.html").read_text("utf-8"), "html.parser")
+    description = json.loads(page.find("script", type="application/json").string)
+    for control, start, name in zip(description["inputs"], description["start"], rows, strict=True):
+        low, high = rows[name].min(), rows[name].max()
+        assert (control["low"], control["high"]) == pytest.approx((low, high))
+        assert not control["whole"]
+        assert name == "valve" or 0.1 < (start - low) / (high - low) < 0.9
 
 
 @pytest.mark.parametrize(

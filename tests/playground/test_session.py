@@ -55,7 +55,7 @@ def test_the_python_repeats_the_run(client, solver, data):
 
 
 def test_the_python_repeats_a_run_during_which_points_were_drawn():
-    client = Client("data=drawn_curve&hidden=3&points=0*1*0_1*2*0_2*0*0_-1*0*0")
+    client = Client("data=drawn_curve&hidden=3&points=0*1*0*0_1*2*0*1_2*0*0*0_-1*0*0*0")
     for epochs, x in [(5, -2), (12, 3)]:
         client.train(epochs)
         client.do("point", x=x, y=1, label=1)
@@ -111,7 +111,7 @@ CHANGES = [
 
 @pytest.mark.parametrize(("kind", "fields"), CHANGES, ids=lambda part: str(part)[:40])
 def test_every_change_can_be_undone_and_redone(kind, fields):
-    client = Client("data=drawn_classes&hidden=3&points=0*1*0_1*2*1_2*0*0")
+    client = Client("data=drawn_classes&hidden=3&points=0*1*0*0_1*2*1*0_2*0*0*1")
     client.train(5)
     before = client.everything()
     client.do(kind, **fields)
@@ -193,7 +193,7 @@ def test_requests_that_name_nothing(client):
 
 
 def test_a_full_drawing_refuses_another_point_and_loses_none():
-    client = Client("data=drawn_curve&points=" + "0*0*0_" * limits.PLAYGROUND_POINTS)
+    client = Client("data=drawn_curve&points=" + "0*0*0*0_" * limits.PLAYGROUND_POINTS)
     assert "500 points at most" in client.ask("point", x=1, y=1, label=0)["error"]
 
 

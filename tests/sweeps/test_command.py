@@ -70,7 +70,7 @@ def test_the_picture(cli, axes):
     ("flags", "message"),
     [
         ("--out data.csv", "is an input"),
-        ("--out results.xlsx", "CSV"),
+        ("--out results.xlsx", "end --out in .csv"),
         ("--plot sweep.doc", ".png"),
         ("--hidden 3,x", "--hidden"),
         ("--seeds 99999999999", "at most"),

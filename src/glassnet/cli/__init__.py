@@ -54,7 +54,11 @@ def run(arguments: Sequence[str]) -> int:
     """Run one command, and return its exit status."""
     try:
         with terminal.log_as_notes():
-            _build_app()(list(arguments))
+            try:
+                _build_app()(list(arguments))
+            except GlassnetError:
+                sys.stdout.flush()  # a command that fails may have printed a result first
+                raise
         sys.stdout.flush()
     except UnusedCliTokensError as error:
         advice = (

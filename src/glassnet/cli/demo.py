@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from glassnet import vocabulary
 from glassnet.cli.flags import NO_SETTINGS, Json, TrainingFlags, choice
-from glassnet.cli.outputs import STILLS, check_output, check_picture, writing
+from glassnet.cli.outputs import STILLS, check_model, check_picture, writing
 from glassnet.cli.terminal import aligned, note, progress_bar, show, show_json
 from glassnet.errors import InputError
 
@@ -69,7 +69,7 @@ def _check_outputs(out: str | None, save: str | None) -> None:
     if out is not None and save is not None and Path(out).resolve() == Path(save).resolve():
         raise InputError("--out and --save are the same file: choose another for one of them")
     if save is not None:
-        check_output(save)
+        check_model("--save", save)
 
 
 def _sine_result(outcome: "DemoResult") -> tuple[dict[str, Any], str]:

@@ -1,6 +1,8 @@
 """The `fit` command: read a table, fit a model, save it and print its summary."""
 
+import re
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Any
 
 from cyclopts import Group, Parameter
@@ -20,12 +22,13 @@ from glassnet.cli.flags import (
     named_number,
     named_range,
 )
-from glassnet.cli.outputs import check_output, writing
+from glassnet.cli.outputs import check_model, writing
 from glassnet.cli.score import score_text
 from glassnet.cli.terminal import note, show, show_json
-from glassnet.errors import InputError
+from glassnet.errors import GlassnetError, InputError
+from glassnet.files import check_replaceable
 
-_NOT_MODELS = (".c", ".h", ".py", ".js", ".onnx", ".txt", ".csv", ".tsv", ".xlsx", ".xls", ".ods")
+_MODEL_SIGNATURE = re.compile(rb'(?s).*"format":\s*"glassnet model"')
 
 
 @Parameter(
@@ -51,7 +54,7 @@ class ModelFlags:
     max_weights: int | None = None
     """The most weights that the whole model may have."""
     max_error: float | None = None
-    """Find the smallest model whose worst held-out error is within this."""
+    """Find the smallest model whose worst held-out error is within this, or exit with 1."""
     class_weight: str | None = None
     """balanced makes every class count the same."""
     scale: bool | None = None
@@ -93,7 +96,7 @@ def fit(
     data: File,
     /,
     *,
-    out: str = "model.json",
+    out: str | None = None,
     test: File | None = None,
     report: str | None = None,
     json: Json = False,
@@ -114,11 +117,10 @@ def fit(
     """
     arguments = settings.given() | {k: v for k, v in vars(model_flags).items() if v is not None}
     arguments |= knowledge.given()
-    if out == "-":
-        raise InputError("--out must be a file: standard output carries the summary")
-    check_output(out, data, test, settings.validation)
-    if out.lower().endswith(_NOT_MODELS):
-        raise InputError("end --out in .json: glassnet export then writes the other formats")
+    if out is None:
+        out = "model.json"
+        check_replaceable(Path(out), _MODEL_SIGNATURE, "name a file with --out")
+    check_model("--out", out, data, test, settings.validation)
     if report is not None:
         check_report(report, out, data, test, settings.validation)
 
@@ -157,3 +159,12 @@ def fit(
         flags = vars(columns) | vars(model_flags) | vars(knowledge) | vars(settings)
         flags |= vars(reading) | {"test": test, "out": out, "report": report}
         save_report(model, table, (X, y), data, flags, scores, test_data)
+    if model_flags.max_error is not None and not _is_within_max_error(model.describe()):
+        raise GlassnetError(
+            f"--max-error {model_flags.max_error:g} was not met: {out} holds the nearest model"
+        )
+
+
+def _is_within_max_error(description: dict[str, Any]) -> bool:
+    """A tolerance that could not be checked, for want of held-out rows, is not met either."""
+    return any("that is within max_error" in remark for remark in description["remarks"])

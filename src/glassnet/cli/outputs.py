@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from glassnet.cli.terminal import aligned, escape_controls, note, show
 from glassnet.errors import GlassnetError, InputError
-from glassnet.files import replacing
+from glassnet.files import check_suffix, replacing
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -43,10 +43,20 @@ def check_picture(flag: str, path: str, suffixes: tuple[str, ...], *inputs: str 
 
 def check_table(out: str, *inputs: str | None) -> None:
     """As `check_output`, for a table, which goes to standard output if `out` is -."""
-    if (suffix := Path(out).suffix.lower()) in (".xls", ".xlsm", ".xlsb", ".ods"):
-        raise InputError(f"cannot write {suffix} workbooks: end --out in .xlsx or .csv")
     if out != "-":
         check_output(out, *inputs)
+        check_suffix("--out", out, (".csv", ".tsv", ".txt", ".xlsx"))
+
+
+def check_model(flag: str, path: str, *inputs: str | None) -> None:
+    """As `check_output`, for a model file."""
+    if path == "-":
+        raise InputError(f"{flag} must be a file: standard output carries the summary")
+    check_output(path, *inputs)
+    try:
+        check_suffix(flag, path, (".json", ".model"))
+    except InputError as error:
+        raise InputError(f"{error}; glassnet export then writes the other formats") from None
 
 
 def _is_same_file(path: str, source: str) -> bool:

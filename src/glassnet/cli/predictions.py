@@ -80,8 +80,10 @@ def _predicted_columns(model: Model, X: pd.DataFrame, level: float | None) -> li
         for k, target in enumerate(targets):
             columns += [(f"{target.name}_low", low[k]), (f"{target.name}_high", high[k])]
     if model.task == "classification":
-        found: Any = model.predict_proba(X)
-        for target, shares in zip(targets, found if len(targets) > 1 else [found], strict=True):
+        probabilities: Any = model.predict_proba(X)
+        for target, shares in zip(
+            targets, probabilities if len(targets) > 1 else [probabilities], strict=True
+        ):
             prefix = f"probability_{target.name}" if len(targets) > 1 else "probability"
             columns += [
                 (f"{prefix}_{c}", shares[:, k]) for k, c in enumerate(target.categories or ())

@@ -31,7 +31,7 @@ def training_data(
     weights = [] if weight is None else named(frame, [weight])
     expected = [] if columns.use else prediction_columns(targets, list(frame.columns))
     if expected:
-        note(f"left out {listed(expected, 3)}, which hold earlier predictions")
+        note(f"left out {listed(expected, 3)} as earlier predictions; --use can name any input")
     inputs = _input_names(frame, targets + weights + expected, columns.use, columns.drop, groups)
     by_row: dict[str, Any] = {}
     if groups:

@@ -2,7 +2,6 @@
 
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Group, Parameter
@@ -21,6 +20,7 @@ from glassnet.cli.flags import (
 from glassnet.cli.outputs import STILLS, check_output, check_picture, save_figure, writing
 from glassnet.cli.terminal import aligned, note, show
 from glassnet.errors import InputError
+from glassnet.files import check_suffix
 
 if TYPE_CHECKING:
     from glassnet.sweeps.data import SweepData
@@ -120,10 +120,11 @@ def sweep(
 
 
 def _check_outputs(out: str | None, plot: str | None, *inputs: str | None) -> None:
-    if out == "-" or Path(out or "").suffix.lower() in (".xlsx", ".xls", ".ods", ".tsv", *STILLS):
+    if out == "-":
         raise InputError(f"--out cannot be {out!r}: name a CSV file, which can grow row by row")
     if out is not None:
         check_output(out, *inputs)
+        check_suffix("--out", out, (".csv", ".txt"))
     if plot is not None:
         check_picture("--plot", plot, STILLS, *inputs)
 

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
@@ -20,7 +21,7 @@ from glassnet.exporters.sampling import calibration_rows
 from glassnet.exporters.schedule import Schedule
 from glassnet.exporters.source_code import CodePrinter
 from glassnet.exporters.specification import ExportSpec, export_spec
-from glassnet.files import replacing
+from glassnet.files import check_replaceable, replacing
 from glassnet.model import Model
 from glassnet.model.model import state_of
 from glassnet.model.summary import weight_count
@@ -68,6 +69,12 @@ FORMATS = {
     ".html": ExportFormat("a what-if page", what_if.render, _CODE),
 }
 _READABLE_WEIGHTS = 1_000
+# How the files that go beside an export begin: a C header, the test vectors and a self-test.
+_SIGNATURE = re.compile(
+    rb"/\*\s+\* A model exported by glassnet \d"
+    rb"|[^\n]*_tolerance\"?\r?\n"
+    rb"|(?s:.{0,400}?)A self-test of (the exported model\. Run|.*\. (Build the two|It raises))"
+)
 
 
 @dataclass(frozen=True)
@@ -122,7 +129,8 @@ def export(
     InputError
         If the ending is unknown, the format has no such precision, the model is too large for
         the format or loses too much in fixed point, a step of a Pipeline is not an affine scaler,
-        or the file cannot have that name or be written.
+        the file cannot have that name or be written, or a file that goes beside it, such as the
+        header, is already there and is not glassnet's.
 
     Examples
     --------
@@ -165,6 +173,8 @@ def write_export(
     files = chosen.render(spec, path)
     if test_vectors:
         files |= evidence.render(spec, path, chosen.printer(spec) if chosen.printer else None)
+    for beside in (target for target in files if target != path):
+        check_replaceable(beside, _SIGNATURE, "move it, or export under another name")
     with ExitStack() as drafts:  # no file is replaced until all are written
         for target, content in files.items():
             drafts.enter_context(replacing(target)).write_bytes(content)
@@ -197,7 +207,7 @@ def _format(path: Path, precision: str) -> ExportFormat:
         raise InputError(f"cannot export to {path}: end its name in one of {' '.join(FORMATS)}")
     if precision not in chosen.precisions:
         able = " and ".join(
-            suffix for suffix, one in FORMATS.items() if precision in one.precisions
+            suffix for suffix, other in FORMATS.items() if precision in other.precisions
         )
         raise InputError(f"{precision} is for {able}: leave out --precision for {chosen.name}")
     chosen.check_name(path)
@@ -211,7 +221,7 @@ def _level(model: Model, interval: float | None) -> float | None:
     if model.task == "classification":
         return None
     if state_of(model).uncertainty is None:
-        raise InputError("this model wraps a bare network, so has no error bars: use fit")
+        raise InputError("this model has no error bars, since no rows were held out of it: use fit")
     return level
 
 

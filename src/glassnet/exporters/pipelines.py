@@ -14,6 +14,7 @@ from glassnet.encoding.operations import Elementwise, Expression, Parameter, Rea
 from glassnet.encoding.program import FeatureProgram, Stage
 from glassnet.errors import InputError
 from glassnet.model import Model
+from glassnet.model.domain import Domain
 from glassnet.model.model import state_of
 from glassnet.model.state import ModelState
 from glassnet.model.uncertainty import Uncertainty
@@ -88,7 +89,9 @@ def _with_scaling(
     centers, scales = centers[used], scales[used]
 
     def scaled(program: FeatureProgram) -> FeatureProgram:
-        return FeatureProgram(tuple(_scaled_stage(one, centers, scales) for one in program.stages))
+        return FeatureProgram(
+            tuple(_scaled_stage(stage, centers, scales) for stage in program.stages)
+        )
 
     def unscaled(known: tuple[float, float], center: float, scale: float) -> tuple[float, float]:
         # The least and greatest training values must stay inside, whatever the rounding.
@@ -97,7 +100,9 @@ def _with_scaling(
         return low - slack, high + slack
 
     ranges = zip(state.ranges, centers.tolist(), scales.tolist(), strict=True)
-    inputs = (replace_field(one, name=names[k]) for one, k in zip(schema.inputs, used, strict=True))
+    inputs = (
+        replace_field(column, name=names[k]) for column, k in zip(schema.inputs, used, strict=True)
+    )
     if isinstance(uncertainty, Uncertainty):
         uncertainty = replace(uncertainty, features=scaled(uncertainty.features))
     return replace(
@@ -107,6 +112,10 @@ def _with_scaling(
         ranges=tuple(known and unscaled(known, center, scale) for known, center, scale in ranges),
         uncertainty=uncertainty,
         support=support and replace(support, features=scaled(support.features)),
+        # Whole numbers, decades and mixtures were sought in the scaled values, so say nothing here.
+        domain=Domain(
+            centers=tuple(tuple((centers + scales * row).tolist()) for row in state.domain.centers)
+        ),
     )
 
 

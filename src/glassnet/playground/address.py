@@ -1,4 +1,4 @@
-"""A configuration as the part of the page's address after the #. Released addresses must open."""
+"""A configuration as the part of the page's address after the #."""
 
 from contextlib import suppress
 from typing import Any
@@ -8,7 +8,6 @@ from msgspec.structs import asdict, replace
 
 from glassnet.errors import InputError
 from glassnet.playground.configuration import DRAWINGS, Configuration, DrawnPoint, checked, preset
-from glassnet.playground.data import split_drawing
 from glassnet.playground.lessons import LESSONS
 from glassnet.vocabulary import one_of
 
@@ -79,21 +78,23 @@ def _number(text: str) -> Any:
 
 
 def _with_drawing(config: Configuration, text: str, complaints: list[str]) -> Configuration:
-    """A point is x*y*class*held out. Where the last is left off, the test points are drawn anew."""
-    points, unmarked, bad = [], False, []
+    """A point is x*y*class*held out."""
+    points, bad = [], []
     for item in filter(None, text.split("_")):
         match [_number(part) for part in item.split("*")]:
-            case [int() | float() as x, int() | float() as y, 0 | 1 as label, *mark] if (
-                abs(x) <= _FURTHEST_POINT and abs(y) <= _FURTHEST_POINT and mark in ([], [0], [1])
-            ):
-                points.append(DrawnPoint(float(x), float(y), label, mark == [1]))
-                unmarked |= not mark
+            case [
+                int() | float() as x,
+                int() | float() as y,
+                0 | 1 as label,
+                0 | 1 as held_out,
+            ] if abs(x) <= _FURTHEST_POINT and abs(y) <= _FURTHEST_POINT:
+                points.append(DrawnPoint(float(x), float(y), label, held_out == 1))
             case _:
                 bad.append(item)
     if bad:
-        complaints.append(f"points cannot hold {bad[0][:40]!r}: a point is x*y*class")
+        complaints.append(f"points cannot hold {bad[0][:40]!r}: a point is x*y*class*held_out")
     try:
         config = config.with_points(points)
     except InputError as error:
         complaints.append(f"points: {error}")
-    return split_drawing(config) if unmarked else config
+    return config

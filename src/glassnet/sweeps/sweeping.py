@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from glassnet.files import check_suffix
 from glassnet.parallel import ClusterError, Signals, as_completed, checked_jobs
 from glassnet.progress import Progress, ProgressCallback, reporting
 from glassnet.solvers.settings import TRAINING
@@ -148,6 +149,8 @@ def run_grid(
     progress: ProgressCallback | None,
 ) -> pd.DataFrame:
     results = SweepResults(grid, data)
+    if out is not None:
+        check_suffix("out", out, (".csv", ".txt"))
     file = None if out is None else ResultsFile(out, grid, results)
     if count := int(results.done.sum()):
         logging.getLogger("glassnet").warning(

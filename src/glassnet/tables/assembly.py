@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from glassnet.errors import InputError
-from glassnet.tables.cells import folded, is_date
+from glassnet.tables.cells import folded, is_date, unescaped
 from glassnet.tables.columns import column_votes, find_decimal, pair_columns, parse_column
 from glassnet.tables.footer import footer_rows
 from glassnet.tables.layout import Layout
@@ -85,7 +85,7 @@ def _written_names(layout: Layout) -> list[str]:
     """The name over each of the source's columns, or "" where there is none."""
     if layout.header is None:
         return [""] * min(layout.pattern.used, default=0) + numbered("x", layout.pattern.width)
-    return [" ".join(str(cell).split()) for cell in layout.header.cells]
+    return [" ".join(unescaped(str(cell)).split()) for cell in layout.header.cells]
 
 
 def _fields(cells: pd.DataFrame, layout: Layout) -> list[int]:
@@ -150,8 +150,8 @@ def _format_records(
 ) -> Iterator[tuple[str, FormatRecord]]:
     """The record of each column whose numbers are not plain, or could be read in two ways."""
     for name, (_, values, number_format, field) in columns.items():
-        own = None if field is None else votes.get(field)
-        ambiguous = own.ambiguous if own and own.decimal is None else ""
+        vote = None if field is None else votes.get(field)
+        ambiguous = vote.ambiguous if vote and vote.decimal is None else ""
         if number_format and (ambiguous or number_format != NumberFormat()):
             numbers = pd.to_numeric(values, errors="coerce")
             low, high = float(numbers.min()), float(numbers.max())

@@ -48,6 +48,14 @@ _DAY = (
 )
 _TIME = r"\d\d?:\d\d(?::\d\d(?:[.,:]\d+)?)? ?(?:[ap]m)? ?(?:z|utc|[-+]\d\d:?\d\d)?"
 _DATE = re.compile(rf"(?:[a-z]{{3,9}}, )?(?:{_DAY})(?:,?[ t]{_TIME})?|{_TIME}", re.IGNORECASE)
+# A spreadsheet runs a cell that starts with one of these marks. An apostrophe before it stops that.
+FORMULA_START = r"\s*[-+=@]"
+_ESCAPED = re.compile(rf"\s*'(?={FORMULA_START})")
+
+
+def unescaped(text: str) -> str:
+    """The text without the apostrophe that kept a spreadsheet from running it."""
+    return text[mark.end() :] if "'" in text and (mark := _ESCAPED.match(text)) else text
 
 
 def normalized(text: str) -> str:

@@ -8,7 +8,13 @@ import numpy as np
 import pandas as pd
 
 from glassnet.errors import InputError
-from glassnet.tables.cells import is_missing_number, missing_spellings, mostly_numbers, number
+from glassnet.tables.cells import (
+    is_missing_number,
+    missing_spellings,
+    mostly_numbers,
+    number,
+    unescaped,
+)
 from glassnet.tables.number_format import (
     OTHER_MARK,
     DecimalVotes,
@@ -75,8 +81,8 @@ def parse_column(
     """Numbers and their format, or trimmed text. Stray words stay among the numbers, as text."""
     if column.dtype.kind in "if":
         return column, NumberFormat(decimal)
-    codes, found = pd.factorize(column)
-    distinct = found.tolist()
+    codes, cells = pd.factorize(column)
+    distinct = [unescaped(cell) if isinstance(cell, str) else cell for cell in cells.tolist()]
     counts = np.bincount(codes + 1, minlength=len(distinct) + 1)[1:]
     values, written = ([], None) if as_labels else _numbers(distinct, counts.tolist(), decimal)
     if written is None:
@@ -120,10 +126,10 @@ def pair_columns(name: str, column: "pd.Series[Any]") -> dict[str, "pd.Series[An
     A stray cell stays as it is in both, so that `fit` can name it.
     """
     head = column.iloc[:_VOTING_ROWS].dropna().tolist() if column.dtype.kind == "O" else []
-    found = Counter(pair[1::2] for cell in head if (pair := split_pair(cell)))
-    if 2 * found.total() <= len(head):
+    unit_counts = Counter(pair[1::2] for cell in head if (pair := split_pair(cell)))
+    if 2 * unit_counts.total() <= len(head):
         return {}
-    units = found.most_common(1)[0][0]
+    units = unit_counts.most_common(1)[0][0]
 
     def parts(cell: object) -> tuple[object, object]:
         if (pair := split_pair(cell)) and pair[1::2] == units:

@@ -1,5 +1,6 @@
 """Name columns, find one by the name that a user gives, and list names and rows in messages."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
@@ -43,17 +44,26 @@ def distinct_names(names: Sequence[str]) -> list[str]:
 
 def interval_names(targets: Iterable[str]) -> list[str]:
     """The columns of each target's prediction and its bounds."""
-    return [one for name in targets for one in (f"predicted_{name}", f"{name}_low", f"{name}_high")]
+    return [form.format(name) for name in targets for form in ("predicted_{}", "{}_low", "{}_high")]
 
 
 def prediction_columns(targets: Sequence[str], names: Sequence[str]) -> list[str]:
-    """The columns in which `suggest` wrote what it expected of these targets."""
-    found = [
-        one for own in (interval_names([t]) for t in targets) if {*own} <= {*names} for one in own
-    ]
-    shares = [name for name in names if name.startswith("probability_")]
-    labels = [name for name in interval_names(targets)[::3] if name in names]
-    return list(dict.fromkeys(found + (labels + shares if labels and shares else [])))
+    """The columns in which `predict` or `suggest` wrote what it expected of these targets.
+
+    They start with a prediction, so a `y_low` with no `predicted_y` before it is the user's own.
+    """
+    target = f"(?:{'|'.join(re.escape(folded(name)) for name in targets)})"
+    again = r"(_\d+)?"  # a table that was predicted twice
+    prediction = re.compile(f"predicted_{target}{again}")
+    companion = re.compile(f"({target}_(low|high)|probability_.+|unfamiliar|chance){again}")
+    columns: list[str] = []
+    for name in names:
+        key = folded(name)
+        if name not in targets and (
+            prediction.fullmatch(key) or (columns and companion.fullmatch(key))
+        ):
+            columns.append(name)
+    return columns
 
 
 def chosen_name(names: Sequence[str], wanted: str | int, what: str) -> str:
@@ -76,20 +86,15 @@ def refuse_duplicates(names: Iterable[str]) -> None:
             raise InputError(f"{count} columns are named {name!r}: give each its own name")
 
 
-def _unmarked(name: str) -> str:
-    """An older model's first input may have kept the comment mark that its header starts with."""
-    return folded(name).lstrip("%!/;* ")
-
-
 def positions(wanted: Sequence[str], names: Sequence[str]) -> list[int]:
     """Where each wanted column is. An exact name wins, so `t` and `T` can be two columns."""
     alike = defaultdict(list)
     for position, name in enumerate(names):
         alike[folded(name)].append(position)
     taken = set(wanted)
-    found: list[int] = []
+    places: list[int] = []
     for name in wanted:
-        near = alike[folded(name)] or (alike[_unmarked(name)] if not found else [])
+        near = alike[folded(name)]
         matches = [position for position in near if names[position] == name] or [
             position for position in near if names[position] not in taken
         ]
@@ -99,5 +104,5 @@ def positions(wanted: Sequence[str], names: Sequence[str]) -> list[int]:
         if not matches:
             hint = suggestion(name, (other for other in names if other not in taken))
             raise InputError(f"there is no column {name!r}{hint}: the columns are {listed(names)}")
-        found.append(matches[0])
-    return found
+        places.append(matches[0])
+    return places

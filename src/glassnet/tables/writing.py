@@ -9,16 +9,21 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from glassnet.errors import InputError
-from glassnet.tables.cells import number
+from glassnet.tables.cells import FORMULA_START, is_missing_number, is_number, number, unescaped
 from glassnet.tables.number_format import FormatRecord
+from glassnet.tables.units import split_pair, split_unit
 
 _SHEET_ROWS, SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_576, 16_384, 32_767
 _SHEET_DIGITS = 15
 _THOUSANDS_POINT = re.compile(r"(?<=\d)\.(?=\d{3})")
 _DECIMAL_COMMA = re.compile(r",(?=\d)|(?<=\d),$")  # a remark among the numbers keeps its commas
+_MAYBE_FORMULA = re.compile(rf"(?![-+][\d.]+(?:[eE][-+]?\d+)?\Z){FORMULA_START}")
+_SIGNS = re.compile(r"[-+]+")
+_PLAIN_UNIT = re.compile(r"[\w°‰℃℉/·]*")
 _DATE_FORMATS = {
     datetime.datetime: "yyyy-mm-dd hh:mm:ss",
     pd.Timestamp: "yyyy-mm-dd hh:mm:ss",
@@ -31,7 +36,24 @@ _DATE_FORMATS = {
 
 def as_text(block: pd.DataFrame, header: bool, separator: str = ",") -> str:
     """A block of rows as CSV, with or without the names above it."""
-    return block.to_csv(sep=separator, header=header, index=False, lineterminator="\n")
+    cells = block.copy(deep=False)
+    for place, dtype in enumerate(block.dtypes):
+        if dtype.kind == "O":
+            texts = list(map(_escaped, block.iloc[:, place].tolist()))
+            cells.isetitem(place, np.array(texts, dtype=object))
+    names = [str(_escaped(name)) for name in block.columns] if header else False
+    return cells.to_csv(sep=separator, header=names, index=False, lineterminator="\n")
+
+
+def _escaped(cell: object) -> object:
+    """With an apostrophe before any text that a spreadsheet would run. The reader removes it."""
+    if not isinstance(cell, str) or not _MAYBE_FORMULA.match(cell):
+        return cell
+    text = cell.strip()
+    if _SIGNS.fullmatch(text) or is_number(text) or is_missing_number(text):
+        return cell
+    units = pair[1::2] if (pair := split_pair(text)) else split_unit(text)[1].split()
+    return cell if units and all(map(_PLAIN_UNIT.fullmatch, units)) else f"'{cell}"
 
 
 def write_text(blocks: Iterable[pd.DataFrame], path: Path, separator: str) -> None:
@@ -65,7 +87,9 @@ def with_numbers(written: pd.DataFrame, understood: pd.DataFrame) -> pd.DataFram
         digits = str(text).strip().lstrip("+-")
         is_code = digits.isdigit() and (len(digits) > _SHEET_DIGITS or digits[0] == "0" != digits)
         as_number = None if isinstance(value, str) else number(value)
-        return text if is_code or as_number is None or not isfinite(as_number) else as_number
+        if is_code or as_number is None or not isfinite(as_number):
+            return unescaped(text) if isinstance(text, str) else text
+        return as_number
 
     columns = {name: list(map(cell, written[name], understood[name])) for name in written}
     return pd.DataFrame(columns, index=written.index, dtype=object)
