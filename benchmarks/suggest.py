@@ -1,15 +1,17 @@
 """Replay campaigns with `suggest`, beside a Gaussian process with expected improvement.
 
-    python -m benchmarks.suggest DATA_FOLDER [goal peer learning] [--seeds 20]
+    python -m benchmarks.suggest DATA_FOLDER [goal peer learning limits] [--seeds 20]
 
 The protocol is that of Liang et al. (2021): every candidate's result is known, and is revealed
-when it is chosen. docs/optimizing.md has the figures.
+when it is chosen. The part `limits` needs no data: it measures simulated processes again at the
+answer of `optimize`. docs/optimizing.md has the figures.
 """
 
 import argparse
 import logging
 import warnings
 from functools import partial
+from itertools import product
 from pathlib import Path
 from statistics import geometric_mean
 from time import process_time
@@ -27,6 +29,7 @@ import glassnet
 FIRST_RUNS, ROUNDS, BATCH = 10, 6, 4
 LEARNING_ROUNDS, LEARNING_BATCH = 3, 10
 TOP = 0.05
+SIZES, NOISES, REPEATS = (25, 60, 150), ("even", "growing", "skewed"), 4_000
 
 
 def measured(folder, name):
@@ -131,10 +134,55 @@ def with_no_goal(folder, seeds):
     print(f"  geometric mean of the ratios {geometric_mean(ratios):.2f}")
 
 
+def limited_process(seed, rows):
+    """Runs of a process whose gain rises with its load, a goal, and the way to measure more."""
+    random = np.random.default_rng([seed, rows])
+    width, noise = random.integers(2, 6), random.uniform(0.1, 0.4)
+    slopes, waves = random.normal(size=(2, width)), random.normal(0, 2, (2, width, 3))
+    phases, kind = random.uniform(0, 2 * np.pi, (2, 3)), NOISES[seed % len(NOISES)]
+
+    def shape(X, which):
+        return X @ slopes[which] + 0.5 * np.sin(X @ waves[which] + phases[which]).sum(axis=1)
+
+    X = random.random((rows, width))
+    center, spread = shape(X, 0).mean(), shape(X, 0).std()
+
+    def measure(X):
+        level, errors = (shape(X, 0) - center) / spread, noise * random.normal(size=(2, len(X)))
+        load = level + errors[0] * (0.5 + X[:, 0] if kind == "growing" else 1)
+        gain = level + 0.5 * shape(X, 1) + errors[1]
+        return pd.DataFrame({"gain": gain, "load": np.exp(load) if kind == "skewed" else load})
+
+    y = measure(X)
+    limit = y["load"].quantile(random.uniform(0.4, 0.8))
+    return X, y, {"gain": "maximize", "load": (None, limit)}, measure
+
+
+def within_limits(_, seeds):
+    """How many new runs at the best answer keep the limit, beside the chance that was stated."""
+    results = []
+    for rows, seed in product(SIZES, range(seeds)):
+        X, y, goal, measure = limited_process(seed, rows)
+        model = glassnet.fit(X, y, n_jobs=1)
+        for confidence in (0.9, 0.5):
+            try:
+                best = glassnet.optimize(model, goal, confidence=confidence, count=1)
+            except glassnet.InputError as error:
+                print(f"  {rows} rows, seed {seed}: {error}")
+                break
+            runs = measure(best[model.inputs].to_numpy().repeat(REPEATS, axis=0))
+            kept = (runs["load"] <= goal["load"][1]).mean()
+            results.append((confidence, rows, best["chance"][0], kept))
+    table = pd.DataFrame(results, columns=["confidence", "rows", "stated", "kept"])
+    print(table.groupby(["confidence", "rows"]).mean().round(3))
+    print(table.groupby("confidence")["kept"].agg(["size", "mean", "sem", "min"]).round(3))
+
+
 PARTS = {
     "goal": ("Share of the best 5% found by suggest", partial(with_a_goal, peer=False)),
     "peer": ("The same, by expected improvement", partial(with_a_goal, peer=True)),
     "learning": ("With no goal, the test RMSE after 40 runs", with_no_goal),
+    "limits": ("Share of new runs at optimize's answer that keep its limit", within_limits),
 }
 
 if __name__ == "__main__":

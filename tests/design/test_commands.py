@@ -17,9 +17,9 @@ def cli(tmp_path, monkeypatch, capsys):
 
     def command(line, status=0):
         capsys.readouterr()
-        found = run(shlex.split(line))
+        returned = run(shlex.split(line))
         printed = capsys.readouterr()
-        assert found == status, printed.err
+        assert returned == status, printed.err
         return printed
 
     return command
@@ -36,6 +36,69 @@ def test_optimize_obeys_each_flag(cli, saved):
     answers = pd.read_csv(io.StringIO(printed.out))
     assert answers[["layers", "kind"]].to_numpy().tolist() == [[3, "r"]] * 2
     assert answers.loc[0, ["a", "b"]].tolist() == pytest.approx([0.42, 0.42], abs=0.01)
+
+
+def test_optimize_takes_a_confidence_and_its_notes_name_flags(cli, saved):
+    line = "optimize model.json --maximize y --goal cost=0.45:0.55 --bound layers=2:8 --count 1"
+    notes = cli(line).err
+    assert "--confidence 0.5" in notes
+    assert "--no-integer" in notes
+    best = pd.read_csv(io.StringIO(cli(f"{line} --confidence 0.5").out)).iloc[0]
+    assert (best["predicted_cost"], best["chance"]) == pytest.approx((0.55, 0.477), abs=0.003)
+
+
+@pytest.fixture
+def percentages(cli):
+    rows = [f"{10 + 4 * k}%,{k * 7 % 11 + 20}%,{k * 5 % 13}.5,{20 + 3 * k}%" for k in range(16)]
+    Path("runs.csv").write_text("\n".join(["a,b,size,y", *rows]))
+
+
+@pytest.mark.parametrize(
+    ("flags", "low", "high"),
+    [
+        ("--goal y=41%", 0.37, 0.39),
+        ("--goal y=0.41", 0.37, 0.39),
+        ("--goal y=38%:44%", 0.33, 0.43),
+        ("--maximize y --bound a=20%:30%", 0.2, 0.3),
+        ("--maximize y --fix a=25%", 0.25, 0.25),
+        ("--maximize y --constraint 'a + b <= 50%'", 0.2, 0.3),
+    ],
+)
+def test_a_percentage_is_read_as_its_column_is(cli, percentages, flags, low, high):
+    cli(f"suggest runs.csv --target y {flags} --count 1 --out next.csv")
+    assert low <= read_table("next.csv")["a"].iloc[0] <= high
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--goal y=40", "write 40%"),
+        ("--goal y=:40", "write 40%"),
+        ("--bound a=20:30", "write 20%"),
+        ("--fix a=25", "write 25%"),
+        ("--constraint 'a < 30'", "write 30%"),
+        ("--constraint 'a + b <= 50'", "write 50%"),
+        ("--fix size=5%", "not written in percent"),
+        ("--constraint 'size < 5%'", "not written in percent"),
+    ],
+)
+def test_a_number_is_never_taken_a_hundred_times_off(cli, percentages, flags, message):
+    assert message in cli(f"suggest runs.csv --target y {flags}", status=2).err
+
+
+def test_a_model_remembers_that_its_target_is_in_percent(cli, percentages):
+    cli("fit runs.csv --target y --effort low --hidden none --out model.json")
+    answers = pd.read_csv(io.StringIO(cli("optimize model.json --goal y=41%").out))
+    assert answers["a"][0] == pytest.approx(0.38, abs=0.005)
+    assert "write 41%" in cli("optimize model.json --goal y=41", status=2).err
+
+
+def test_names_that_differ_in_case_go_round_as_two_columns(cli):
+    bounds = "--bound T=300:400 --bound t=1:10"
+    cli(f"suggest --target y {bounds} --out 0.csv")
+    cli(f"suggest 0.csv --target y {bounds} --with-data --out 1.csv")
+    table = read_table("1.csv")
+    assert table["T"].between(300, 400).tolist() == table["t"].between(1, 10).tolist() == [True] * 8
 
 
 def test_optimize_saves_a_front_and_its_picture(cli, saved):

@@ -6,6 +6,7 @@ from glassnet.design.constraints import parse_constraints
 from glassnet.encoding.schema import Column
 
 COLUMNS = [*map(Column, ["a", "a-b", "flow (l/s)", "2theta"]), Column("kind", ("p", "q"))]
+UNSEEN = [None] * len(COLUMNS)
 
 
 @pytest.mark.parametrize(
@@ -17,12 +18,16 @@ COLUMNS = [*map(Column, ["a", "a-b", "flow (l/s)", "2theta"]), Column("kind", ("
     ],
 )
 def test_names_may_hold_signs_spaces_and_digits(text, coefficients, low, high):
-    (found,) = parse_constraints(text, COLUMNS)
-    assert (found.coefficients[:4].tolist(), found.low, found.high) == (coefficients, low, high)
+    (constraint,) = parse_constraints(text, COLUMNS, UNSEEN)
+    assert (constraint.coefficients[:4].tolist(), constraint.low, constraint.high) == (
+        coefficients,
+        low,
+        high,
+    )
 
 
 def test_a_chain_is_two_constraints():
-    first, second = parse_constraints("1 <= a <= 2", COLUMNS)
+    first, second = parse_constraints("1 <= a <= 2", COLUMNS, UNSEEN)
     assert (first.coefficients[0], first.high, second.coefficients[0], second.high) == (
         -1,
         -1,
@@ -47,4 +52,4 @@ def test_a_chain_is_two_constraints():
 )
 def test_what_is_not_linear_is_refused(text, message):
     with pytest.raises(InputError, match=message):
-        list(parse_constraints(text, COLUMNS))
+        list(parse_constraints(text, COLUMNS, UNSEEN))

@@ -7,6 +7,7 @@ from design.known import cost, hill, quadratic_model, trials
 from matplotlib.figure import Figure
 from model.handmade import transformed_model
 from scipy.spatial.distance import pdist
+from scipy.stats import norm
 
 import glassnet
 from glassnet import InputError, Model, Network, optimize, plot
@@ -40,12 +41,73 @@ def test_every_answer_hits_a_value_with_what_is_fixed_and_bounded(model):
 
 
 @pytest.mark.parametrize(
-    "limit", [{"goal": {"y": "maximize", "cost": (None, 0.5)}}, {"constraints": "a + b <= 0.5"}]
+    "limit",
+    [
+        {"goal": {"y": "maximize", "cost": (None, 0.5)}, "confidence": 0.5},
+        {"constraints": "a + b <= 0.5"},
+    ],
 )
 def test_a_limit_or_a_constraint_is_met_at_the_least_loss(model, limit):
     answers = optimize(model, **{"goal": {"y": "maximize"}} | limit)
     assert cost(answers).max() <= 0.5 + 1e-9
     np.testing.assert_allclose(answers.loc[0, ["a", "b"]].tolist(), [0.14, 0.36], atol=0.01)
+
+
+@pytest.mark.parametrize(
+    ("limits", "confidence"),
+    [
+        ({"cost": (None, 0.5)}, None),
+        ({"cost": (None, 0.5)}, 0.99),
+        ({"cost": (0.32, 0.5)}, None),
+        ({"cost": (1.2, None)}, 0.8),
+    ],
+)
+def test_new_measurements_keep_a_limit_as_often_as_asked(model, limits, confidence):
+    asked = {"confidence": confidence} if confidence else {}
+    answers = optimize(model, {"y": "maximize"} | limits, count=2, **asked)
+    low, high = limits["cost"]
+    noise = norm(cost(answers), 0.05)
+    kept = noise.cdf(high or np.inf) - noise.cdf(low or -np.inf)
+    assert kept[0] == pytest.approx(confidence or 0.9, abs=0.005)
+    assert kept.min() >= (confidence or 0.9)
+    np.testing.assert_allclose(answers["chance"], kept, atol=1e-6)
+
+
+def test_several_limits_are_kept_together():
+    model = quadratic_model(trials(), y=cost, p=lambda X: X["a"], q=lambda X: X["b"])
+    best = optimize(model, {"y": "maximize", "p": (None, 0.5), "q": (None, 0.5)}, count=1).iloc[0]
+    assert norm.cdf((0.5 - best[["a", "b"]].astype(float)) / 0.05).prod() == pytest.approx(
+        0.9, abs=0.005
+    )
+
+
+def test_limits_too_narrow_for_the_noise_are_said_to_be(model, caplog):
+    best = optimize(model, {"y": "maximize", "cost": (0.45, 0.55)}, count=1).iloc[0]
+    assert best["predicted_cost"] == pytest.approx(0.5, abs=0.005)
+    assert "with a chance of 0.9" in caplog.text
+    assert "it is 0.68" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("constraint", "layers"),
+    [
+        ("layers < 6", 5),
+        ("layers > 9", 10),
+        ("layers / 3 < 2", 5),
+        ("9 < 2 * layers - 7", 9),
+        ("layers <= 6", 6),
+    ],
+)
+def test_a_strict_inequality_excludes_its_whole_number(model, constraint, layers):
+    assert (
+        optimize(model, {"y": "maximize"}, constraints=constraint, count=1)["layers"][0] == layers
+    )
+
+
+def test_a_strict_inequality_excludes_its_limit(model):
+    assert 0.199 < optimize(model, {"y": "maximize"}, constraints="a < 0.2", count=1)["a"][0] < 0.2
+    with pytest.raises(InputError, match="no inputs"):
+        optimize(model, {"y": "maximize"}, fixed={"layers": 6}, constraints="layers < 6")
 
 
 def test_a_goal_out_of_reach_is_approached_and_said_to_be(model, caplog):
@@ -118,8 +180,8 @@ def test_targets_that_agree_give_distinct_answers_and_no_front():
 @pytest.mark.parametrize("goal", [{"heading": 360}, {"life": 300}, {"yield": 99}])
 def test_a_value_is_hit_through_a_period_a_logarithm_or_limits(goal):
     ((name, value),) = goal.items()
-    found = optimize(transformed_model(), goal, count=1)[f"predicted_{name}"][0]
-    assert abs((found - value + 180) % 360 - 180) < 0.002 * value
+    predicted = optimize(transformed_model(), goal, count=1)[f"predicted_{name}"][0]
+    assert abs((predicted - value + 180) % 360 - 180) < 0.002 * value
 
 
 @pytest.mark.parametrize(
@@ -133,6 +195,8 @@ def test_a_classifier_is_given_a_class(goal):
     assert (best["x1"], best["predicted_y"]) == (1, "high")
     even = optimize(model, {"high": 0.5}, bounds={0: (-1, 1)})
     assert even["probability_high"][0] == pytest.approx(0.5, abs=1e-3)
+    with pytest.raises(InputError, match="runs from 0 to 1"):
+        optimize(model, {"high": (None, 5)}, bounds={0: (-1, 1)})
 
 
 def test_a_version_1_model_is_searched_within_its_ranges():
@@ -161,6 +225,9 @@ def test_a_version_1_model_is_searched_within_its_ranges():
         ({"bounds": {"y": (0, 1)}}, "a target"),
         ({"bounds": {"a": (0.2, 0.8)}, "integers": "a"}, "no whole number"),
         ({"constraints": "a + b >= 3"}, "no inputs within their bounds meet 'a \\+ b >= 3'"),
+        ({"confidence": 90}, "confidence must be"),
+        ({"confidence": 0.1}, "confidence must be"),
+        ({"fixed": {"a": 0.1, "A": 0.2}}, "twice"),
         ({"count": 0}, "count"),
     ],
 )

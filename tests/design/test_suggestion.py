@@ -60,12 +60,12 @@ def test_candidates_keep_their_index_and_no_run_is_repeated(measured, under_way,
     X = options[: measured + under_way]
     y = hill(X).where(np.arange(len(X)) < measured).rename("y")
     twice = pd.concat([options, options.rename(index=str.upper)])
-    found = suggest(X, y, goal, count=5, candidates=twice)
-    assert list(found) == [*INPUTS, "predicted_y", "y_low", "y_high"]
-    pd.testing.assert_frame_equal(found[INPUTS], twice.loc[found.index])
-    assert len(found) == 5
-    assert not pd.concat([X, found[INPUTS]]).duplicated().any()
-    assert (found["y_low"] < found["y_high"]).all() == (measured >= 3)
+    runs = suggest(X, y, goal, count=5, candidates=twice)
+    assert list(runs) == [*INPUTS, "predicted_y", "y_low", "y_high"]
+    pd.testing.assert_frame_equal(runs[INPUTS], twice.loc[runs.index])
+    assert len(runs) == 5
+    assert not pd.concat([X, runs[INPUTS]]).duplicated().any()
+    assert (runs["y_low"] < runs["y_high"]).all() == (measured >= 3)
 
 
 def test_a_batch_is_apart_and_keeps_away_from_runs_under_way():
@@ -82,6 +82,46 @@ def test_a_batch_is_apart_and_keeps_away_from_runs_under_way():
 def test_with_no_goal_the_runs_go_where_none_has_been():
     X = trials(20)[["a", "b"]] * [0.5, 1]
     assert suggest(X, np.sin(6 * X["a"]) + X["b"], bounds=SQUARE)["a"].min() > 0.5
+
+
+@pytest.mark.parametrize(("log", "control"), [(None, False), (None, True), ("dose", True)])
+def test_an_input_spread_over_decades_may_be_zero(log, control):
+    def response(X):
+        return X["b"] - (np.log10(X["dose"] + 1e-4) + 2) ** 2
+
+    X = pd.DataFrame({"dose": np.geomspace(1e-3, 10, 14), "b": trials(14)["b"]})
+    X.loc[0, "dose"] *= not control
+    runs = suggest(X, response(X).rename("y"), "maximize", bounds={"dose": (0, 10)}, log=log)
+    assert runs["dose"].between(0.002, 0.05).all()
+
+
+def test_an_amount_is_never_predicted_to_be_negative():
+    X = trials(14)[["a", "b"]]
+    impurity = (1.02 - X["a"] + 0.05 * X["b"]).rename("y")
+    runs = suggest(X, impurity, "minimize", bounds={"a": (0, 2)})
+    assert runs["a"].max() > 1.1
+    assert (runs["y_low"] >= 0).all()
+    assert ((runs["y_low"] < runs["predicted_y"]) & (runs["predicted_y"] < runs["y_high"])).all()
+    signed = suggest(X, impurity - 0.5, "minimize", bounds={"a": (0, 2)})
+    assert signed["predicted_y"].min() < -0.5
+
+
+def test_names_that_differ_in_case_are_two_inputs():
+    runs = suggest(count=4, bounds={"T": (300, 400), "t": (1, 10)})
+    assert runs["T"].between(300, 400).all()
+    assert runs["t"].between(1, 10).all()
+    with pytest.raises(InputError, match="no column 't'"):
+        suggest(runs[["T", "t"]], [1, 2, 3, 4], candidates=pd.DataFrame({"T": [310, 320]}))
+
+
+def test_a_strict_inequality_filters_candidates():
+    options = pd.DataFrame({"n": [4, 5, 6, 7]})
+    assert set(suggest(candidates=options, constraints="n < 6")["n"]) == {4, 5}
+
+
+def test_a_note_names_an_argument(caplog):
+    suggest(trials(8).assign(layers=[1, 2, 3, 4] * 2), hill(trials(8)))
+    assert "integers=False" in caplog.text
 
 
 def test_with_no_rows_the_design_fills_the_space():
@@ -104,24 +144,24 @@ def test_a_mixture_is_filled_evenly_and_then_keeps_its_total():
 
 def test_what_has_not_varied_yet_can_be_chosen():
     X = trials(8).assign(kind="p", layers=3)
-    found = suggest(X, hill(X), bounds={"layers": (1, 12), "kind": ["p", "q"]}, count=6)
-    assert found["layers"].nunique() > 1
-    assert "q" in set(found["kind"])
+    runs = suggest(X, hill(X), bounds={"layers": (1, 12), "kind": ["p", "q"]}, count=6)
+    assert runs["layers"].nunique() > 1
+    assert "q" in set(runs["kind"])
 
 
 def test_runs_with_a_blank_input_do_not_pass_for_runs_in_the_middle():
     X = trials(20)[["a", "b"]]
-    found = suggest(X.assign(a=X["a"].mask(X["a"] > 0.8)), X["a"].rename("y"), "maximize")
-    assert found["a"].min() > 0.65
-    assert found["a"].between(found["y_low"], found["y_high"]).all()
+    runs = suggest(X.assign(a=X["a"].mask(X["a"] > 0.8)), X["a"].rename("y"), "maximize")
+    assert runs["a"].min() > 0.65
+    assert runs["a"].between(runs["y_low"], runs["y_high"]).all()
 
 
 def test_arrays_and_filters_choose_among_candidates(caplog):
     options = trials(40)[["a", "b"]].to_numpy()
-    found = suggest(
+    runs = suggest(
         options[:8], options[:8, 0], "maximize", candidates=options, bounds={1: (0, 0.1)}, count=9
     )
-    assert set(found.index) == {k for k in range(8, 40) if options[k, 1] <= 0.1}
+    assert set(runs.index) == {k for k in range(8, 40) if options[k, 1] <= 0.1}
     assert "could be found" in caplog.text
 
 
@@ -137,8 +177,8 @@ def test_classes_and_what_the_user_knows_bring_in_networks():
 
 @pytest.mark.parametrize("result", [0.0, "fail"])
 def test_results_that_are_all_alike_lead_to_more_exploring(result, caplog):
-    found = suggest(trials(6), [result] * 6, "pass" if result else "maximize")
-    assert len(found) == 4
+    runs = suggest(trials(6), [result] * 6, "pass" if result else "maximize")
+    assert len(runs) == 4
     assert "all the same" in caplog.text
 
 

@@ -1,13 +1,16 @@
 """The flags that `optimize` and `suggest` share, as the library's arguments."""
 
-from collections.abc import Iterable
-from contextlib import suppress
+import logging
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Annotated, Any
 
 from cyclopts import Group, Parameter
 
 from glassnet.errors import InputError
+
+_FLAGS = {"integers=False": "--no-integer", "confidence=0.5": "--confidence 0.5"}
 
 
 @Parameter(name="*", group=Group("The goal (each may be repeated)", sort_key=1))
@@ -57,6 +60,29 @@ class InputFlags:
         }
 
 
+@contextmanager
+def naming_flags() -> Iterator[None]:
+    """Make the library's notes and errors name a flag where they would name an argument."""
+
+    def reworded(text: str) -> str:
+        for argument, flag in _FLAGS.items():
+            text = text.replace(argument, flag)
+        return text
+
+    def reword(record: logging.LogRecord) -> bool:
+        record.msg = reworded(str(record.msg))
+        return True
+
+    logger = logging.getLogger("glassnet")
+    logger.addFilter(reword)
+    try:
+        yield
+    except InputError as error:
+        raise InputError(reworded(str(error))) from None
+    finally:
+        logger.removeFilter(reword)
+
+
 def _assignments(flag: str, texts: Iterable[str], form: str) -> Iterable[tuple[str, str]]:
     for text in texts:
         name, _, value = text.rpartition("=")
@@ -65,11 +91,19 @@ def _assignments(flag: str, texts: Iterable[str], form: str) -> Iterable[tuple[s
         yield name.strip(), value.strip()
 
 
-def _range(text: str) -> tuple[float | None, float | None] | None:
+def _range(text: str) -> tuple[float | str | None, float | str | None] | None:
     with suppress(ValueError):
-        low, high = (float(end) if end.strip() else None for end in text.split(":"))
+        low, high = (_end(end.strip()) for end in text.split(":"))
         return low, high
     return None
+
+
+def _end(text: str) -> float | str | None:
+    """A percentage stays text, so that the library can check it against its column."""
+    if not text:
+        return None
+    amount = float(text.removesuffix("%"))
+    return text if text.endswith("%") else amount
 
 
 def _number_or_label(text: str) -> float | str:

@@ -1,7 +1,7 @@
 """`glassnet optimize`: the inputs at which a model best meets a goal."""
 
 from glassnet.cli.flags import File
-from glassnet.cli.goal_flags import NO_GOAL, UNRESTRICTED, GoalFlags, InputFlags
+from glassnet.cli.goal_flags import NO_GOAL, UNRESTRICTED, GoalFlags, InputFlags, naming_flags
 from glassnet.cli.outputs import STILLS, check_picture, check_table, save_answers, save_figure
 from glassnet.errors import InputError
 
@@ -10,6 +10,7 @@ def optimize(
     model: str,
     /,
     *,
+    confidence: float = 0.9,
     count: int = 5,
     out: File = "-",
     plot: str | None = None,
@@ -22,6 +23,7 @@ def optimize(
 
     Args:
         model: A file saved by fit.
+        confidence: The chance that a new measurement keeps the goal's limits (default 0.9).
         count: The most answers to give (default 5).
         out: Write this file (.csv, .tsv or .xlsx), not standard output.
         plot: Draw the trade-off between two targets in this file, such as front.png.
@@ -40,9 +42,16 @@ def optimize(
     from glassnet.design import optimization
     from glassnet.model import load
 
-    answers = optimization.optimize(
-        load(model), wishes, count=count, extrapolate=extrapolate, seed=seed, **allowed
-    )
+    with naming_flags():
+        answers = optimization.optimize(
+            load(model),
+            wishes,
+            confidence=confidence,
+            count=count,
+            extrapolate=extrapolate,
+            seed=seed,
+            **allowed,
+        )
     save_answers(answers, out)
     if plot is not None:
         from matplotlib.figure import Figure

@@ -27,7 +27,7 @@ class RunSheet:
         else:
             self._table = _read_runs(path, reading, columns)
             self.X, y, _ = training_data(self._table.frame, columns, reading)
-            self.y = pd.DataFrame(y)
+            self.y = y.to_frame() if isinstance(y, pd.Series) else y  # which keeps its format
 
     def read_candidates(self, path: str) -> pd.DataFrame:
         """A column of labels in the runs is one here too."""

@@ -7,7 +7,7 @@ from cyclopts import Parameter
 from glassnet import vocabulary
 from glassnet.cli.fit import KnowledgeFlags
 from glassnet.cli.flags import GUESSED, ColumnFlags, File, ReadingFlags, choice
-from glassnet.cli.goal_flags import NO_GOAL, UNRESTRICTED, GoalFlags, InputFlags
+from glassnet.cli.goal_flags import NO_GOAL, UNRESTRICTED, GoalFlags, InputFlags, naming_flags
 from glassnet.cli.outputs import check_table, is_workbook, save_answers
 from glassnet.cli.terminal import note, progress_bar
 from glassnet.errors import InputError
@@ -56,7 +56,7 @@ def suggest(
 
     sheet = RunSheet(data, replace(columns, target=targets), reading)
     options = None if candidates is None else sheet.read_candidates(candidates)
-    with progress_bar() as progress:
+    with progress_bar() as progress, naming_flags():
         runs = suggestion.suggest(
             sheet.X,
             sheet.y,

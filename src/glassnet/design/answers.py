@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
+from scipy.stats import truncnorm
 
 from glassnet.arrays import Floats
 from glassnet.design.outputs import model_outputs, output_names
@@ -45,6 +47,26 @@ def predictions_with_intervals(
 ) -> pd.DataFrame:
     cells = np.stack([part.reshape(predicted.shape) for part in (predicted, low, high)], axis=2)
     return pd.DataFrame(cells.reshape(len(predicted), -1), columns=interval_names(targets))
+
+
+def keep_possible(predictions: pd.DataFrame, target: Column, seen: tuple[float, float]) -> None:
+    """Keep a target that was never negative from being so, and a percentage from passing 100.
+
+    The prediction and the far end of its interval become those of a truncated distribution.
+    Merely clipping them could claim that a run is certain to give 0.
+    """
+    names = interval_names([target.name])
+    is_share = bool(target.number_format and target.number_format.unit == "%")
+    floor, ceiling = 0 if seen[0] >= 0 else -np.inf, 1 if is_share and seen[1] <= 1 else np.inf
+    cells, tail = predictions[names].to_numpy(copy=True), (1 - LEVEL) / 2
+    for row in cells:
+        if row[1] < min(floor, row[2]) or row[2] > max(ceiling, row[1]):
+            middle, deviation = row[0], (row[2] - row[1]) / (2 * ndtri(1 - tail))
+            ends = (floor - middle) / deviation, (ceiling - middle) / deviation
+            row[0], low, high = truncnorm.ppf([0.5, tail, 1 - tail], *ends, middle, deviation)
+            row[1] = floor if row[1] < floor else min(row[1], low)
+            row[2] = ceiling if row[2] > ceiling else max(row[2], high)
+    predictions[names] = cells.clip(floor, ceiling)
 
 
 def blank_predictions(targets: Sequence[Column], rows: int) -> pd.DataFrame:

@@ -102,7 +102,7 @@ class Campaign:
         if not len(slots := slots[new_rows(self.extent, slots, self.runs.slots)]):
             raise InputError(
                 "every run within the bounds has been made: widen them, or free the inputs from "
-                "whole numbers with --no-integer"
+                "whole numbers with integers=False"
             )
         return slots
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from glassnet.arrays import Flags, Floats, Ints
+from glassnet.design.arguments import Range, read_number
 from glassnet.design.outputs import OutputScale, output_names
 from glassnet.encoding.decoder import TargetTransform
 from glassnet.encoding.schema import Column
@@ -45,6 +46,18 @@ class Goal:
     def is_exact(self) -> Flags:
         """For each of `limited`, whether it has a value to hit."""
         return np.asarray(self.lows == self.highs)[self.limited]
+
+    @property
+    def windows(self) -> Ints:
+        """The outputs that are to be kept within limits, and not to hit a value."""
+        return self.limited[~self.is_exact]
+
+    def with_floor(self, name: str, low: float) -> "Goal":
+        """With one more output, which must be at least `low`."""
+        fields = zip(
+            (self.weights, self.lows, self.highs, self.periods), (0, low, np.inf, 0), strict=True
+        )
+        return Goal([*self.names, name], *(np.append(field, last) for field, last in fields))
 
     def encoded(self, scale: OutputScale) -> "Goal":
         lows, highs = scale.encode(self.lows), scale.encode(self.highs)
@@ -93,8 +106,12 @@ class Goal:
 
 
 def checked_goal(
-    goal: Any, targets: Sequence[Column], transforms: Sequence[TargetTransform] = ()
+    goal: Any,
+    targets: Sequence[Column],
+    seen: Sequence[Range | None],
+    transforms: Sequence[TargetTransform] = (),
 ) -> Goal:
+    """`seen` has the range of each target's measurements, or is empty."""
     names = output_names(targets)
     weights = np.zeros(len(names))
     periods = np.array([transform.period or 0.0 for transform in transforms] or [0.0] * len(names))
@@ -113,10 +130,13 @@ def checked_goal(
             output, wanted = _class_and_wish(key, given, targets)
         if isinstance(wanted, str) and folded(wanted) in _SIGNS:
             weights[output] = _SIGNS[folded(wanted)]
+        elif targets[0].categories is None:
+            measured = seen[output] if seen else None
+            lows[output], highs[output] = _limits(targets[output], measured, wanted)
         else:
-            lows[output], highs[output] = _limits(names[output], wanted)
-        if targets[0].categories and not (lows[output] <= 1 and highs[output] >= 0):
-            raise InputError(f"{names[output]!r} runs from 0 to 1, so it cannot be {wanted!r}")
+            lows[output], highs[output] = ends = _limits(Column(names[output]), None, wanted)
+            if not all(0 <= end <= 1 for end in ends if np.isfinite(end)):
+                raise InputError(f"{names[output]!r} runs from 0 to 1, so it cannot be {wanted!r}")
     checked = Goal(names, weights, lows, highs, periods)
     if not len(checked.objectives) + len(checked.limited):
         raise InputError(f"the goal asks for nothing: give a target {_FORMS}")
@@ -174,15 +194,18 @@ def _as_number(label: object) -> float | None:
     return float(label) if isinstance(label, Real) else number(str(label))
 
 
-def _limits(name: str, wanted: Any) -> tuple[float, float]:
-    if isinstance(wanted, Real) and np.isfinite(float(wanted)):
-        return float(wanted), float(wanted)
-    ends = list(wanted) if isinstance(wanted, tuple | list | np.ndarray) else []
-    if len(ends) != 2 or not all(end is None or isinstance(end, Real) for end in ends):
+def _limits(column: Column, seen: Range | None, wanted: Any) -> Range:
+    name, is_pair = column.name, isinstance(wanted, tuple | list | np.ndarray)
+    if is_pair and len(wanted) == 2:
+        low, high = (
+            open_end if end is None else read_number(column, seen, end)
+            for end, open_end in zip(wanted, (-np.inf, np.inf), strict=True)
+        )
+    else:
+        low = high = read_number(column, seen, wanted) if isinstance(wanted, Real | str) else np.nan
+    if np.isnan([low, high]).any() or (np.isinf(low) and not is_pair):
         hint = suggestion(wanted, ["maximize", "minimize"]) if isinstance(wanted, str) else ""
         raise InputError(f"the goal for {name!r} cannot be {wanted!r}{hint}: give {_FORMS}")
-    low = -np.inf if ends[0] is None else float(ends[0])
-    high = np.inf if ends[1] is None else float(ends[1])
     if not low <= high or np.isposinf(low) or np.isneginf(high):
         raise InputError(f"the limits of {name!r} are crossed: {low:g} is not below {high:g}")
     return low, high

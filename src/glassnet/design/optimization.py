@@ -1,21 +1,24 @@
 """`optimize`: the inputs at which a fitted model best meets a goal."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 from scipy.stats import qmc
 
 from glassnet import limits
 from glassnet.arrays import Floats
+from glassnet.design.advice import best_run_note, check_predictable, edge_notes, unmet_note
 from glassnet.design.answers import (
     answer_table,
     model_predictions,
     tidy_inputs,
 )
+from glassnet.design.chance import chance_within, checked_confidence
 from glassnet.design.goal import Goal, checked_goal
 from glassnet.design.outputs import OutputScale, model_outputs
 from glassnet.design.problem import Effort, Problem
@@ -32,7 +35,6 @@ _SAMPLES = 512
 _FIRST, _LATER = Effort(6, 2, 25), Effort(2, 1, 8)  # for the first answer, and for each other
 _ALLOWANCE = 0.3  # of novelty above the least, where no point is familiar
 _RIVALRY = 0.01  # in standard deviations: objectives that cost each other less do not compete
-_NEAR_EDGE = 0.01  # of novelty
 _LOGGER = logging.getLogger("glassnet")
 
 
@@ -44,13 +46,16 @@ def optimize(
     bounds: Mapping[Any, Any] | None = None,
     constraints: Sequence[str] | str | None = None,
     integers: Sequence[str | int] | bool | None = None,
+    confidence: float = 0.9,
     count: int = 5,
     extrapolate: bool = False,
     seed: int = 0,
 ) -> pd.DataFrame:
     """Find the inputs that best meet a goal, among those that are like the training rows.
 
-    The logger "glassnet" warns if the best lies on an edge, or the goal cannot be met.
+    The logger "glassnet" compares the best answer with the best measured value, and warns if it
+    lies on an edge or the goal cannot be met. A target that the model predicts no better than a
+    constant raises InputError.
 
     Parameters
     ----------
@@ -71,6 +76,9 @@ def optimize(
         every training row keep that total.
     integers : list of inputs or False, optional
         The inputs that must be whole numbers. The default is those that always were.
+    confidence : float, default 0.9
+        The chance with which a new measurement must keep the goal's limits, all together. With
+        0.5, only the prediction must keep them.
     count : int, default 5
         The most answers to give.
     extrapolate : bool, default False
@@ -83,7 +91,8 @@ def optimize(
     pandas.DataFrame
         A row for each distinct answer, the best first; on a front, the most even compromise
         first. The inputs are followed by ``predicted_NAME`` and by ``NAME_low`` and ``NAME_high``,
-        which hold 95% of new measurements, or by the classes' probabilities.
+        which hold 95% of new measurements, or by the classes' probabilities. Under limits, the
+        last column is the ``chance`` that a new measurement keeps them.
 
     Examples
     --------
@@ -95,28 +104,47 @@ def optimize(
     """
     state, count = state_of(model), whole_number("count", count, most=limits.ANSWERS)
     random = np.random.default_rng(whole_number("seed", seed, 0))
-    wanted = checked_goal(goal, state.schema.targets, state.blend.transforms)
-    restrictions = checked_restrictions(state.schema, fixed, bounds, constraints, integers)
-    extrapolate = flag("extrapolate", extrapolate)
+    measured = state.domain.target_ranges
+    wanted = checked_goal(goal, state.schema.targets, measured, state.blend.transforms)
+    restrictions = checked_restrictions(
+        state.schema, state.ranges, fixed, bounds, constraints, integers
+    )
+    confidence, extrapolate = checked_confidence(confidence), flag("extrapolate", extrapolate)
+    notes = list(check_predictable(model, wanted))
     space = search_space(restrictions, state.ranges, state.domain, within_ranges=not extrapolate)
+    has_chance = bool(state.uncertainty and len(wanted.windows))
+    is_cautious = has_chance and confidence > 0.5
+    response = Response(model, not extrapolate, wanted if is_cautious else None)
+    searched = wanted.with_floor("chance", ndtri(confidence)) if is_cautious else wanted
     with one_blas_thread():
-        population, scale = _first_population(Response(state, not extrapolate), space, random)
-        problem = Problem(wanted.encoded(scale), population, population.slots[:0])
+        population, scale = _first_population(response, space, random)
+        problem = Problem(searched.encoded(scale), population, population.slots[:0])
         front = _trade_off_front(problem, count, random)
         chosen = front or _distinct_answers(problem, count)
     slots, results = population.slots[chosen], population.results[chosen]
     inputs = tidy_inputs(space.columns, slots, space.whole.tolist())
+    predictions = model_predictions(model, inputs)
+    if has_chance:
+        predictions["chance"] = chance_within(model, wanted, inputs)
+
     if not problem.is_met(results)[0]:
-        _LOGGER.warning(_unmet_note(wanted, model_outputs(model, inputs)[0], extrapolate))
+        chance = predictions["chance"][0] if is_cautious else np.nan
+        outputs = model_outputs(model, inputs)[0]
+        notes.append(unmet_note(wanted, outputs, chance, confidence, extrapolate))
+    for output in wanted.objectives if model.task == "regression" and measured else ():
+        if seen := measured[output]:
+            name, answers = wanted.names[output], predictions.to_numpy()[:, 3 * output :][:, :3]
+            notes.append(best_run_note(name, wanted.weights[output], seen, answers))
     if not front and (len(wanted.objectives) or not problem.is_met(results)[0]):
-        for note in _edge_notes(model, space, slots[0], results[0, -1]):
-            _LOGGER.warning(note)
+        notes += edge_notes(model, space, slots[0], results[0, -1])
     if unfamiliar := int(model.unfamiliar(inputs).sum()):
-        _LOGGER.warning(
+        notes.append(
             f"the inputs are unlike the training rows in {unfamiliar} of "
             f"{counted(len(inputs), 'answer')}, so the model may be far off: check by measuring"
         )
-    table = answer_table(inputs, model_predictions(model, inputs))
+    for note in notes:
+        _LOGGER.warning(note)
+    table = answer_table(inputs, predictions)
     prefix = "predicted_" * (model.task == "regression")
     table.attrs["objectives"] = [prefix + wanted.names[output] for output in wanted.objectives]
     return table
@@ -136,7 +164,8 @@ def _first_population(
         least = -population.evolve(lambda _, results: -results[:, -1], 12).max()
         allowance = least + _ALLOWANCE if least > 0 else 0.0
     outputs, novelties = population.results[:, :-1], population.results[:, -1]
-    scale = response.scale(outputs[novelties <= np.maximum(allowance, np.quantile(novelties, 0.1))])
+    familiar = novelties <= np.maximum(allowance, np.quantile(novelties, 0.1))
+    scale = response.scale(population.slots[familiar], outputs[familiar])
 
     def encoded(results: Floats) -> Floats:
         return np.column_stack([scale.encode(results[:, :-1]), results[:, -1] - allowance])
@@ -199,31 +228,3 @@ def _shares(count: int, width: int, random: np.random.Generator) -> Floats:
     spread = -np.log(qmc.Halton(width, seed=random).random(count))
     spread[:1] = 1
     return np.asarray(spread / spread.sum(axis=1, keepdims=True))
-
-
-def _unmet_note(goal: Goal, outputs: Floats, extrapolate: bool) -> str:
-    misses = zip(goal.limited, goal.misses(outputs), strict=True)
-    nearest = "; ".join(
-        f"{goal.names[output]!r} is {outputs[output]:.4g}, not {goal.demand(output)}"
-        for output, miss in misses
-        if miss > 0
-    )
-    where = "within the bounds" + " and where the model is familiar" * (not extrapolate)
-    return f"the goal cannot be met {where}: at the nearest answer, {nearest}"
-
-
-def _edge_notes(model: Model, space: Space, best: Floats, novelty: float) -> Iterator[str]:
-    unit, ranges = space.to_unit(best), state_of(model).ranges
-    edges: dict[bool, list[str]] = {True: [], False: []}
-    for slot in np.flatnonzero(space.adjustable & (np.minimum(unit, 1 - unit) < 1e-3)):
-        end = space.high[slot] if unit[slot] > 0.5 else space.low[slot]
-        edges[end in (ranges[slot] or ())].append(f"{space.columns[slot].name} = {end:g}")
-    for of_data, what in [(True, "the data's range"), (False, "the bounds")]:
-        if named := edges[of_data]:
-            some = ", ".join(named[:8] + ["..."] * (len(named) > 8))
-            yield f"the best lies on the edge of {what} ({some}), so better may lie beyond"
-    if novelty > -_NEAR_EDGE:
-        yield (
-            "the best lies on the edge of the region where the model is familiar: runs beyond it, "
-            "which suggest can choose, may do better"
-        )

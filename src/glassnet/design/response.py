@@ -1,24 +1,34 @@
 """A model as `optimize` sees it: the outputs at some slots, and how far they can be trusted.
 
-A search calls it hundreds of times, so it skips the reading of tables that `predict` does.
+A search calls it hundreds of times, so where it can, it skips the reading of tables that
+`predict` does.
 """
 
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import ndtri
 
 from glassnet.arrays import Floats
+from glassnet.design.answers import as_table
+from glassnet.design.chance import chance_within
+from glassnet.design.goal import Goal
 from glassnet.design.outputs import OutputScale
-from glassnet.model.state import ModelState
+from glassnet.model.model import Model, state_of
 
 _WIDER = 2.5  # an error bar this many times the widest among the rows marks extrapolation,
 _WIDE = 0.3  # if it is also this share of the target's standard deviation
 _LEAST_PROBABILITY_SPREAD = 0.1  # a rare class may hardly vary over a sample
 _FLOOR = 0.1  # keeps the logarithm of a score smooth at the centre of a cluster
+_CHANCES = (0.02, 1 - 1e-9)  # below these, the prediction is the better guide to a limit
+_LEAST_DEVIATION = 1e-3  # in standard deviations of a target
 
 
 class Response:
-    def __init__(self, state: ModelState, only_familiar: bool) -> None:
+    """Given `limits`, it has one more output: the normal score of the chance of keeping them."""
+
+    def __init__(self, model: Model, only_familiar: bool, limits: Goal | None) -> None:
+        self._model, self._limits, state = model, limits, state_of(model)
         self._state, self._support = state, state.support if only_familiar else None
         self._low, self._high = np.array([seen or (-np.inf, np.inf) for seen in state.ranges]).T
         self.centers = np.reshape(state.domain.centers, (-1, len(state.ranges)))
@@ -39,13 +49,30 @@ class Response:
             means, variances = self._means_and_variances(slots)
             ratios = np.maximum(ratios, (variances / self._most_variance).max(axis=1))
         novelties = np.log((ratios + _FLOOR) / (1 + _FLOOR))
-        return np.column_stack([self._state.outputs(means), novelties])
+        outputs = [self._state.outputs(means)]
+        if self._limits:
+            X = as_table(self._state.schema.inputs, slots)
+            outputs.append(ndtri(chance_within(self._model, self._limits, X).clip(*_CHANCES)))
+        return np.column_stack([*outputs, novelties])
 
-    def scale(self, outputs: Floats) -> OutputScale:
+    def scale(self, slots: Floats, outputs: Floats) -> OutputScale:
+        """From a sample of points, and their outputs."""
+        outputs = outputs[:, :-1] if self._limits else outputs
         logs = [transform.log for transform in self._state.blend.transforms] or [
             False
         ] * outputs.shape[1]
         scale = OutputScale.of(outputs, np.array(logs))
+        if self._limits:
+            # A step in the chance's score then counts as the step in a target that would cause it.
+            ends = self._model.interval(as_table(self._state.schema.inputs, slots), 0.68)
+            low, high = (scale.encode(end.reshape(outputs.shape)) for end in ends)
+            deviation = np.median(high - low, axis=0)[self._limits.windows].min() / 2
+            spread = 1 / np.clip(deviation, _LEAST_DEVIATION, 1)
+            return OutputScale(
+                np.append(scale.logs, False),
+                np.append(scale.centers, 0),
+                np.append(scale.spreads, spread),
+            )
         if self._state.schema.task == "regression":
             return scale
         return replace(scale, spreads=np.maximum(scale.spreads, _LEAST_PROBABILITY_SPREAD))

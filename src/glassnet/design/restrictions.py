@@ -1,23 +1,22 @@
 """Check what the caller allows the inputs to be, and make the search space of it."""
 
 import logging
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from glassnet import limits
 from glassnet.arrays import Flags, Floats, Ints
-from glassnet.design.constraints import Constraint, parse_constraints
+from glassnet.design.arguments import Range, as_list, by_slot, input_slot, read_number, slot_value
+from glassnet.design.constraints import Constraint, inclusive, parse_constraints
 from glassnet.design.space import Space
 from glassnet.encoding.schema import Column, Schema
 from glassnet.errors import InputError, suggestion
 from glassnet.model.domain import Domain, Mixture
-from glassnet.tables.names import listed, positions
+from glassnet.tables.names import listed
 
-Range = tuple[float, float]
 _FEW_STEPS = 10  # whole numbers restrict an input with no more than this many, so a note says so
 _LOGGER = logging.getLogger("glassnet")
 
@@ -42,34 +41,39 @@ class Restrictions:
             allowed &= np.isin(slots[:, slot], choices)
         for slot in self.integers or ():
             allowed &= slots[:, slot] == slots[:, slot].round()
-        for coefficients, low, high, _ in self.constraints:
+        for coefficients, low, high, _, is_strict in self.constraints:
             terms = slots[:, coefficients != 0] * coefficients[coefficients != 0]
             sums, rounding = terms.sum(axis=1), 1e-9 * np.abs(terms).sum(axis=1)
-            allowed &= (low <= sums + rounding) & (sums - rounding <= high)
+            room = np.minimum(sums - low, high - sums)
+            allowed &= room > rounding if is_strict else room >= -rounding
         return allowed
 
 
 def checked_restrictions(
-    schema: Schema, fixed: Any, bounds: Any, constraints: Any, integers: Any
+    schema: Schema,
+    seen: Sequence[Range | None],
+    fixed: Any,
+    bounds: Any,
+    constraints: Any,
+    integers: Any,
 ) -> Restrictions:
+    """`seen` has the range of each input in the data."""
     columns, ranges, choices = schema.inputs, {}, {}
-    held = {
-        input_slot(schema, "fixed", key): [value] for key, value in as_dict("fixed", fixed).items()
-    }
-    free = {
-        input_slot(schema, "bounds", key): ends for key, ends in as_dict("bounds", bounds).items()
-    }
+    held = {slot: [value] for slot, value in by_slot(schema, "fixed", fixed).items()}
+    free = by_slot(schema, "bounds", bounds)
     for slot in held.keys() & free.keys():
         raise InputError(f"{columns[slot].name!r} is both fixed and bounded: give one of the two")
     for slot, given in (held | free).items():
         if columns[slot].categories:
             choices[slot] = _choices(columns[slot], as_list(given))
         elif slot in held:
-            ranges[slot] = (_number(columns[slot], given[0]),) * 2
+            ranges[slot] = (_number(columns[slot], seen[slot], given[0]),) * 2
         else:
-            ranges[slot] = _range(columns[slot], as_list(given))
+            ranges[slot] = _range(columns[slot], seen[slot], as_list(given))
     parsed = [
-        relation for text in as_list(constraints) for relation in parse_constraints(text, columns)
+        relation
+        for text in as_list(constraints)
+        for relation in parse_constraints(text, columns, seen)
     ]
     whole = {input_slot(schema, "integers", key) for key in as_list(integers)}
     return Restrictions(
@@ -77,59 +81,17 @@ def checked_restrictions(
     )
 
 
-def as_dict(argument: str, given: Any) -> dict[Any, Any]:
-    if given is not None and not hasattr(given, "items"):
-        raise InputError(f"{argument} must be a dict from inputs to values, not {given!r}")
-    return {} if given is None else dict(given.items())
-
-
-def as_list(given: Any) -> list[Any]:
-    """One value stands for a list of it, and None or False for an empty list."""
-    if given is None or given is False:
-        return []
-    is_many = isinstance(given, Iterable) and not isinstance(given, str | Mapping)
-    return list(given) if is_many else [given]
-
-
-def given_name(argument: str, key: object, names: Sequence[str]) -> str:
-    """The column that a name or a position means."""
-    if isinstance(key, Integral) and 0 <= int(key) < len(names):
-        return names[int(key)]
-    try:
-        return names[positions([str(key).strip()], names)[0]]
-    except InputError as error:
-        raise InputError(f"{argument}: {error}") from None
-
-
-def input_slot(schema: Schema, argument: str, key: object) -> int:
-    names = [column.name for column in schema.inputs]
-    if key in [target.name for target in schema.targets] and key not in schema.given:
-        raise InputError(f"{argument} names {key!r}, a target: limit a target in the goal")
-    if (name := given_name(argument, key, schema.given)) not in names:
-        raise InputError(f"{argument} names {name!r}, which the model leaves out")
-    return names.index(name)
-
-
-def _slot_value(column: Column, value: object) -> float:
-    """Read as a cell of new data is. NaN if it cannot be."""
-    try:
-        cell = np.array([[value]], dtype=object)
-        return float(Schema((column,), (), (column.name,)).input_slots(cell)[0].item())
-    except ValueError:
-        return np.nan
-
-
-def _number(column: Column, value: object) -> float:
-    if np.isnan(found := _slot_value(column, value)):
+def _number(column: Column, seen: Range | None, value: object) -> float:
+    if not np.isfinite(amount := read_number(column, seen, value)):
         raise InputError(f"{column.name!r} holds numbers, so it cannot be {value!r}")
-    return found
+    return amount
 
 
-def _range(column: Column, ends: list[Any]) -> Range:
+def _range(column: Column, seen: Range | None, ends: list[Any]) -> Range:
     if len(ends) != 2:
         raise InputError(f"the bounds of {column.name!r} must be a low and a high, not {ends!r}")
     low, high = (
-        open_end if end is None or end == open_end else _number(column, end)
+        open_end if end is None or end == open_end else _number(column, seen, end)
         for end, open_end in zip(ends, (-np.inf, np.inf), strict=True)
     )
     if low > high:
@@ -138,7 +100,7 @@ def _range(column: Column, ends: list[Any]) -> Range:
 
 
 def _choices(column: Column, labels: list[Any]) -> Ints:
-    known, indices = column.categories or (), [_slot_value(column, label) for label in labels]
+    known, indices = column.categories or (), [slot_value(column, label) for label in labels]
     for label, index in zip(labels or [None], indices or [np.nan], strict=True):
         if np.isnan(index):
             raise InputError(
@@ -179,8 +141,9 @@ def search_space(
     low, high = np.where(whole, np.ceil(low), low), np.where(whole, np.floor(high), high)
     for slot in np.flatnonzero(low > high):
         raise InputError(f"{columns[slot].name!r} has no whole number within its bounds")
-    logarithmic = np.isin(np.arange(len(columns)), domain.logarithmic) & (low > 0)
-    space = Space(columns, low, high, choices, whole, logarithmic, restrictions.constraints)
+    constraints = tuple(inclusive(given, low, high, whole) for given in restrictions.constraints)
+    space = Space(columns, low, high, choices, whole, np.zeros(len(columns), bool), constraints)
+    space = space.with_logarithms(domain.logarithmic, [(seen or (0, 0))[0] for seen in ranges])
     totals = [_total(mixture, space) for mixture in domain.mixtures if _applies(mixture, space)]
     return replace(space, constraints=(*space.constraints, *totals))
 
@@ -209,7 +172,7 @@ def _whole(restrictions: Restrictions, domain: Domain, low: Floats, high: Floats
     if len(coarse):
         _LOGGER.warning(
             f"kept {listed(restrictions.columns[slot].name for slot in coarse)} to whole numbers, "
-            "as in the data; --no-integer frees every input"
+            "as in the data; integers=False frees every input"
         )
     return np.asarray(whole)
 

@@ -16,7 +16,7 @@ import pandas as pd
 
 from glassnet import limits
 from glassnet.arrays import Flags, Floats
-from glassnet.design.restrictions import as_dict, as_list, given_name
+from glassnet.design.arguments import as_dict, as_list, given_name
 from glassnet.encoding.alignment import align_rows
 from glassnet.encoding.column_types import ColumnProfile, profile_column, profile_labels
 from glassnet.encoding.prepare import EXCLUSIONS, marker_spellings, target_columns
@@ -64,10 +64,13 @@ def read_runs(
     names = [target.name for target in targets]
     table = table.drop(columns=prediction_columns(names, list(table.columns)))
     if not len(table):  # then the inputs are whatever the caller names
-        keys = [*([] if options is None else options), *as_dict("bounds", restricted[1]), *fixed]
-        for name in (f"x{int(key) + 1}" if isinstance(key, Integral) else str(key) for key in keys):
-            if name not in names and _find(name, table) is None:
-                table[name] = np.nan
+        keys = [*as_dict("bounds", restricted[1]), *fixed]
+        spelt = [f"x{int(key) + 1}" if isinstance(key, Integral) else str(key) for key in keys]
+        for source in ([] if options is None else list(options.columns), spelt):
+            present = _places(source, list(table.columns))
+            for name in source:
+                if name not in names and name not in present:
+                    table[name] = np.nan
 
     given = list(table.columns)
     held = {given_name("fixed", key, given): value for key, value in fixed.items()}
@@ -157,15 +160,20 @@ def _outputs(schema: Schema, y: Any) -> Floats:
     return np.hstack(indicators)
 
 
-def _find(name: str, table: pd.DataFrame) -> int | None:
-    with suppress(InputError):
-        return positions([name], list(table.columns))[0]
-    return None
+def _places(wanted: Sequence[str], names: Sequence[str]) -> dict[str, int]:
+    """Where those `wanted` are that are among the names. `t` is not `T` if both are wanted."""
+    places = {}
+    for name in wanted:
+        with suppress(InputError):
+            place = positions([name], names)[0]
+            if names[place] == name or names[place] not in wanted:
+                places[name] = place
+    return places
 
 
 def _matched(options: pd.DataFrame, names: list[str], held: dict[str, Any]) -> pd.DataFrame:
     """The candidates' columns under the names of X. They need not list an input that is fixed."""
-    places = {name: place for name in names if (place := _find(name, options)) is not None}
+    places = _places(names, list(options.columns))
     matched = options.iloc[:, list(places.values())].set_axis(list(places), axis=1)
     for name in held.keys() - places.keys():
         matched[name] = held[name]

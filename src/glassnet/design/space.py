@@ -1,7 +1,7 @@
 """The search space: bounds, categories, whole numbers and linear constraints, on slots."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -29,6 +29,17 @@ class Space:
     logarithmic: Flags
     constraints: tuple[Constraint, ...] = ()
     with_blanks: tuple[int, ...] = ()  # the numbers that are missing in some runs
+    offsets: Floats | float = 0.0  # added before a logarithm is taken, so that 0 has one
+
+    def with_logarithms(self, slots: Sequence[int], smallest: Sequence[float]) -> "Space":
+        """Take these inputs by their logarithms, unless they may be negative.
+
+        For one that may be 0, that is log(x + c), where c is its `smallest` positive value.
+        """
+        offsets = np.where(self.low == 0, smallest, 0.0)
+        is_named = np.isin(np.arange(len(self.columns)), slots)
+        logarithmic = is_named & self.numeric & (self.low + offsets > 0)
+        return replace(self, logarithmic=logarithmic, offsets=offsets * logarithmic)
 
     @cached_property
     def numeric(self) -> Flags:
@@ -53,6 +64,7 @@ class Space:
         low, high = self._warped(self.low), self._warped(self.high)
         slots = low + unit * (high - low)
         slots[..., self.logarithmic] = np.exp(slots[..., self.logarithmic])
+        slots = np.where(unit <= 0, self.low, slots - self.offsets)
         return np.asarray(slots.clip(self.low, self.high))
 
     def points(self, slots: Floats) -> Floats:
@@ -100,7 +112,7 @@ class Space:
 
     def rounded(self, slots: Floats, digits: int) -> Floats:
         """With this many digits across each range. That may break a constraint."""
-        sizes = np.where(self.logarithmic, slots, self.high - self.low)
+        sizes = np.where(self.logarithmic, slots + self.offsets, self.high - self.low)
         decimals = digits - np.ceil(np.log10(np.where(self.adjustable, sizes, 1))).astype(int)
         tidy = np.frompyfunc(round, 2, 1)(slots, decimals).astype(float) + 0.0
         at_bound = (slots == self.low) | (slots == self.high)
@@ -120,7 +132,7 @@ class Space:
         return np.asarray((np.minimum(*self.margins(slots)) >= -_TOLERANCE).all(axis=1))
 
     def _warped(self, slots: Floats) -> Floats:
-        return np.where(self.logarithmic, np.log(np.maximum(slots, 1e-300)), slots)
+        return np.where(self.logarithmic, np.log(np.maximum(slots + self.offsets, 1e-300)), slots)
 
     def _projected(self, slots: Floats, movable: Flags) -> Floats:
         """By alternating projections, each of which moves only the inputs that have room."""
@@ -128,7 +140,7 @@ class Space:
         for _ in range(_PROJECTIONS):
             if self.contains(slots).all():
                 break
-            for coefficients, low, high, _text in self.constraints:
+            for coefficients, low, high, *_ in self.constraints:
                 sums = slots @ coefficients
                 shortfalls = (sums.clip(low, high) - sums)[:, None]
                 rises = shortfalls * coefficients > 0

@@ -11,16 +11,15 @@ import pandas as pd
 
 from glassnet import limits
 from glassnet.arrays import Flags
-from glassnet.design.answers import answer_table, blank_predictions
+from glassnet.design.answers import answer_table, blank_predictions, keep_possible
+from glassnet.design.arguments import Range, as_list, given_name
 from glassnet.design.campaign import POOL, Campaign
 from glassnet.design.goal import checked_goal
 from glassnet.design.outputs import output_names
 from glassnet.design.posterior import CONFIG
 from glassnet.design.restrictions import (
     Restrictions,
-    as_list,
     checked_restrictions,
-    given_name,
     search_space,
 )
 from glassnet.design.runs import Runs, read_runs
@@ -99,11 +98,16 @@ def suggest(
     runs = read_runs(X, y, goal, candidates, (fixed, bounds), task, settings.get("missing", ()))
     targets = runs.schema.targets
     has_one_class = any(len(target.categories or ()) == 1 for target in targets)
+    measured = input_ranges(targets, runs.outputs[:, : len(targets)], np.arange(len(runs.outputs)))
     if goal is not None and not has_one_class:  # the goal may be a class that is yet to be seen
-        checked_goal(goal, targets)
-    restrictions = checked_restrictions(runs.schema, fixed, bounds, constraints, integers)
+        checked_goal(goal, targets, measured)
+    every = np.vstack([runs.slots, runs.candidate_slots])
+    ranges = input_ranges(runs.schema.inputs, every, np.arange(len(every)))
+    restrictions = checked_restrictions(runs.schema, ranges, fixed, bounds, constraints, integers)
     logged_inputs, logs = _logarithms(runs, settings.get("log"))
-    campaign = Campaign(runs, restrictions, *_spaces(runs, restrictions, logged_inputs), random)
+    campaign = Campaign(
+        runs, restrictions, *_spaces(runs, ranges, restrictions, logged_inputs), random
+    )
 
     with reporting(progress) as report, one_blas_thread():
         surrogate, wanted, start = None, None, 0.0
@@ -112,13 +116,20 @@ def suggest(
             surrogate = Surrogate(runs, campaign.extent, logs, model, random)
             transforms, start = (state_of(model).blend.transforms, 0.9) if model else ((), 0.0)
             if goal is not None:
-                wanted = checked_goal(goal, targets, transforms).encoded(surrogate.scale)
+                wanted = checked_goal(goal, targets, measured, transforms).encoded(surrogate.scale)
         inputs, slots = campaign.next_runs(
             surrogate, wanted, count, lambda done: report(start + (1 - start) * done, "choosing")
         )
         predictions = (
             surrogate.predictions(slots) if surrogate else blank_predictions(targets, len(slots))
         )
+        if surrogate and runs.schema.task == "regression":
+            names = output_names(targets)
+            exempt = {given_name("limits", key, names) for key in settings.get("limits", ())}
+            exempt |= {name for name, how in zip(names, transforms, strict=False) if how.period}
+            for target, seen in zip(targets, measured, strict=True):
+                if seen and target.name not in exempt:
+                    keep_possible(predictions, target, seen)
         report(1.0, "done")
     if len(inputs) < count:
         _LOGGER.warning(f"only {counted(len(inputs), 'new run')} could be found")
@@ -156,37 +167,43 @@ def _logarithms(runs: Runs, log: Any) -> tuple[tuple[int, ...] | None, Flags]:
 
 
 def _spaces(
-    runs: Runs, restrictions: Restrictions, logged: tuple[int, ...] | None
+    runs: Runs,
+    ranges: Sequence[Range | None],
+    restrictions: Restrictions,
+    logged: tuple[int, ...] | None,
 ) -> tuple[Space, Space]:
     """Where to search, and the extent of that and of the runs together."""
     columns, every = runs.schema.inputs, np.vstack([runs.slots, runs.candidate_slots])
-    ranges = input_ranges(columns, every, np.arange(len(every)))
     shown = runs.slots if runs.candidates is None else runs.candidate_slots
-    domain = find_domain(columns, shown[:: 1 + len(shown) // POOL])
-    logarithmic = domain.logarithmic if logged is None else logged
+    shown = shown[:: 1 + len(shown) // POOL]
+    domain = find_domain(columns, shown)
+    # A control run at 0 says nothing of whether the others are spread over decades.
+    spread = (
+        find_domain(columns, np.where(shown == 0, np.nan, shown)) if (shown == 0).any() else domain
+    )
+    logarithmic = spread.logarithmic if logged is None else logged
     if runs.candidates is not None:
         restrictions, domain = Restrictions(columns, {}, {}, (), set()), Domain()
-    space = search_space(
-        restrictions,
-        ranges,
-        Domain(domain.whole, logarithmic, domain.mixtures),
-        within_ranges=False,
-    )
+    space = search_space(restrictions, ranges, domain, within_ranges=False)
     low = np.fmin.reduce(np.vstack([every, space.low]))
     high = np.fmax.reduce(np.vstack([every, space.high]))
     for slot in logged or ():
-        if not (low[slot] > 0 and space.numeric[slot]):
-            raise InputError(
-                f"{columns[slot].name!r} has no logarithm, since it is not always above 0"
-            )
+        if not (low[slot] >= 0 and high[slot] > 0 and space.numeric[slot]):
+            raise InputError(f"{columns[slot].name!r} has no logarithm, since it is not positive")
+    positive = np.where(every > 0, every, np.nan)
+    positive = np.vstack([positive, np.where(space.low > 0, space.low, np.nan)])
+    smallest = np.fmin.reduce(positive)
+    smallest = np.where(np.isnan(smallest), high / _LOG_RATIO, smallest).tolist()
     held = np.flatnonzero(space.numeric & (low == high))
     if names := [columns[slot].name for slot in held if slot not in restrictions.bounds]:
         _LOGGER.warning(
             f"{listed(names, 5)} has one value so far, and keeps it unless given bounds"
         )
     blanks = tuple(np.flatnonzero(space.numeric & np.isnan(every).any(axis=0)).tolist())
-    logs = space.logarithmic & (low > 0)
-    return space, replace(space, low=low, high=high, logarithmic=logs, with_blanks=blanks)
+    extent = replace(space, low=low, high=high, with_blanks=blanks)
+    return space.with_logarithms(logarithmic, smallest), extent.with_logarithms(
+        logarithmic, smallest
+    )
 
 
 def _can_learn(runs: Runs) -> bool:

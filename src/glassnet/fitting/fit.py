@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from msgspec import structs
 from numpy.typing import ArrayLike, DTypeLike
 
 from glassnet.arrays import Floats
@@ -234,6 +235,8 @@ def _model_state(
     ranges = input_ranges(prepared.schema.inputs, prepared.inputs, np.append(rows, data.rows))
     sample = data.slots[np.random.default_rng(0).permutation(data.rows)[: config.support_rows]]
     support, domain = _support(data, sample), find_domain(prepared.schema.inputs, sample)
+    measured = input_ranges(prepared.schema.targets, data.targets.slots, data.rows)
+    domain = structs.replace(domain, target_ranges=measured)
     return ModelState(
         prepared.schema, result.blend, ranges, result.uncertainty, summary, support, domain
     )

@@ -33,6 +33,7 @@ class Domain(Struct, frozen=True):
     logarithmic: tuple[int, ...] = ()  # those that are spread over decades
     mixtures: tuple[Mixture, ...] = ()
     centers: Matrix = ()  # slots: points in the midst of the rows, the most central first
+    target_ranges: tuple[tuple[float, float] | None, ...] = ()  # as measured; None for classes
 
 
 def find_domain(columns: Sequence[Column], slots: Floats) -> Domain:

@@ -64,6 +64,7 @@ def _check_domain(domain: Domain, schema: Schema) -> None:
     numeric = {slot for slot, column in enumerate(schema.inputs) if column.categories is None}
     lists = [domain.whole, domain.logarithmic, *(mixture.inputs for mixture in domain.mixtures)]
     _require(all(set(slots) <= numeric for slots in lists), "kinds of input")
+    _require(len(domain.target_ranges) in (0, len(schema.targets)), "ranges")
     for center in domain.centers:
         _require(len(center) == len(schema.inputs), "centres")
         for value, column in zip(center, schema.inputs, strict=True):

@@ -155,6 +155,7 @@ class DomainRecord(_Record):
     logarithmic: list[int] = []
     mixtures: list[MixtureRecord] = []
     centers: list[list[float]] = []
+    target_ranges: list[tuple[float, float] | None] = []
 
 
 class HoldoutErrorRecord(_Record):
