@@ -21,9 +21,9 @@ from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
 import glassnet
-from glassnet.encoding.features import Features, NumericFeature
-from glassnet.model.blend import Blend
+from glassnet.model.blend import Member
 from glassnet.model.model import state_of
+from glassnet.model.single_network import scaled_inputs
 from glassnet.model.state import ModelState
 
 INPUTS = 8
@@ -54,11 +54,11 @@ def twins(X, hidden, activation):
     for layer, (weights, biases) in enumerate(zip(mlp.coefs_, mlp.intercepts_, strict=True)):
         network.weights[layer], network.biases[layer] = weights, biases
     bare = state_of(glassnet.Model.from_network(network))
-    scaling = map(
-        NumericFeature, range(INPUTS), pipeline[0].mean_.tolist(), pipeline[0].scale_.tolist()
+    names = [column.name for column in bare.schema.inputs]
+    member = Member(network, scaled_inputs(names, pipeline[0].mean_, pipeline[0].scale_))
+    return pipeline, glassnet.Model(
+        ModelState.of_network(bare.schema, member, bare.decoder, bare.domain)
     )
-    blend = Blend(Features(tuple(scaling)).lower(), bare.blend.members, (0.0,), (1.0,))
-    return pipeline, glassnet.Model(ModelState(bare.schema, blend, bare.ranges))
 
 
 def in_python(call):

@@ -67,3 +67,11 @@ def row_weights(sample_weight: ArrayLike, rows: int) -> Floats:
     if weights.max() > np.finfo(np.float64).max / rows:
         raise InputError("sample_weight is too large to add up: divide it by its largest value")
     return weights
+
+
+def squared_distances(points: Floats, centers: Floats) -> Floats:
+    """Return (points, centers)."""
+    squares: Floats = -2 * points @ centers.T
+    squares += (points**2).sum(axis=1)[:, None]
+    squares += (centers**2).sum(axis=1)
+    return np.maximum(squares, 0, out=squares)

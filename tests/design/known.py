@@ -2,17 +2,16 @@
 
 import numpy as np
 import pandas as pd
+from model.handmade import handmade
+from msgspec.structs import replace
 
 from glassnet import Model, Network
-from glassnet.encoding.operations import Parameter, ReadNumber, apply
-from glassnet.encoding.program import FeatureProgram, Stage
-from glassnet.encoding.scaling import input_ranges, standardized_features
-from glassnet.encoding.schema import Column, Schema
-from glassnet.model.blend import Blend, Member
-from glassnet.model.domain import find_domain
-from glassnet.model.state import ModelState
-from glassnet.model.support import fit_support
-from glassnet.model.uncertainty import constant_uncertainty
+from glassnet.columns.schema import Column, Schema
+from glassnet.fitting.domain import find_domain
+from glassnet.fitting.features import ProductFeature
+from glassnet.fitting.scaling import standardized_features
+from glassnet.fitting.support import Support
+from glassnet.model.model import state_of
 
 
 def quadratic_model(X: pd.DataFrame, **targets):
@@ -21,26 +20,20 @@ def quadratic_model(X: pd.DataFrame, **targets):
     columns = tuple(Column(n, None if n in numeric else tuple(sorted(set(X[n])))) for n in X)
     schema = Schema(columns, tuple(map(Column, targets)), tuple(X), (), len(targets) == 1)
     slots = schema.input_slots(X)[0]
-    plain = standardized_features(columns, slots, scale=True).lower()
-    value = ReadNumber("input", "fill") - Parameter("fill")
-    table = {"input": X.columns.get_indexer(numeric), "fill": X[numeric].mean().to_numpy()}
-    squares = Stage("square", "By hand.", "$input squared", apply("multiply", value, value), table)
-    program = FeatureProgram((*plain.stages, squares))
-    features = np.column_stack([program.values(slots), np.ones(len(X))])
+    plain, rows = standardized_features(columns, slots, scale=True), np.arange(len(X))
+    features = replace(plain, products=tuple(ProductFeature(k, k) for k in range(len(numeric))))
     y = np.column_stack([function(X) for function in targets.values()])
-    network = Network([program.count, len(targets)], init="zeros")
-    network.parameters = np.linalg.lstsq(features, y)[0].ravel()
-    members = (Member(network, tuple(range(program.count))),)
-    return Model(
-        ModelState(
-            schema,
-            Blend(program, members, (0.0,) * len(targets), (1.0,) * len(targets)),
-            input_ranges(columns, slots, np.arange(len(X))),
-            constant_uncertainty([0.05] * len(targets)),
-            support=fit_support(plain, slots, tuple(range(len(columns)))),
-            domain=find_domain(columns, slots),
-        )
-    )
+    network = Network([features.count, len(targets)], init="zeros")
+    design = np.column_stack([features.values(slots), np.ones(len(X))])
+    network.parameters = np.linalg.lstsq(design, y)[0].ravel()
+    members = [(network, range(features.count))]
+    state = state_of(handmade(columns, schema.targets, features, members, noise=0.05))
+    support, program = Support.of(plain, slots, rows, y), state.program
+    centers = tuple(map(tuple, support.typical_rows(columns).tolist()))
+    domain = replace(find_domain(columns, slots, rows), centers=centers)
+    program.results["novelty"] = support.novelty(program.inputs)
+    program.results["unfamiliar"] = domain.unfamiliar(program.inputs, program.results["novelty"])
+    return Model(replace(state, domain=domain))
 
 
 def trials(rows=300, seed=0):

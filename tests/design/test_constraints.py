@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from glassnet import InputError
+from glassnet.columns.schema import Column
 from glassnet.design.constraints import parse_constraints
-from glassnet.encoding.schema import Column
 
 COLUMNS = [*map(Column, ["a", "a-b", "flow (l/s)", "2theta"]), Column("kind", ("p", "q"))]
 UNSEEN = [None] * len(COLUMNS)

@@ -2,10 +2,10 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from glassnet.columns.schema import Column
 from glassnet.design.constraints import Constraint
 from glassnet.design.sampling import feasible_sample
 from glassnet.design.space import Space
-from glassnet.encoding.schema import Column
 
 
 @settings(max_examples=25)

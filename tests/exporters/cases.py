@@ -5,36 +5,31 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from model.handmade import transformed_model
+from fitting.simulated import LOW
+from model.handmade import TRANSFORMS, handmade, transformed_model
 from msgspec.structs import replace
 
 import glassnet
 from glassnet import Model, Network
-from glassnet.encoding.decoder import TargetTransform
-from glassnet.encoding.features import (
+from glassnet.columns.schema import Column
+from glassnet.fitting.config import ProcessConfig
+from glassnet.fitting.error_bars import ErrorBars, Extrapolation, Noise
+from glassnet.fitting.features import (
     Features,
     FourierFeature,
     IndicatorFeature,
     NumericFeature,
     ProductFeature,
 )
-from glassnet.encoding.operations import (
-    MISSING,
-    Gather,
-    MatrixProduct,
-    Parameter,
-    ReadNumber,
-    apply,
-)
-from glassnet.encoding.program import FeatureProgram, Stage
-from glassnet.encoding.schema import Column, Schema
-from glassnet.fitting.config import ProcessConfig
 from glassnet.fitting.gaussian_process import Kernel, radial_basis_network
-from glassnet.model.blend import Blend, Member
+from glassnet.fitting.scaling import standardized_features
+from glassnet.fitting.support import Support
+from glassnet.model.blend import Blend
+from glassnet.model.intervals import interval_results
 from glassnet.model.model import state_of, without_notes
-from glassnet.model.state import ModelState
-from glassnet.model.support import fit_support
-from glassnet.model.uncertainty import Extrapolation, Uncertainty
+from glassnet.model.state import Domain, ModelState
+from glassnet.model.targets import TargetTransform
+from glassnet.program.graph import MISSING, Affine, Constant, apply, concatenate
 from glassnet.vocabulary import ACTIVATIONS
 
 SAMPLES = Path(__file__).parents[1] / "model" / "samples"
@@ -42,15 +37,18 @@ HARD_NAMES = (
     *("*/", "/*", '"; x(', "=1+1", "int", "2nd", "température", "a\nb", "a-b", "a.b", "a_b_2"),
     *("??/", "c:\\", '"""', "</script>", "c\u2028d", "温度", "{{ x }}", "<r>b</r>", "${x}", "'"),
 )
+Y = (Column("y"),)
 
 
 def network(sizes, activation="tanh", output="identity", seed=0):
     return Network(sizes, activation, output, init="uniform", seed=seed)
 
 
-def assemble(inputs, targets, blend, ranges, missing=()):
-    schema = Schema(inputs, targets, tuple(c.name for c in inputs), missing, len(targets) == 1)
-    return Model(ModelState(schema, blend, ranges))
+def with_domain(model, ranges, complete=()):
+    state, domain = state_of(model), Domain(ranges, complete)
+    program = state.program.rewritten()
+    program.results["unfamiliar"] = domain.unfamiliar(program.inputs, None)
+    return Model(replace(state, program=program, domain=domain))
 
 
 def mixed(targets, outputs, output="identity", offset=1e9):
@@ -64,7 +62,7 @@ def mixed(targets, outputs, output="identity", offset=1e9):
             NumericFeature(0, 0.3, 2.0, 4.5, (0.4, 0.4), 0.8),
             NumericFeature(0, 5.0, 1.0, 5.0, (0.0, 0.0), 1e-12),
         ),
-        (
+        indicators=(
             *(IndicatorFeature(1, k, 0.2 + k / 10) for k in range(3)),
             *(
                 IndicatorFeature(3, 1, 0.4),
@@ -72,41 +70,38 @@ def mixed(targets, outputs, output="identity", offset=1e9):
                 IndicatorFeature(1, MISSING, 1.0),
             ),
         ),
-        (
+        fourier=(
             FourierFeature(0, 2.5, 0.0),
             FourierFeature(1, -9.0, np.pi / 2),
             FourierFeature(2, 1.0, 0.3),
         ),
-        (ProductFeature(0, 2), ProductFeature(2, 2)),
+        products=(ProductFeature(0, 2), ProductFeature(2, 2)),
     )
     random = np.random.default_rng(0)
     shares, members = random.dirichlet([5] * len(ACTIVATIONS)), []
     for seed, activation in enumerate(ACTIVATIONS):
         taken = tuple(random.permutation(features.count)[: features.count - seed].tolist())
         sizes = [len(taken), *[(), (3,), (4, 2)][(seed + 1) % 3 or 1], outputs]
-        members.append(Member(network(sizes, activation, output, seed), taken, shares[seed]))
-    scaling = ((20.0, -1e-3), (7.0, 1e-4)) if targets[0].categories is None else ()
-    blend = Blend(features.lower(), tuple(members), *(part[:outputs] for part in scaling))
-    return assemble(
-        inputs, targets, blend, ((0.0, 10.0), None, (offset - 1, offset + 1), None), ("-200",)
-    )
+        members.append((network(sizes, activation, output, seed), taken, shares[seed]))
+    scaling = (20.0, -1e-3)[:outputs], (7.0, 1e-4)[:outputs]
+    ranges = (0.0, 10.0), None, (offset - 1, offset + 1), None
+    return handmade(inputs, targets, features, members, scaling, ranges, ("-200",))
 
 
 def hard_names():
     inputs = (Column("c" + HARD_NAMES[2], HARD_NAMES), *map(Column, HARD_NAMES))
     numbers = tuple(NumericFeature(slot) for slot in range(1, len(inputs)))
-    features = Features(numbers, tuple(IndicatorFeature(0, k, 0.1) for k in range(len(HARD_NAMES))))
+    features = Features(
+        numbers, indicators=tuple(IndicatorFeature(0, k, 0.1) for k in range(len(HARD_NAMES)))
+    )
     net = network([features.count, len(HARD_NAMES)], output="softmax")
-    blend = Blend(features.lower(), (Member(net, tuple(range(features.count))),))
-    return assemble(inputs, (Column("*/ y", HARD_NAMES),), blend, (None,) * len(inputs))
+    return handmade(inputs, (Column("*/ y", HARD_NAMES),), features, [(net, range(features.count))])
 
 
 def tiny_weight():
     net = Network([1, 1])
     net.parameters = [1.2345678901234567e-7, 0]
-    model = Model.from_network(net)
-    parts = state_of(model)
-    return Model(ModelState(parts.schema, parts.blend, ((0.0, 1e7),)))
+    return with_domain(Model.from_network(net), ((0.0, 1e7),))
 
 
 def huge_scores(output):
@@ -121,48 +116,43 @@ def labels_in_two_cases():
     """Inputs and classes that differ only in case."""
     genotypes = ("AA", "Aa", "aa", "none")
     features = Features(indicators=tuple(IndicatorFeature(0, k, 0.25) for k in range(4)))
-    member = Member(network([4, 3], output="softmax"), (0, 1, 2, 3))
-    targets = (Column("child", genotypes[:3]),)
-    return assemble(
-        (Column("parent", genotypes),), targets, Blend(features.lower(), (member,)), (None,)
+    members, targets = (
+        [(network([4, 3], output="softmax"), range(4))],
+        (Column("child", genotypes[:3]),),
     )
+    return handmade((Column("parent", genotypes),), targets, features, members)
 
 
 def only_categories():
     features = Features(indicators=(IndicatorFeature(0, 1, 0.5),))
-    blend = Blend(features.lower(), (Member(network([1, 2, 1]), (0,)),), (0.0,), (1.0,))
-    return assemble((Column("on", (False, True)),), (Column("y"),), blend, (None,))
+    return handmade((Column("on", (False, True)),), Y, features, [(network([1, 2, 1]), [0])])
 
 
 def every_operation():
-    """Stages that no kind of feature has, with each operation and each function."""
+    """Steps that no kind of feature has."""
 
-    def stage(name, formula, **table):
-        columns = {key: np.array(cells) for key, cells in table.items()}
-        return Stage(name, "A test.", f"{name} $row", formula, columns)
+    def features(inputs):
+        x = apply("if_missing", inputs[[1, 0]], Constant([2.0, 3], "fill"))
+        logs = apply("log", apply("max", x, Constant([0.1, 0.2]))).named("logs", "Features")
+        ramp = apply("min", -0.5 - (logs[1] - apply("if_missing", inputs[1], -1.0)), logs[1])
+        first, a = concatenate([logs, ramp]).named("first", "Features"), Constant([30.0, 900.0])
+        ratios = a / (a + apply("exp", first[[0, 2]] * first[[0, 2]] / a))
+        weights = np.random.default_rng(0).normal(size=(3, 2))
+        mixed = Affine(first, weights) * Constant([0.5, -2.0])
+        return concatenate([first, ratios, mixed, Affine(first, weights[:, :1])])
 
-    x, u, a = ReadNumber("input", "fill"), Gather("source"), Parameter("a")
-    weights = np.random.default_rng(0).normal(size=(2, 3))
-    stages = (
-        stage("logs", apply("log", apply("max", x, a)), input=[1, 0], fill=[2.0, 3], a=[0.1, 0.2]),
-        stage("ramp", apply("min", a - (u - x), u), source=[1], input=[1], fill=[-1.0], a=[-0.5]),
-        stage("ratio", a / (a + apply("exp", u * u / a)), source=[0, 2], a=[30.0, 900.0]),
-        stage("mixed", MatrixProduct("weights", 1) * a, weights=weights, a=[0.5, -2.0]),
-        stage("lone", MatrixProduct("weights", 4), weights=weights[:1]),
-    )
-    member = Member(network([8, 3, 1]), tuple(range(8)))
-    blend = Blend(FeatureProgram(stages), (member,), (0.0,), (1.0,))
-    return assemble((Column("p"), Column("q")), (Column("y"),), blend, ((0.5, 2.0), (0.5, 3.0)))
+    ranges, members = ((0.5, 2.0), (0.5, 3.0)), [(network([8, 3, 1]), range(8))]
+    return handmade((Column("p"), Column("q")), Y, features, members, None, ranges)
 
 
 def curve(center=0.0, scale=1.0, target_center=0.0, target_scale=1.0, net=None, missing=()):
     """One input and one target, so that each scaling is a single constant."""
-    features = Features((NumericFeature(0, center, scale, center),)).lower()
-    members = (Member(net or network([1, 5, 1]), (0,)),)
-    blend = Blend(features, members, (target_center,), (target_scale,))
-    return assemble(
-        (Column("x"),), (Column("y"),), blend, ((center - scale, center + scale),), missing
+    features, members = (
+        Features((NumericFeature(0, center, scale, center),)),
+        [(net or network([1, 5, 1]), [0])],
     )
+    scaling, ranges = ((target_center,), (target_scale,)), ((center - scale, center + scale),)
+    return handmade((Column("x"),), Y, features, members, scaling, ranges, missing)
 
 
 def cancelling():
@@ -176,8 +166,7 @@ def large_angles():
     features = Features((NumericFeature(0),), fourier=(FourierFeature(0, 2.0**28, 0.0),))
     net = network([2, 2, 1], "sin")
     net.weights[0][:], net.biases[0][:] = [[-(2.0**29), 0], [0, 1]], 0
-    blend = Blend(features.lower(), (Member(net, (0, 1)),), (0.0,), (1.0,))
-    return assemble((Column("x"),), (Column("y"),), blend, ((1.0, 2.0),))
+    return handmade((Column("x"),), Y, features, [(net, (0, 1))], None, ((1.0, 2.0),))
 
 
 def fitted():
@@ -198,60 +187,46 @@ def gaussian_process(noise=1e-2):
     )
     net = radial_basis_network(kernel, examples, 24, "identity", ProcessConfig(), random)
     squares = (ProductFeature(0, 0), ProductFeature(1, 1))
-    features = Features((NumericFeature(0), NumericFeature(1)), products=squares).lower()
-    blend = Blend(features, (Member(net, (0, 1, 2, 3)),), (0.0,), (1.0,))
-    return assemble((Column("p"), Column("q")), (Column("y"),), blend, ((-1.0, 1.0),) * 2)
+    features = Features((NumericFeature(0), NumericFeature(1)), products=squares)
+    inputs, ranges = (Column("p"), Column("q")), ((-1.0, 1.0),) * 2
+    return handmade(inputs, Y, features, [(net, range(4))], None, ranges)
 
 
 def with_error_bars(model):
     """Every term of the variance, each large enough to matter, and a support."""
-    state, random = state_of(model), np.random.default_rng(0)
-    features, count = state.blend.features.direct(), state.blend.outputs
-    slots = within_ranges(model)
-    points = 0.7 * features.values(slots)
-    far = Extrapolation(
-        stretches=(0.7,) * features.count,
-        centers=tuple(map(tuple, points[:3].tolist())),
-        radii=(0.3, 0.5, 0.1),
-        low=tuple(points.min(axis=0).tolist()),
-        high=tuple(points.max(axis=0).tolist()),
-        slopes=tuple(random.uniform(0.05, 0.2, count).tolist()),
-        ceiling=0.5,
-        disagreement=0.3,
-        disagreement_ceiling=0.2,
-        onset=0.8,
-        log_ceilings=((-2.0, 1.0, 0.05),) * count,
-    )
-    uncertainty = Uncertainty(
+    state, random, slots = state_of(model), np.random.default_rng(0), within_ranges(model)
+    inputs, blend = state.program.inputs, Blend(list(map(state.member, range(len(state.members)))))
+    features, count = standardized_features(state.schema.inputs, slots, True), blend.mean.size
+    support = Support.of(features, slots, np.arange(len(slots)), slots[:, :1])
+    extremes = np.array([[slots.min(axis=0), slots.max(axis=0)]])
+    far = Extrapolation.of(support, features, extremes, np.ones(features.count), LOW)
+    noise = Noise(network([1 + count, 2, count]), (0,), *np.tile([[-5.0], [-3], [0.1]], count))
+    noise.network.biases[-1][:] = -4
+    bars = ErrorBars(
+        LOW,
         features,
-        network([1 + count, 2, count]),
-        (0,),
-        ((-5.0, -3.0),) * count,
-        (0.1,) * count,
-        ((0.7, 1.3, 1.7, 2.1, 3.0),) * count,
-        blank_variances=tuple(map(tuple, random.random((slots.shape[1], count)).tolist())),
-        extrapolation=far,
+        noise,
+        np.tile([0.7, 1.3, 1.7, 2.1, 3.0], (count, 1)),
+        np.full(count, 0.3),
+        far,
+        np.tile([-2.0, 1.0, 0.05], (count, 1)),
+        random.random((slots.shape[1], count)),
     )
-    uncertainty.noise.biases[-1][:] = -4
-    support = fit_support(features, slots, (0,))
-    return Model(replace(state, uncertainty=uncertainty, support=support))
+    observation, own_error = bars.deviations(inputs, blend.mean, blend.spread())
+    results = interval_results(state.decoder, blend.mean, observation, bars.widths, own_error)
+    results["novelty"], domain = support.novelty(inputs), replace(state.domain, complete=(0,))
+    return Model(ModelState.of(state.schema, inputs, blend, state.decoder, domain, None, results))
 
 
 def transformed():
     """An angle that starts at -180, a logarithm with a limit, and two limits."""
-    state = state_of(transformed_model())
-    transforms = (
-        TargetTransform(period=360, start=-180),
-        TargetTransform(log=True, high=4000),
-        state.blend.transforms[2],
-    )
-    return Model(replace(state, blend=replace(state.blend, transforms=transforms)))
+    angle, logarithm = TargetTransform(period=360, start=-180), TargetTransform(log=True, high=4000)
+    return transformed_model(transforms=(angle, logarithm, TRANSFORMS["yield"]))
 
 
 def many_inputs():
     """So many that the support works on their principal components."""
-    state = state_of(Model.from_network(network([34, 1])))
-    return Model(replace(state, ranges=((-1.0, 1.0),) * 34))
+    return with_domain(Model.from_network(network([34, 1])), ((-1.0, 1.0),) * 34)
 
 
 def within_ranges(model, rows=200):
@@ -297,8 +272,10 @@ def case(name):
 def sample(model, rows=12):
     """Slots: the first rows inside the ranges, then far outside, missing, marked and unknown."""
     parts, random = state_of(model), np.random.default_rng(1)
-    slots = np.empty((rows, len(parts.ranges)))
-    for slot, (column, trained) in enumerate(zip(parts.schema.inputs, parts.ranges, strict=True)):
+    slots = np.empty((rows, len(parts.domain.ranges)))
+    for slot, (column, trained) in enumerate(
+        zip(parts.schema.inputs, parts.domain.ranges, strict=True)
+    ):
         if column.categories:
             slots[:, slot] = (np.arange(rows) + 1) % len(column.categories)
             odd = [np.nan, len(column.categories), -1, 0.5]
@@ -329,12 +306,17 @@ def labelled(model, slots):
     return [list(map(cell, inputs, row)) for row in slots.tolist()]
 
 
+def with_gaps(model, X, results):
+    """An export has no answer where an input is blank that never was in training."""
+    state = state_of(model)
+    blanks = np.isnan(state.schema.input_slots(X)[0][:, list(state.domain.complete)])
+    return np.where(blanks.any(axis=1, keepdims=True), np.nan, np.reshape(results, (len(X), -1)))
+
+
 def expected(model, slots):
     X = np.array(labelled(model, slots), dtype=object)
-    if model.task == "regression":
-        return model.predict(X).reshape(len(X), -1)
-    found = model.predict_proba(X)
-    return np.hstack(found) if isinstance(found, list) else found
+    results = model.predict(X) if model.task == "regression" else model.predict_proba(X)
+    return with_gaps(model, X, np.hstack(results) if isinstance(results, list) else results)
 
 
 def assert_agrees(model, slots, found, tolerance=1e-9):
@@ -353,5 +335,5 @@ def assert_agrees_with_bounds(model, slots, found, level=0.9, tolerance=1e-8):
     assert_agrees(model, slots, outputs, tolerance)
     if bounds:
         spread = expected(model, within_ranges(model, 46)).std(axis=0)
-        wanted = np.reshape(model.interval(X, level), np.shape(bounds))
+        wanted = np.array([with_gaps(model, X, end) for end in model.interval(X, level)])
         np.testing.assert_allclose(bounds / spread, wanted / spread, rtol=1e-13, atol=tolerance)

@@ -131,7 +131,7 @@ def work_equations(path, rows):
     markers = [float(x) for x in re.findall(r" or (\S+)(?= or| is missing\.)", text)]
     # A reader's exp(900) does not overflow.
     known = {name: getattr(np, name) for name in ("exp", "log", "tanh", "sin", "sqrt")} | {
-        name: getattr(math, name) for name in ("asinh", "atan2", "hypot")
+        name: getattr(math, name) for name in ("asinh", "atan2", "hypot", "nan")
     }
     steps = [(name, as_python(arguments, formula)) for name, arguments, formula in equations]
     results = []

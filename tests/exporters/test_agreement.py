@@ -1,7 +1,5 @@
 """Every export, run by the program that it is meant for, gives what `predict` gives."""
 
-from typing import get_args
-
 import numpy as np
 import pytest
 from exporters import runners
@@ -17,14 +15,10 @@ from exporters.cases import (
 )
 
 import glassnet
-from glassnet.encoding.infix import PRECEDENCE
-from glassnet.encoding.operations import FUNCTIONS, Leaf, walk
-from glassnet.exporters.functions import FUNCTION_SYNTAX
 from glassnet.exporters.schedule import Schedule
 from glassnet.exporters.scripts import javascript_source
 from glassnet.exporters.specification import export_spec
-from glassnet.model.model import state_of
-from glassnet.vocabulary import ACTIVATIONS
+from glassnet.program.functions import FUNCTIONS
 
 RUNNERS = {
     ".c": runners.run_c,
@@ -123,6 +117,14 @@ def test_the_optimiser_keeps_a_constant_that_is_0_or_1_in_float32(tmp_path, scal
 def test_the_cases_have_every_operation_and_function():
     specs = [export_spec(case(name), "float64", 0.9) for name in BUILDERS | WITH_ERROR_BARS]
     needs = set().union(*(Schedule(spec.program).needs for spec in specs))
-    assert needs >= set(FUNCTION_SYNTAX) >= {*ACTIVATIONS, *FUNCTIONS} - {"identity", *PRECEDENCE}
-    stages = [stage for name in BUILDERS for stage in state_of(case(name)).blend.features.stages]
-    assert {type(node) for stage in stages for node in walk(stage.formula)} >= set(get_args(Leaf))
+    assert needs >= {*FUNCTIONS, "Affine", "Concatenation", "Gather", "Reduction"}
+
+
+@pytest.mark.parametrize("suffix", RUNNERS)
+def test_a_dead_sensor_gives_no_number_unless_training_had_such_blanks(tmp_path, suffix):
+    if suffix == ".onnx":
+        runners.library("onnx")
+    model, path = case("fitted"), tmp_path / f"model{suffix}"
+    glassnet.export(model, path)
+    outputs = RUNNERS[suffix](path, np.array([[np.nan, 1], [1, np.nan], [1, 1]]))
+    assert np.isnan(outputs).ravel().tolist() == [False, True, False]

@@ -50,7 +50,7 @@ def test_the_float32_difference_is_that_of_the_compiled_code(export, tmp_path, m
     result = export(model, "model.c --precision float32")
     assert warning in result.err if warning else result.err == ""
     stated = float(re.search(r"worst difference in 'y' is (\S+),", result.out)[1])
-    middle = np.mean(model._state.ranges[0])
+    middle = np.mean(model._state.domain.ranges[0])
     x = np.random.default_rng(5).uniform(middle - 1, middle + 1, (500, 1))
     found = run_c(tmp_path / "model.c", x, "float", ["-Wdouble-promotion"])
     assert stated / 3 < np.abs(found[:, 0] - model.predict(x)).max() < 3 * stated

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from exporters import runners
-from exporters.cases import assert_agrees_with_bounds, case, curve, with_error_bars
+from exporters.cases import assert_agrees_with_bounds, case, curve, network, with_error_bars
 from exporters.runners import GCC, call
 
 import glassnet
@@ -42,11 +42,14 @@ def passes(folder, suffix):
 def test_a_self_test_passes_until_the_model_changes(tmp_path, suffix, precision):
     if suffix == ".onnx":
         runners.library("onnxruntime")
-    model, path = with_error_bars(curve(5.0, 2.0)), tmp_path / f"mix{suffix}"
+    net = network([1, 5, 1])
+    model, path = with_error_bars(curve(5.0, 2.0, net=net)), tmp_path / f"mix{suffix}"
     glassnet.export(model, path, precision=precision, interval=0.9, test_vectors=True)
     assert passes(tmp_path, suffix)
-    model.networks[0].biases[-1][:] += 1e-6 if precision == "float64" else 1e-3
-    glassnet.export(model, path, precision=precision, interval=0.9)
+    net.biases[-1][:] += 1e-6 if precision == "float64" else 1e-3
+    glassnet.export(
+        with_error_bars(curve(5.0, 2.0, net=net)), path, precision=precision, interval=0.9
+    )
     assert not passes(tmp_path, suffix)
 
 
@@ -71,7 +74,7 @@ def test_the_table_has_the_model_s_own_results(tmp_path):
 def test_a_header_states_the_ranges_the_error_and_the_version(tmp_path, suffix):
     model = case("fitted")
     glassnet.export(model, tmp_path / f"mix{suffix.replace('.h', '.c')}")
-    text, (low, high) = (tmp_path / f"mix{suffix}").read_text(), state_of(model).ranges[0]
+    text, (low, high) = (tmp_path / f"mix{suffix}").read_text(), state_of(model).domain.ranges[0]
     assert f"glassnet {glassnet.__version__}" in text
     assert f"trained on {low:.6g} to {high:.6g}" in text
     assert f"held-out rows: RMSE {model.describe()['held_out']['rmse']:.4g}" in text

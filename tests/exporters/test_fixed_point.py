@@ -33,7 +33,7 @@ AS_ON_A_CORTEX_M0 = ["-D__thumb__"]
 @cache
 def built(name):
     model = BUILDERS[name]()
-    level = 0.9 if cases.state_of(model).uncertainty else None
+    level = 0.9 if cases.state_of(model).has("std") else None
     return measured_spec(model, "fixed", level)[0]
 
 
@@ -81,19 +81,20 @@ def test_any_input_is_safe_and_gives_the_integers_that_were_measured(tmp_path, n
 def test_a_straight_line_saturates_and_never_turns_back(tmp_path):
     line = cases.network([1, 1])
     line.parameters = [3, 0.5]
-    glassnet.export(curve(10.0, 2.0, net=line), tmp_path / "model.c", precision="fixed")
+    model = cases.with_domain(curve(10.0, 2.0, net=line), ((8.0, 12.0),), complete=(0,))
+    glassnet.export(model, tmp_path / "model.c", precision="fixed")
     inputs = np.linspace(MISSING_INPUT, LARGEST, 101).round()[:, None]
     found = run_c(tmp_path / "model.c", inputs, "int32_t", SANITIZED).ravel()
     assert (np.diff(found) >= 0).all()
     assert found[0] == found[1] < found[-2] == found[-1]
 
 
-def test_a_marker_is_missing_and_unfamiliar(tmp_path):
+def test_a_marker_where_training_had_no_blank_gives_no_number(tmp_path):
     model = with_error_bars(curve(0.0, 100.0, missing=("-200", "1e30")))
     glassnet.export(model, tmp_path / "model.c", precision="fixed", interval=0.9)
     bits = [int(n) for n in re.findall(r"times 2\^(-?\d+)", (tmp_path / "model.h").read_text())]
     (found,) = run_c(tmp_path / "model.c", np.array([[-200 * 2.0 ** bits[0]]]), "int32_t")
-    assert found[0] / 2 ** bits[1] == pytest.approx(model.predict([np.nan])[0], abs=1e-5)
+    assert found[:3].tolist() == [MISSING_INPUT] * 3
     assert found[-1] == 1
 
 
@@ -141,4 +142,4 @@ def test_rescaling_rounds_to_nearest_and_saturates(number, shift):
 
 def test_the_cases_have_every_integer_function():
     needs = set().union(*(c_printer(built(name)).needs for name in BUILDERS))
-    assert needs >= set(FIXED_POINT) - {"affine"}
+    assert needs >= set(FIXED_POINT) - {"affine", "reduce"}

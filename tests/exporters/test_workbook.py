@@ -13,7 +13,6 @@ from exporters.cases import (
     TWO,
     WITH_ERROR_BARS,
     Column,
-    assemble,
     assert_agrees,
     assert_agrees_with_bounds,
     case,
@@ -23,12 +22,12 @@ from exporters.cases import (
     sample,
 )
 from exporters.runners import fill_cases, front_sheet, predictions_on, recalculate, type_into
+from model.handmade import handmade
 from python_calamine import CalamineWorkbook
 
 import glassnet
-from glassnet.encoding.features import Features, NumericFeature
 from glassnet.exporters import workbook, workbook_cases
-from glassnet.model.blend import Blend, Member
+from glassnet.fitting.features import Features, NumericFeature
 
 # Inside the ranges; then missing, marked, and far outside with an unknown label.
 ROWS = {name: [3] for name in BUILDERS} | {"two_targets": [0, -4, -3, -2], "fitted": [0, -4]}
@@ -77,6 +76,11 @@ def recalculated(exported, tmp_path_factory):
     return recalculate(folder)
 
 
+def as_numbers(rows):
+    """The reader gives an empty text for #N/A."""
+    return [[np.nan if cell == "" else cell for cell in row] for row in rows]
+
+
 def outputs_and_labels(model, front):
     shown = predictions_on(front)
     is_label = [model.classes is not None and row[0] in model.targets for row in shown]
@@ -89,7 +93,7 @@ def test_recalculated_predictions(recalculated, name):
     slots = sample(model)[ROWS[name]]
     fronts = [front_sheet(recalculated / f"{name}{row}.xlsx") for row in ROWS[name]]
     outputs, labels = zip(*(outputs_and_labels(model, front) for front in fronts), strict=True)
-    assert_agrees(model, slots, outputs)
+    assert_agrees(model, slots, as_numbers(outputs))
     if model.classes:
         predicted = model.predict(np.array(labelled(model, slots), dtype=object))
         assert list(labels) == predicted.reshape(len(slots), -1).tolist()
@@ -109,7 +113,7 @@ def test_many_cases_with_their_bounds_and_flags(recalculated, name):
     found = [[row[headings.index(name)] for name in [*wanted, "unfamiliar"]] for row in rows]
     # The row in which every input is missing is empty, and an empty row is not a case.
     given = [any(cell is not None for cell in row) for row in labelled(model, sample(model))]
-    assert_agrees_with_bounds(model, sample(model)[given], list(compress(found, given)))
+    assert_agrees_with_bounds(model, sample(model)[given], as_numbers(compress(found, given)))
     assert set(found[12]) == {""}
     assert ("Cases_2" in book.sheet_names) == (name == "narrow")
 
@@ -169,9 +173,8 @@ def test_a_control_character_in_a_class_label_survives(tmp_path, label):
 
 
 def with_targets(targets):
-    member = Member(network([1, len(targets)], output="logistic"), (0,))
-    blend = Blend(Features((NumericFeature(0),)).lower(), (member,))
-    return assemble((Column("x"),), targets, blend, (None,))
+    members = [(network([1, len(targets)], output="logistic"), [0])]
+    return handmade((Column("x"),), targets, Features((NumericFeature(0),)), members)
 
 
 def test_the_outputs_count_towards_the_limit_on_columns(tmp_path, monkeypatch):

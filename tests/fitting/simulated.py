@@ -1,11 +1,11 @@
 import numpy as np
 
-from glassnet.encoding.prepare import prepare
-from glassnet.encoding.prior_knowledge import checked_knowledge
-from glassnet.encoding.row_roles import RowRoles
+from glassnet.columns.prepare import prepare
+from glassnet.columns.row_roles import RowRoles
 from glassnet.fitting.config import CONFIGS
 from glassnet.fitting.dataset import make_dataset
 from glassnet.fitting.options import checked_options, with_knowledge
+from glassnet.fitting.prior_knowledge import checked_knowledge
 
 LOW = CONFIGS["low"]
 

@@ -90,7 +90,7 @@ def test_a_wild_target_is_named_and_huber_sets_it_aside():
     y[7] = 1000
     model = fit(X, y, effort="low")
     told = str(model)
-    assert "1 value far from the rest (as far as 1000), in row 7, which the fit left out" in told
+    assert "1 value far from the rest (as far as 1000), in row 7. Such rows were not learnt" in told
     assert error_from_truth(model) < 0.1
     assert "noise" not in told
     robust = fit(X, y, effort="low", loss="huber")

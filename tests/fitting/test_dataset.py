@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 from fitting.simulated import dataset, table
 
-from glassnet import InputError
-from glassnet.encoding.row_roles import RowRoles
+from glassnet.columns.row_roles import RowRoles
 
 
 def test_copies_become_one_row_with_their_weight():
@@ -22,15 +21,9 @@ def test_rows_of_no_weight_do_not_move_the_scaling():
 
 def test_validation_rows_follow_the_tables_own():
     X, y = table(rows=50)
-    data, _ = dataset(X[:40], y[:40], validation=(X[40:], y[40:]))
+    data, _ = dataset(X[:40], y[:40], validation=(X[40:], y[40:, None]))
     np.testing.assert_array_equal(data.slots[data.validation], X[40:])
     assert len(data.rows) == 40
-
-
-def test_a_target_with_one_value_is_refused():
-    X, y = table(rows=20)
-    with pytest.raises(InputError, match="'y2' has a value in 1 of the rows"):
-        dataset(X, np.column_stack([y, [5.3] + [np.nan] * 19]))
 
 
 def test_an_angle_just_short_of_a_turn_is_no_far_row():

@@ -28,7 +28,7 @@ def test_a_power_law_is_right_in_relative_terms(quick):
     model = quick(10**X, truth * (1 + noise))
     assert np.median(np.abs(model.predict(10**X) / truth - 1)) < 0.005
     assert model.interval([[0, -1, 1e9]])[0] > 0
-    assert "the median" in str(model)
+    assert "still the mean" in str(model)
 
 
 def test_a_spectrum_is_read_through_its_faint_components(quick):

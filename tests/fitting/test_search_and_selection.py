@@ -39,7 +39,7 @@ def test_the_final_networks_learn_from_every_row(hills_run):
     data, result = hills_run
     rows = {trained.rows for ensemble in result.ensembles for trained in ensemble.networks}
     assert rows == {len(data.rows)}
-    assert len(result.blend.members) <= LOW.networks
+    assert len(result.blend.members(result.blend.inputs)) <= LOW.networks
 
 
 def test_networks_go_by_weight_while_the_budget_lasts():
@@ -75,4 +75,4 @@ def test_a_classifier_is_not_sharpened_for_networks_that_add_nothing(settings):
         run_recipe(data, options, config, training.TrainingPool(options, config)).blend
         for config in (replace(LOW, unscored_sharpening=1), LOW)
     )
-    np.testing.assert_array_equal(plain.mean(data.slots), sharper.mean(data.slots))
+    np.testing.assert_array_equal(plain.predict(data.slots), sharper.predict(data.slots))

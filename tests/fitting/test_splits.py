@@ -3,9 +3,9 @@ from fitting.simulated import LOW, dataset, table
 from hypothesis import given
 from hypothesis import strategies as st
 
+from glassnet.columns.row_roles import RowRoles
 from glassnet.fitting.splits import (
     cluster_splits,
-    forward_splits,
     group_splits,
     held_out_rows,
     plan_splits,
@@ -42,7 +42,7 @@ def test_a_group_is_never_on_both_sides(labels):
 @given(st.lists(st.integers(0, 20), min_size=6, max_size=40).filter(lambda own: len(set(own)) > 1))
 def test_forward_splits_train_only_on_the_past(hours):
     times = np.array(hours, float)
-    splits = forward_splits(np.arange(len(times)), times, None, LOW)
+    splits = plan_of(*table(rows=len(times)), RowRoles(times=times)).folds
     assert all(times[train].max() < times[test].min() for train, test in splits)
     assert times[splits[0].test].max() == times.max()
 

@@ -45,9 +45,9 @@ def test_a_log_of_zero_is_refused():
 def test_a_target_that_crowds_at_zero_is_limited_there_unless_told_otherwise():
     X, y = table(lambda X: X[:, 0])
     assert dataset(X, y.clip(0))[0].targets.decoder.transforms[0].low == 0
-    assert not dataset(X, y - y.min())[0].targets.decoder.transforms
+    assert dataset(X, y - y.min())[0].targets.decoder.transforms[0].low is None
     told = {"limits": {"y": (None, None)}}
-    assert not dataset(X, y.clip(0), knowledge=told)[0].targets.decoder.transforms
+    assert dataset(X, y.clip(0), knowledge=told)[0].targets.decoder.transforms[0].low is None
 
 
 def test_a_target_too_large_to_decode_gets_no_log():

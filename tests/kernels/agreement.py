@@ -6,13 +6,15 @@ import numpy as np
 from network.cases import KINDS, assert_close, random_case
 
 from glassnet import Model, train
-from glassnet.model.compiled import compiled_state
 from glassnet.model.model import state_of
 from glassnet.network.activations import activate
 from glassnet.network.backprop import backward, forward
 from glassnet.network.losses import LOSSES, residual_weights
 from glassnet.network.network import layers_of, penalties
 from glassnet.parallel import Signals
+from glassnet.program.assembly import CompiledProgram
+from glassnet.program.differentiation import jacobian
+from glassnet.program.evaluation import Evaluator
 from glassnet.solvers import marquardt
 from glassnet.solvers.settings import settings_for
 from glassnet.sweeps.data import as_given
@@ -177,12 +179,13 @@ def check_lanes(case, dtype):
 
 
 def check_prediction(case):
-    model = Model.from_network(case.network)
-    in_numpy, compiled = state_of(model).blend, compiled_state(state_of(model)).blend
-    assert_close(compiled.mean(case.X), in_numpy.mean(case.X), 1e-12, case.network)
-    assert_close(compiled.mean(case.X[:1]), in_numpy.mean(case.X[:1]), 1e-11, "one row")
-    slopes = in_numpy.slopes(case.X)
-    assert np.abs(compiled.slopes(case.X) - slopes).max() <= 1e-11 * np.abs(slopes).max()
+    program = state_of(Model.from_network(case.network)).program
+    results = [program.results["outputs"], jacobian(program.results["outputs"], program.inputs)]
+    for X in (case.X, case.X[:1]):
+        for compiled, wanted in zip(
+            CompiledProgram(results)(X), Evaluator(results)(X), strict=True
+        ):
+            assert np.abs(compiled - wanted).max() <= 1e-11 * np.abs(wanted).max(), case.network
 
 
 def check_every_kernel():

@@ -69,7 +69,7 @@ def test_the_kernels_agree_in_the_shape_of_neon_and_assemble_for_arm(tmp_path):
         assert (VECTOR_BYTES, REGISTERS) == (16, 32)
         agreement.check_every_kernel()
         assembly = probes.arm_assembly()
-        for name in ("descent_epochs", "marquardt", "run_networks"):
+        for name in ("descent_epochs", "marquardt", "run_instructions"):
             # The largest tile of the matrix product stays in the registers.
             loops = re.findall(r"(?s)(LBB\w+):((?:(?!LBB).)*)\1\n", assembly[name])
             assert any(loop.count("fmla.") == 16 and "[sp" not in loop for _, loop in loops), name
@@ -77,7 +77,7 @@ def test_the_kernels_agree_in_the_shape_of_neon_and_assemble_for_arm(tmp_path):
     """
     assert run_python(code, NUMBA_CACHE_DIR=tmp_path).stdout.split() == [
         *("descent_epochs", "lbfgs", "marquardt", "online_epochs", "rprop"),
-        *("run_instructions", "run_lanes", "run_networks"),
+        *("run_instructions", "run_lanes"),
     ]
 
 

@@ -1,17 +1,16 @@
-"""A model built by hand, with every kind of target transform and of feature operation."""
+"""Models built by hand, and one that has every kind of target transform."""
 
 import numpy as np
 import pandas as pd
 
 from glassnet import Model, Network
-from glassnet.encoding.decoder import TargetTransform
-from glassnet.encoding.features import Features, NumericFeature
-from glassnet.encoding.operations import MatrixProduct, Parameter, ReadNumber, apply
-from glassnet.encoding.program import FeatureProgram, Stage
-from glassnet.encoding.schema import Column, Schema
+from glassnet.columns.schema import Column, Schema
+from glassnet.fitting.features import Features, NumericFeature
 from glassnet.model.blend import Blend, Member
-from glassnet.model.state import ModelState
-from glassnet.model.uncertainty import constant_uncertainty
+from glassnet.model.intervals import NORMAL_WIDTHS, interval_results
+from glassnet.model.state import Domain, ModelState
+from glassnet.model.targets import TargetDecoder, TargetTransform
+from glassnet.program.graph import Affine, Inputs, apply, concatenate
 
 INPUTS = ("load", "speed")
 RANGES = ((0.0, 6.0), (10.0, 2000.0))
@@ -23,21 +22,45 @@ TRANSFORMS = {
 }
 
 
-def _features():
-    def stage(name, label, formula, **table):
-        return Stage(name, "By hand.", label, formula, {k: np.array(v) for k, v in table.items()})
+def handmade(
+    inputs,
+    targets,
+    features,
+    members,
+    scaling=None,
+    ranges=None,
+    missing=(),
+    noise=0,
+    transforms=(),
+):
+    """`features` may be a function of the inputs. A member is (network, features taken, ...)."""
+    slots = Inputs(len(inputs))
+    values = features.graph(slots, inputs) if isinstance(features, Features) else features(slots)
+    blend = Blend([Member(network, values[taken], *rest) for network, taken, *rest in members])
+    if targets[0].categories:
+        decoder = TargetDecoder.of_classes(targets, blend.mean.size)
+    else:
+        scaling = scaling or ((0.0,) * blend.mean.size, (1.0,) * blend.mean.size)
+        decoder = TargetDecoder(transforms or (TargetTransform(),) * len(targets), *scaling)
+    widths, results = np.tile(NORMAL_WIDTHS, (blend.mean.size, 1)), {}
+    if noise:
+        results = interval_results(decoder, blend.mean, blend.mean * 0 + noise, widths)
+    schema = Schema(inputs, targets, tuple(c.name for c in inputs), missing, len(targets) == 1)
+    domain = Domain(ranges or (None,) * len(inputs))
+    return Model(ModelState.of(schema, slots, blend, decoder, domain, results=results))
 
-    read = ReadNumber("input", "if_missing")
-    logs = stage("log", "log of $input", apply("log", read), input=[1], if_missing=[100.0])
-    sine = apply("sin", Parameter("rate") * read)
-    sines = stage("sine", "sine of $input", sine, input=[0], if_missing=[3.0], rate=[0.7])
-    mixing = [[0.5, -0.2, 0.3], [0.1, 0.25, -1.0]]
-    components = stage("component", "component $row", MatrixProduct("weights", 0), weights=mixing)
-    load = Features((NumericFeature(0, 3.0, 2.0, 3.0),)).lower().stages[0]
-    return FeatureProgram((load, logs, sines, components))
+
+def _features(inputs):
+    load = NumericFeature.formula([NumericFeature(0, 3.0, 2.0, 3.0)], inputs)
+    log = apply("log", apply("if_missing", inputs[1], 100.0))
+    sine = apply("sin", apply("if_missing", inputs[0], 3.0) * 0.7)
+    direct = concatenate([load, log, sine]).named("direct", "Features")
+    mixed = Affine(direct, np.transpose([[0.5, -0.2, 0.3], [0.1, 0.25, -1.0]]))
+    names = ["load", "log of speed", "sine of load", "component 1", "component 2"]
+    return concatenate([direct, mixed]).named("features", "Features", "u", names)
 
 
-def transformed_model():
+def transformed_model(bound=None, transforms=None):
     """`heading` passes through north, and `yield` reaches both of its limits, within `RANGES`."""
     network = Network([5, 4], init="zeros")
     network.weights[0][:] = [
@@ -48,11 +71,16 @@ def transformed_model():
         [0.1, 0.0, 0.2, 0.0],
     ]
     network.biases[0][:] = [0.8, 0.1, 2.5, 0.2]
-    members = (Member(network, tuple(range(5))),)
-    centers, scales = (0.0, 0.0, 5.0, 50.0), (0.7, 0.7, 2.0, 40.0)
-    blend = Blend(_features(), members, centers, scales, tuple(TRANSFORMS.values()))
-    schema = Schema(tuple(map(Column, INPUTS)), tuple(map(Column, TRANSFORMS)), INPUTS, (), False)
-    return Model(ModelState(schema, blend, RANGES, constant_uncertainty([0.1] * 4)))
+    return handmade(
+        tuple(map(Column, INPUTS)),
+        tuple(map(Column, TRANSFORMS)),
+        _features,
+        [(network, range(5), 1.0, bound)],
+        ((0.0, 0.0, 5.0, 50.0), (0.7, 0.7, 2.0, 40.0)),
+        RANGES,
+        noise=0.1,
+        transforms=transforms or tuple(TRANSFORMS.values()),
+    )
 
 
 def transformed_rows(count=80):

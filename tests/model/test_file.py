@@ -1,18 +1,19 @@
 """A saved model predicts as it did, in this release and every later one, and damage is refused."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import glassnet
 from glassnet import InputError, Model, Network, limits
-from glassnet.model.file.document import checksum
-from glassnet.model.file.migrations import VERSION
+from glassnet.model.file.document import VERSION, checksum
+from glassnet.program.functions import FUNCTIONS
 from glassnet.vocabulary import ACTIVATIONS
 
 SAMPLES = Path(__file__).parent / "samples"
@@ -23,7 +24,9 @@ DAMAGED = {
     "1-regression": ["uncertainty"],
     "2-regression": ["uncertainty", "support", "summary"],
     "2-transforms": ["schema", "blend", "ranges"],
+    "3-classifier": ["decoder", "members", "domain", "summary"],
 }
+GRAPH = (SAMPLES / "3-regression.model.json").read_text()
 WRONG_VALUES = [None, "text", -1, 0, 10**6, 0.5, True, [], [[]], {}]
 
 
@@ -118,7 +121,7 @@ def damaged_copies(path, parts=None):
             owner[last] = original
 
 
-@pytest.mark.parametrize("name", ["1-products", "2-products"])
+@pytest.mark.parametrize("name", ["1-products"])
 def test_any_one_damaged_field_is_refused(name, tmp_path):
     count = 0
     for document in damaged_copies(SAMPLES / f"{name}.model.json"):
@@ -142,6 +145,34 @@ def test_damage_under_a_true_checksum_is_refused_or_harmless(name, tmp_path):
         except InputError:
             refused += 1
     assert refused > 100
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@settings(max_examples=100)
+@given(data=st.data())
+def test_a_damaged_graph_is_refused_or_can_be_run_and_exported(tmp_path_factory, data):
+    document, folder = json.loads(GRAPH), tmp_path_factory.mktemp("graphs")
+    values = document["model"]["program"]["values"]
+    positions = st.integers(0, len(values))
+    changes = {
+        "arguments": st.lists(positions, max_size=4),
+        "operation": st.sampled_from(sorted({value["operation"] for value in values})),
+        "function": st.sampled_from([*FUNCTIONS, "cosh"]),
+        "size": st.sampled_from([0, 1, 2, 10**9]),
+        "indices": st.lists(st.integers(0, 5), max_size=3),
+        "values": st.lists(st.sampled_from([0.0, -1, 1e300]), max_size=2),
+        "label": st.none() | st.just({"name": "x(); y", "section": "*/"}),
+    }
+    field = data.draw(st.sampled_from(list(changes)))
+    damaged = data.draw(st.sampled_from([value for value in values if field in value]))
+    damaged[field] = data.draw(changes[field])
+    document["checksum"] = checksum(document["model"])
+    (folder / "model.json").write_text(json.dumps(document))
+    with suppress(InputError):
+        model, X = glassnet.load(folder / "model.json"), sample_rows().head(3)
+        assert len(model.predict(X)) == len(model.jacobian(X)) == len(model.interval(X)[0]) == 3
+        glassnet.export(model, folder / "model.py", interval=0.9)
+        assert "x(); y" not in (folder / "model.py").read_text()
 
 
 def test_respacing_a_file_is_no_damage(tmp_path):
@@ -175,10 +206,10 @@ def test_a_file_past_the_limit_is_refused(monkeypatch):
 
 
 def test_a_failed_save_leaves_the_old_file(tmp_path):
-    model = Model.from_network(Network([1, 1]))
-    model.save(tmp_path / "model.json")
+    network = Network([1, 1])
+    Model.from_network(network).save(tmp_path / "model.json")
     before = (tmp_path / "model.json").read_bytes()
-    model.networks[0].parameters[0] = np.nan
+    network.parameters[0] = np.nan
     with pytest.raises(InputError, match="NaN"):
-        model.save(tmp_path / "model.json")
+        Model.from_network(network).save(tmp_path / "model.json")
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [before]

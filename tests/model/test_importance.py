@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from glassnet.model.importance import permutation_importance
+from glassnet.model.sensitivity import permutation_importance
 
 FIRST, SECOND, JITTER = np.random.default_rng(0).normal(size=(3, 4000))
 

@@ -9,8 +9,8 @@ from model.handmade import transformed_model, transformed_rows
 
 import glassnet
 from glassnet import InputError, Model, Network, plot
-from glassnet.model.interactions import find_interactions
 from glassnet.model.model import state_of
+from glassnet.model.sensitivity import find_interactions
 
 SAMPLES = Path(__file__).parent / "samples"
 

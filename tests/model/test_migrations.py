@@ -1,4 +1,4 @@
-"""Older model files become current ones, and the format is declared apart from the classes."""
+"""Older model files become current ones."""
 
 import json
 from pathlib import Path
@@ -10,9 +10,10 @@ import pytest
 
 import glassnet
 from glassnet.model.file import document
-from glassnet.model.file.migrations import VERSION, migrate
+from glassnet.model.file.document import VERSION
 from glassnet.model.model import state_of
 from glassnet.model.state import Summary
+from glassnet.program.evaluation import evaluate
 
 SAMPLES = Path(__file__).parent / "samples"
 VERSION_1 = sorted(SAMPLES.glob("1-*.model.json"))
@@ -43,15 +44,10 @@ def test_a_version_1_model_keeps_its_features_to_the_bit_and_saves_as_current(pa
     state = state_of(glassnet.load(tmp_path / "new.json"))
     slots = state.schema.input_slots(pd.read_csv(SAMPLES / "rows.csv"))[0]
     wanted = version_1_features(old["model"]["blend"]["features"], slots)
-    np.testing.assert_array_equal(state.blend.features.values(slots), wanted)
-    assert new["model"]["blend"]["members"] == [
-        member | {"bound": None} for member in old["model"]["blend"]["members"]
-    ]
-
-
-def test_the_current_version_needs_no_migration():
-    stored = json.loads((SAMPLES / f"{VERSION}-regression.model.json").read_text())["model"]
-    assert migrate(stored, VERSION) is stored
+    for index, stored in enumerate(old["model"]["blend"]["members"]):
+        member = state.member(index)
+        np.testing.assert_array_equal(evaluate(member.features, slots), wanted[:, stored["inputs"]])
+        assert member.network.parameters.tolist() == stored["network"]["parameters"]
 
 
 def test_the_next_version_is_refused_as_newer(tmp_path):
@@ -86,9 +82,9 @@ def test_a_field_that_the_format_does_not_declare_is_not_saved_unnoticed(tmp_pat
     ids=str,
 )
 def test_a_stage_that_cannot_run_or_be_exported_is_refused(change, tmp_path):
-    stored = json.loads((SAMPLES / f"{VERSION}-regression.model.json").read_text())
+    stored = json.loads((SAMPLES / "2-regression.model.json").read_text())
     stored["model"]["blend"]["features"]["stages"][0] |= change
     stored["checksum"] = document.checksum(stored["model"])
     (tmp_path / "model.json").write_text(json.dumps(stored))
-    with pytest.raises(glassnet.InputError, match=r"damaged.*feature"):
+    with pytest.raises(glassnet.InputError, match="damaged"):
         glassnet.load(tmp_path / "model.json")

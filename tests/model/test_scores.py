@@ -4,15 +4,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import glassnet
-from glassnet.encoding.decoder import TargetTransform
-from glassnet.encoding.schema import Column
+from glassnet.columns.schema import Column
 from glassnet.model.scores import figures_of, interval_score, with_means
+from glassnet.model.targets import TargetDecoder, TargetTransform
 
 
 def angle_figures(actual, predicted):
     columns = (np.array(angles, float)[:, None] % 360 for angles in (actual, predicted))
-    transforms = [TargetTransform(period=360)]
-    return figures_of([Column("y")], *columns, transforms=transforms, extremes=True)["y"]
+    decoder = TargetDecoder((TargetTransform(period=360),), (0, 0), (1, 1))
+    return figures_of([Column("y")], decoder, *columns, extremes=True)["y"]
 
 
 @given(st.floats(0, 360))
@@ -30,7 +30,14 @@ def test_always_the_mean_of_angles_around_north_explains_nothing():
 
 def test_each_target_is_scored_on_the_rows_that_have_it():
     actual = np.array([[1, 2, np.nan], [3, np.nan, np.nan]])
-    found = with_means(figures_of([Column(name) for name in "abc"], actual, np.full((2, 3), 2.0)))
+    found = with_means(
+        figures_of(
+            [Column(name) for name in "abc"],
+            TargetDecoder.of_numbers([0] * 3, [1] * 3),
+            actual,
+            np.full((2, 3), 2.0),
+        )
+    )
     assert [one["rmse"] for one in found["targets"].values()] == [1, 0, None]
     assert found["rmse"] == 0.5
 

@@ -8,16 +8,12 @@ import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 from matplotlib.text import Text
-from msgspec.structs import replace
+from model.handmade import handmade
 from PIL import Image
 
 from glassnet import InputError, Model, Network, datasets, plot, train
-from glassnet.encoding.features import Features, IndicatorFeature, NumericFeature
-from glassnet.encoding.schema import Column, Schema
-from glassnet.model.blend import Blend, Member
-from glassnet.model.model import state_of
-from glassnet.model.state import ModelState
-from glassnet.model.uncertainty import constant_uncertainty
+from glassnet.columns.schema import Column
+from glassnet.fitting.features import Features, IndicatorFeature, NumericFeature
 
 FORMULA, TAG = r"$\frac$", "_<script>"
 RANDOM = np.random.default_rng(0)
@@ -42,8 +38,9 @@ THIRDS = linear([[4, -4, 0], [0, 0, 4]], output="softmax", classes=[TAG, FORMULA
 
 
 def test_a_curve_and_its_band(ax):
-    model = Model(
-        replace(state_of(LINE), uncertainty=constant_uncertainty([0.5]), ranges=((0, 10),))
+    members, features = [(LINE.networks[0], [0])], Features((NumericFeature(0),))
+    model = handmade(
+        (Column("x1"),), (Column("y"),), features, members, None, ((0, 10),), noise=0.5
     )
     assert plot.curve(model, level=0.95, ax=ax) is ax
     x, fitted = ax.lines[0].get_data()
@@ -122,15 +119,9 @@ def test_an_effect_is_the_mean_over_the_rows(ax):
 
 
 def test_the_effect_of_a_category(ax):
-    schema = Schema((Column("metal", (FORMULA, "tin")),), (Column("y"),), ("metal",))
-    member = Member(LINE.networks[0], (0,))
-    model = Model(
-        ModelState(
-            schema,
-            Blend(Features((), (IndicatorFeature(0, 1, 0),)).lower(), (member,), (10,), (3,)),
-            (None,),
-        )
-    )
+    features, members = Features(indicators=(IndicatorFeature(0, 1, 0),)), [(LINE.networks[0], [0])]
+    inputs = (Column("metal", (FORMULA, "tin")),)
+    model = handmade(inputs, (Column("y"),), features, members, ((10,), (3,)))
     plot.effect(model, {"metal": ["tin", None]}, "metal", ax=ax)
     assert list(ax.lines[0].get_ydata()) == [13, 19]
     assert [tick.get_text() for tick in ax.get_xticklabels()] == [FORMULA, "tin"]
@@ -155,11 +146,7 @@ def test_a_small_diagram_has_every_number_and_a_large_one_says_what_it_hides(ax)
     written = {text.get_text() for text in plot.network(net, ax=ax).texts}
     assert {f"{value:.2f}" for value in net.parameters} <= written
     ax.clear()
-    schema = Schema((Column("a"),), (Column("y"),), ("a",))
-    blend = Blend(
-        Features((NumericFeature(0),)).lower(), (Member(Network([1, 64, 1]), (0,)),), (0,), (1,)
-    )
-    plot.network(Model(ModelState(schema, blend, (None,))), ax=ax)
+    plot.network(Model.from_network(Network([1, 64, 1])), ax=ax)
     assert "20 of 64 shown" in ax.get_xticklabels()[1].get_text()
 
 

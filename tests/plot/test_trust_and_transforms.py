@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from matplotlib.figure import Figure
 from model.handmade import transformed_model, transformed_rows
-from msgspec.structs import replace
 
 import glassnet
 from glassnet import InputError, Model, plot
@@ -83,11 +82,7 @@ def test_a_surface_is_hatched_and_single_rows_stop_where_no_row_was(ax):
 
 
 def test_the_diagram_names_what_each_output_is_and_its_bound(ax):
-    state = state_of(MODEL)
-    blend = replace(state.blend, members=(replace(state.blend.members[0], bound=2.5),))
-    written = [
-        text.get_text() for text in plot.network(Model(replace(state, blend=blend)), ax=ax).texts
-    ]
+    written = [text.get_text() for text in plot.network(transformed_model(2.5), ax=ax).texts]
     assert written[-4:] == ["cos heading", "sin heading", "log life", "yield"]
     assert "within ±2.5" in ax.get_xticklabels()[-1].get_text()
 

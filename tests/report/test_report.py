@@ -199,12 +199,18 @@ def test_other_holdouts_and_targets_that_are_transformed_and_partly_measured(tmp
     y.loc[::2, "life"] = np.nan
     own, grouped, later = ({name: {"rmse": rmse, "r2": 0.5} for name in y} for rmse in (1, 2, 3))
     others = HoldoutError(9, "9 specimens", grouped), HoldoutError(9, "9 at the end", later)
-    summary = Summary(80, (), HeldOut(80, "80 in folds", own, own, own, *others))
+    summary = Summary(
+        80,
+        (),
+        HeldOut(
+            80, "80 in folds", own, own, own, dict(zip(("grouped", "later"), others, strict=True))
+        ),
+    )
     trace = FitTrace(np.arange(80), model.predict(X), {})
     model = glassnet.Model(replace(state_of(model), summary=summary), trace)
     write_report(tmp_path / "page.html", model, X, y, Provenance("data.csv", "fit"))
     page = read(tmp_path / "page.html")
-    assert [row[1:3] for row in cells(page, "error")[3:5]] == [
+    assert [row[1:3] for row in cells(page, "error")[1:3]] == [
         ["This model, on unseen specimens", "2"],
         ["This model, on later rows", "3"],
     ]

@@ -8,23 +8,19 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from matplotlib.mathtext import MathTextParser
-from model.handmade import transformed_model
-from msgspec.structs import replace
+from model.handmade import handmade, transformed_model
 
 from glassnet import InputError, Model, Network, explain, train
 from glassnet.cli import run
-from glassnet.encoding.features import (
+from glassnet.columns.schema import Column, Schema
+from glassnet.fitting.features import (
     Features,
     FourierFeature,
     IndicatorFeature,
     NumericFeature,
 )
-from glassnet.encoding.operations import MISSING
-from glassnet.encoding.schema import Column, Schema
-from glassnet.model.blend import Blend, Member
-from glassnet.model.model import state_of
-from glassnet.model.state import ModelState
 from glassnet.network.losses import LOSSES
+from glassnet.program.graph import MISSING
 from glassnet.teaching import trace
 from glassnet.teaching.encoded_row import typical_row
 from glassnet.vocabulary import ACTIVATIONS, OUTPUTS
@@ -215,13 +211,11 @@ def model():
     )
     features = Features(
         (NumericFeature(0, 10, 2, 11, linear_range=(-1, 1), softness=0.5),),
-        (IndicatorFeature(1, 0, 0.5), IndicatorFeature(0, MISSING, 1)),
-        (FourierFeature(0, 3, -0.5),),
+        indicators=(IndicatorFeature(1, 0, 0.5), IndicatorFeature(0, MISSING, 1)),
+        fourier=(FourierFeature(0, 3, -0.5),),
     )
-    members = [
-        Member(Network([4, 2, 1], output="logistic", seed=k), (0, 1, 2, 3), 0.5) for k in (0, 1)
-    ]
-    return Model(ModelState(schema, Blend(features.lower(), tuple(members)), ((8, 12), None)))
+    members = [(Network([4, 2, 1], output="logistic", seed=k), (0, 1, 2, 3), 0.5) for k in (0, 1)]
+    return handmade(schema.inputs, schema.targets, features, members, None, ((8, 12), None))
 
 
 @pytest.mark.parametrize("load", [11.5, 20, -3, np.nan])
@@ -258,18 +252,15 @@ def test_angles_and_logarithms_are_encoded_as_the_network_gives_them():
 
 @pytest.mark.parametrize(("bound", "words"), [(0.1, "pass that bound"), (99, "are within it")])
 def test_a_bound_on_a_networks_outputs_is_told(bound, words):
-    state = state_of(transformed_model())
-    blend = replace(state.blend, members=(replace(state.blend.members[0], bound=bound),))
-    text = " ".join(str(explain(Model(replace(state, blend=blend)), [2.5, 300], [0, 1, 2])).split())
+    text = " ".join(str(explain(transformed_model(bound), [2.5, 300], [0, 1, 2])).split())
     assert f"within ±{bound}." in text
     assert words in text
 
 
-def test_a_gaussian_process_is_named_and_its_huge_weights_pass_their_check():
+def test_huge_weights_pass_their_check():
     bumps = Network([1, 2, 1], "logistic")
     bumps.parameters = [0.5, -0.5, -20.5, -21, 3e11, -2e11, 0]
     text = str(explain(Model.from_network(bumps), 0.3, 1, learning_rate=1e-9))
-    assert "Gaussian" in text
     assert text.count("agrees") == 7
 
 

@@ -11,6 +11,7 @@ from cyclopts import App, CycloptsError, Parameter, UnusedCliTokensError
 from glassnet import __version__
 from glassnet.cli import interrupt, terminal
 from glassnet.errors import GlassnetError, InputError
+from glassnet.notes import worded_for_command_line
 
 DONE, FAILED, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
@@ -53,7 +54,7 @@ def _build_app() -> App:
 def run(arguments: Sequence[str]) -> int:
     """Run one command, and return its exit status."""
     try:
-        with terminal.log_as_notes():
+        with terminal.log_as_notes(), worded_for_command_line():
             try:
                 _build_app()(list(arguments))
             except GlassnetError:

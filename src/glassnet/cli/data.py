@@ -10,8 +10,8 @@ import pandas as pd
 
 from glassnet.cli.flags import ReadingFlags
 from glassnet.cli.terminal import note
-from glassnet.encoding.schema import Column, Schema
-from glassnet.encoding.values import MissingMarkers
+from glassnet.columns.schema import Column, Schema
+from glassnet.columns.values import MissingMarkers
 from glassnet.errors import InputError
 from glassnet.tables.names import listed, numbered, positions
 from glassnet.tables.number_format import NumberFormat, attach_formats, attached_formats

@@ -42,6 +42,8 @@ class FitColumnFlags(ColumnFlags):
     """The column that says how much each row counts."""
     time: str | None = None
     """Choose and score by predicting forward along this column, or the rows with --time row."""
+    no_time: Annotated[bool | None, Parameter(negative="")] = None
+    """The order of the rows means nothing, so do not look for drift along it."""
 
 
 @Parameter(name="*", group=Group("The model (chosen from the data unless given)", sort_key=1))
@@ -117,22 +119,27 @@ def fit(
     """
     arguments = settings.given() | {k: v for k, v in vars(model_flags).items() if v is not None}
     arguments |= knowledge.given()
+    if columns.time is not None and columns.no_time:
+        raise InputError("give either --time or --no-time, not both")
     if out is None:
         out = "model.json"
         check_replaceable(Path(out), _MODEL_SIGNATURE, "name a file with --out")
-    check_model("--out", out, data, test, settings.validation)
     if report is not None:
         check_report(report, out, data, test, settings.validation)
+    check_model("--out", out, data, test, settings.validation)
 
     from glassnet import fitting
     from glassnet.cli.data import examples_for, read
     from glassnet.cli.roles import training_data
-    from glassnet.encoding.prepare import prepare
+    from glassnet.columns.prepare import prepare
+    from glassnet.model.model import state_of
 
     table = read(data, reading, columns.category)
     X, y, by_row = training_data(
         table.frame, columns, reading, columns.group, columns.weight, columns.time
     )
+    if columns.no_time:
+        by_row["time"] = False
 
     def read_examples(path: str) -> tuple[Any, Any]:
         """Read it now, to find any fault before the time of training is spent."""
@@ -159,12 +166,8 @@ def fit(
         flags = vars(columns) | vars(model_flags) | vars(knowledge) | vars(settings)
         flags |= vars(reading) | {"test": test, "out": out, "report": report}
         save_report(model, table, (X, y), data, flags, scores, test_data)
-    if model_flags.max_error is not None and not _is_within_max_error(model.describe()):
+    # The verdict on a tolerance is the first remark.
+    if model_flags.max_error is not None and state_of(model).summary.remarks[0].is_warning:
         raise GlassnetError(
             f"--max-error {model_flags.max_error:g} was not met: {out} holds the nearest model"
         )
-
-
-def _is_within_max_error(description: dict[str, Any]) -> bool:
-    """A tolerance that could not be checked, for want of held-out rows, is not met either."""
-    return any("that is within max_error" in remark for remark in description["remarks"])

@@ -40,7 +40,7 @@ def _inspect_model(path: str, json: bool) -> None:
         show_json(model.describe())
         return
     state = state_of(model)
-    ranges = [*state.ranges, *[None] * len(model.targets)]
+    ranges = [*state.domain.ranges, *[None] * len(model.targets)]
     roles = ["input"] * len(model.inputs) + ["target"] * len(model.targets)
     columns = state.schema.inputs + state.schema.targets
     rows = [
@@ -58,7 +58,7 @@ def _span(known: tuple[float, float] | None) -> str:
 
 def _inspect_table(path: str, json: bool, reading: ReadingFlags) -> None:
     from glassnet.cli.data import read
-    from glassnet.encoding.overview import overview
+    from glassnet.columns.overview import overview
 
     table = read(path, reading)
     columns, notes = overview(table.frame, reading.missing)

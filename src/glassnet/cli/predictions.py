@@ -10,7 +10,8 @@ from glassnet.arrays import Flags
 from glassnet.cli.data import inputs_for
 from glassnet.cli.terminal import note
 from glassnet.model.model import Model, state_of, without_notes
-from glassnet.model.summary import blank_notes, counted
+from glassnet.model.summary import blank_notes
+from glassnet.notes import counted
 from glassnet.tables.names import distinct_names
 from glassnet.tables.number_format import attached_formats
 from glassnet.tables.table import Table
@@ -59,7 +60,7 @@ def _check_inputs(model: Model, inputs: pd.DataFrame, flag_unfamiliar: bool) -> 
             f"in {outside.sum():,} {count} an input lies outside the range trained on, "
             "so the prediction is less sure; inspect shows a model's ranges"
         )
-    if state.support and unfamiliar.any():
+    if state.has("novelty") and unfamiliar.any():
         note(
             f"{unfamiliar.sum():,} {count} {'is' if unfamiliar.sum() == 1 else 'are'} unfamiliar, "
             "that is, unlike the training rows as a combination of inputs"

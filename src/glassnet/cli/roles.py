@@ -10,8 +10,8 @@ from glassnet.arrays import Floats
 from glassnet.cli.data import named
 from glassnet.cli.flags import ColumnFlags, ReadingFlags
 from glassnet.cli.terminal import note
-from glassnet.encoding.raw import as_raw_table
-from glassnet.encoding.values import MissingMarkers, as_numbers
+from glassnet.columns.raw import as_raw_table
+from glassnet.columns.values import MissingMarkers, as_numbers
 from glassnet.errors import InputError
 from glassnet.tables.cells import folded
 from glassnet.tables.names import listed, prediction_columns

@@ -140,7 +140,7 @@ def _encoded(
 ) -> "SweepData":
     from glassnet.cli.data import examples_for, read
     from glassnet.cli.roles import training_data
-    from glassnet.encoding.prepare import prepare
+    from glassnet.columns.prepare import prepare
     from glassnet.sweeps.data import encoded, has_counts
 
     task = task or ("regression" if has_counts(axes) else None)

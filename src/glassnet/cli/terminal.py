@@ -77,6 +77,8 @@ class _NoteHandler(logging.Handler):
         self._shown: set[str] = set()
 
     def emit(self, record: logging.LogRecord) -> None:
+        if getattr(record, "in_summary", False):
+            return
         if (message := record.getMessage()) not in self._shown:
             self._shown.add(message)
             note(message)

@@ -29,6 +29,8 @@ def check_predictable(model: Model, goal: Goal) -> Iterator[str]:
     owners = [target.name for target in targets for _ in target.categories or [None]]
     luck = _LUCKY_GAIN / held_out["rows"]
     for name in dict.fromkeys(owners[k] for k in np.union1d(goal.objectives, goal.limited)):
+        if name not in held_out["targets"]:
+            continue
         figures, constant = held_out["targets"][name], held_out["constant"]["targets"][name]
         measure = "rmse" if model.task == "regression" else "log_loss"
         if (error := figures[measure]) is None or constant[measure] is None:
@@ -86,7 +88,7 @@ def best_run_note(name: str, sign: float, measured: Range, answers: Floats) -> s
 
 
 def edge_notes(model: Model, space: Space, best: Floats, novelty: float) -> Iterator[str]:
-    unit, ranges = space.to_unit(best), state_of(model).ranges
+    unit, ranges = space.to_unit(best), state_of(model).domain.ranges
     edges: dict[bool, list[str]] = {True: [], False: []}
     for slot in np.flatnonzero(space.adjustable & (np.minimum(unit, 1 - unit) < 1e-3)):
         end = space.high[slot] if unit[slot] > 0.5 else space.low[slot]

@@ -9,8 +9,8 @@ from scipy.special import ndtri
 from scipy.stats import truncnorm
 
 from glassnet.arrays import Floats
+from glassnet.columns.schema import Column
 from glassnet.design.outputs import model_outputs, output_names
-from glassnet.encoding.schema import Column
 from glassnet.model.model import Model, state_of
 from glassnet.tables.names import distinct_names, interval_names
 
@@ -38,7 +38,7 @@ def model_predictions(model: Model, X: pd.DataFrame) -> pd.DataFrame:
         shares = pd.DataFrame(model_outputs(model, X), columns=output_names(targets))
         return pd.concat([labels, shares], axis=1)
     unknown = np.full((2, *predicted.shape), np.nan)
-    low, high = model.interval(X, LEVEL) if state_of(model).uncertainty else unknown
+    low, high = model.interval(X, LEVEL) if state_of(model).has("std") else unknown
     return predictions_with_intervals(model.targets, predicted, low, high)
 
 

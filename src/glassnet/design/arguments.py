@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from glassnet.encoding.schema import Column, Schema
+from glassnet.columns.schema import Column, Schema
 from glassnet.errors import InputError
 from glassnet.tables.cells import number
 from glassnet.tables.names import positions

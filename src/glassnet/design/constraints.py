@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from glassnet.arrays import Flags, Floats
+from glassnet.columns.schema import Column
 from glassnet.design.arguments import Range, check_percent
-from glassnet.encoding.schema import Column
 from glassnet.errors import InputError, suggestion
 from glassnet.tables.cells import number
 from glassnet.tables.names import listed, positions

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from glassnet.arrays import Flags, Floats, Ints
+from glassnet.columns.schema import Column
 from glassnet.design.arguments import Range, read_number
 from glassnet.design.outputs import OutputScale, output_names
-from glassnet.encoding.decoder import TargetTransform
-from glassnet.encoding.schema import Column
 from glassnet.errors import InputError, suggestion
+from glassnet.model.targets import TargetTransform
 from glassnet.tables.cells import folded, number
 from glassnet.tables.names import listed
 

@@ -27,7 +27,7 @@ from glassnet.design.restrictions import checked_restrictions, search_space
 from glassnet.design.sampling import Population, feasible_sample
 from glassnet.design.space import Space
 from glassnet.model.model import Model, state_of
-from glassnet.model.summary import counted
+from glassnet.notes import counted
 from glassnet.parallel import one_blas_thread
 from glassnet.vocabulary import flag, whole_number
 
@@ -105,14 +105,16 @@ def optimize(
     state, count = state_of(model), whole_number("count", count, most=limits.ANSWERS)
     random = np.random.default_rng(whole_number("seed", seed, 0))
     measured = state.domain.target_ranges
-    wanted = checked_goal(goal, state.schema.targets, measured, state.blend.transforms)
+    wanted = checked_goal(goal, state.schema.targets, measured, state.decoder.transforms)
     restrictions = checked_restrictions(
-        state.schema, state.ranges, fixed, bounds, constraints, integers
+        state.schema, state.domain.ranges, fixed, bounds, constraints, integers
     )
     confidence, extrapolate = checked_confidence(confidence), flag("extrapolate", extrapolate)
     notes = list(check_predictable(model, wanted))
-    space = search_space(restrictions, state.ranges, state.domain, within_ranges=not extrapolate)
-    has_chance = bool(state.uncertainty and len(wanted.windows))
+    space = search_space(
+        restrictions, state.domain.ranges, state.domain, within_ranges=not extrapolate
+    )
+    has_chance = state.has("std") and len(wanted.windows) > 0
     is_cautious = has_chance and confidence > 0.5
     response = Response(model, not extrapolate, wanted if is_cautious else None)
     searched = wanted.with_floor("chance", ndtri(confidence)) if is_cautious else wanted

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import boxcox1p, inv_boxcox1p
 
 from glassnet.arrays import Flags, Floats
-from glassnet.encoding.schema import Column
+from glassnet.columns.schema import Column
 from glassnet.model.model import Model
 
 _POWERS = np.linspace(0, 2, 9)  # beyond these, the transform has no inverse on some values

@@ -15,6 +15,7 @@ from glassnet.design.chance import chance_within
 from glassnet.design.goal import Goal
 from glassnet.design.outputs import OutputScale
 from glassnet.model.model import Model, state_of
+from glassnet.program.evaluation import Evaluator
 
 _WIDER = 2.5  # an error bar this many times the widest among the rows marks extrapolation,
 _WIDE = 0.3  # if it is also this share of the target's standard deviation
@@ -29,27 +30,26 @@ class Response:
 
     def __init__(self, model: Model, only_familiar: bool, limits: Goal | None) -> None:
         self._model, self._limits, state = model, limits, state_of(model)
-        self._state, self._support = state, state.support if only_familiar else None
-        self._low, self._high = np.array([seen or (-np.inf, np.inf) for seen in state.ranges]).T
-        self.centers = np.reshape(state.domain.centers, (-1, len(state.ranges)))
-        self._most_variance: Floats | None = None
-        if self._support and state.uncertainty and len(self.centers):
-            usual = self._means_and_variances(self.centers)[1].max(axis=0)
-            self._most_variance = np.maximum(_WIDER**2 * usual, _WIDE**2)
+        self._state, results = state, state.program.results
+        ranges = state.domain.ranges
+        self._low, self._high = np.array([seen or (-np.inf, np.inf) for seen in ranges]).T
+        self.centers: Floats = np.array(state.domain.centers).reshape(-1, len(ranges))
+        self._novelty = only_familiar and state.has("novelty") and Evaluator([results["novelty"]])
+        self._results = Evaluator([results["outputs"]])
+        self._most_deviation: Floats | None = None
+        if self._novelty and state.has("deviation") and len(self.centers):
+            self._results = Evaluator([results["outputs"], results["deviation"]])
+            usual = self._results(self.centers)[1].max(axis=0)
+            self._most_deviation = np.maximum(_WIDER * usual, _WIDE)
 
     def evaluate(self, slots: Floats) -> Floats:
         """For each row, its outputs and then its novelty, which is above 0 if it is unfamiliar."""
-        ratios: Floats = np.zeros(len(slots))
-        if self._support:
-            within = slots.clip(self._low, self._high)
-            ratios = self._support.scores(within) / self._support.threshold
-        if self._most_variance is None:
-            means = self._state.blend.mean(slots)
-        else:
-            means, variances = self._means_and_variances(slots)
-            ratios = np.maximum(ratios, (variances / self._most_variance).max(axis=1))
+        outputs, ratios = self._results(slots), np.zeros(len(slots))
+        if self._novelty:
+            ratios = self._novelty(slots.clip(self._low, self._high))[0][:, 0] ** 2
+        if self._most_deviation is not None:
+            ratios = np.maximum(ratios, (outputs.pop() / self._most_deviation).max(axis=1) ** 2)
         novelties = np.log((ratios + _FLOOR) / (1 + _FLOOR))
-        outputs = [self._state.outputs(means)]
         if self._limits:
             X = as_table(self._state.schema.inputs, slots)
             outputs.append(ndtri(chance_within(self._model, self._limits, X).clip(*_CHANCES)))
@@ -58,10 +58,8 @@ class Response:
     def scale(self, slots: Floats, outputs: Floats) -> OutputScale:
         """From a sample of points, and their outputs."""
         outputs = outputs[:, :-1] if self._limits else outputs
-        logs = [transform.log for transform in self._state.blend.transforms] or [
-            False
-        ] * outputs.shape[1]
-        scale = OutputScale.of(outputs, np.array(logs))
+        logs = [transform.log for transform in self._state.decoder.transforms]
+        scale = OutputScale.of(outputs, np.resize(logs, outputs.shape[1]))
         if self._limits:
             # A step in the chance's score then counts as the step in a target that would cause it.
             ends = self._model.interval(as_table(self._state.schema.inputs, slots), 0.68)
@@ -76,10 +74,3 @@ class Response:
         if self._state.schema.task == "regression":
             return scale
         return replace(scale, spreads=np.maximum(scale.spreads, _LEAST_PROBABILITY_SPREAD))
-
-    def _means_and_variances(self, slots: Floats) -> tuple[Floats, Floats]:
-        blend, uncertainty = self._state.blend, self._state.uncertainty
-        assert uncertainty is not None
-        features = blend.features.values(slots)
-        means, spread = blend.mean_and_variance(features)
-        return means, uncertainty.variances(slots, features, means, spread).observation

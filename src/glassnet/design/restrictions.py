@@ -9,12 +9,12 @@ import numpy as np
 
 from glassnet import limits
 from glassnet.arrays import Flags, Floats, Ints
+from glassnet.columns.schema import Column, Schema
 from glassnet.design.arguments import Range, as_list, by_slot, input_slot, read_number, slot_value
 from glassnet.design.constraints import Constraint, inclusive, parse_constraints
 from glassnet.design.space import Space
-from glassnet.encoding.schema import Column, Schema
 from glassnet.errors import InputError, suggestion
-from glassnet.model.domain import Domain, Mixture
+from glassnet.model.state import Domain, Mixture
 from glassnet.tables.names import listed
 
 _FEW_STEPS = 10  # whole numbers restrict an input with no more than this many, so a note says so

@@ -16,13 +16,12 @@ import pandas as pd
 
 from glassnet import limits
 from glassnet.arrays import Flags, Floats
+from glassnet.columns.column_types import ColumnProfile, profile_column, profile_labels
+from glassnet.columns.prepare import EXCLUSIONS, marker_spellings, target_columns
+from glassnet.columns.raw import RawColumn, align_rows, as_raw_table
+from glassnet.columns.schema import Column, Schema
+from glassnet.columns.values import MissingMarkers, holds_numbers, label_counts
 from glassnet.design.arguments import as_dict, as_list, given_name
-from glassnet.encoding.alignment import align_rows
-from glassnet.encoding.column_types import ColumnProfile, profile_column, profile_labels
-from glassnet.encoding.prepare import EXCLUSIONS, marker_spellings, target_columns
-from glassnet.encoding.raw import RawColumn, as_raw_table
-from glassnet.encoding.schema import Column, Schema
-from glassnet.encoding.values import MissingMarkers, holds_numbers, label_counts
 from glassnet.errors import InputError
 from glassnet.tables.cells import number
 from glassnet.tables.names import listed, numbered, positions, prediction_columns, refuse_duplicates

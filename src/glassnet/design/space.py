@@ -7,10 +7,9 @@ from functools import cached_property
 import numpy as np
 from scipy.stats import qmc
 
-from glassnet.arrays import Flags, Floats, Ints
+from glassnet.arrays import Flags, Floats, Ints, squared_distances
+from glassnet.columns.schema import Column
 from glassnet.design.constraints import Constraint
-from glassnet.encoding.clustering import squared_distances
-from glassnet.encoding.schema import Column
 
 _PROJECTIONS = 60
 _BLANK_DISTANCE = 3.0  # a run with a blank says little about any one value

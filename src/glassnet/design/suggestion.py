@@ -25,12 +25,12 @@ from glassnet.design.restrictions import (
 from glassnet.design.runs import Runs, read_runs
 from glassnet.design.space import Space
 from glassnet.design.surrogate import Surrogate
-from glassnet.encoding.scaling import input_ranges
 from glassnet.errors import InputError, suggestion
+from glassnet.fitting.domain import find_domain, value_ranges
 from glassnet.fitting.fit import fit
-from glassnet.model.domain import Domain, find_domain
 from glassnet.model.model import Model, state_of, without_notes
-from glassnet.model.summary import counted
+from glassnet.model.state import Domain
+from glassnet.notes import counted
 from glassnet.parallel import one_blas_thread
 from glassnet.progress import Progress, ProgressCallback, reporting
 from glassnet.tables.names import listed
@@ -98,11 +98,11 @@ def suggest(
     runs = read_runs(X, y, goal, candidates, (fixed, bounds), task, settings.get("missing", ()))
     targets = runs.schema.targets
     has_one_class = any(len(target.categories or ()) == 1 for target in targets)
-    measured = input_ranges(targets, runs.outputs[:, : len(targets)], np.arange(len(runs.outputs)))
+    measured = value_ranges(targets, runs.outputs[:, : len(targets)], np.arange(len(runs.outputs)))
     if goal is not None and not has_one_class:  # the goal may be a class that is yet to be seen
         checked_goal(goal, targets, measured)
     every = np.vstack([runs.slots, runs.candidate_slots])
-    ranges = input_ranges(runs.schema.inputs, every, np.arange(len(every)))
+    ranges = value_ranges(runs.schema.inputs, every, np.arange(len(every)))
     restrictions = checked_restrictions(runs.schema, ranges, fixed, bounds, constraints, integers)
     logged_inputs, logs = _logarithms(runs, settings.get("log"))
     campaign = Campaign(
@@ -114,7 +114,7 @@ def suggest(
         if _can_learn(runs):
             model = _fitted_networks(runs, settings, report)
             surrogate = Surrogate(runs, campaign.extent, logs, model, random)
-            transforms, start = (state_of(model).blend.transforms, 0.9) if model else ((), 0.0)
+            transforms, start = (state_of(model).decoder.transforms, 0.9) if model else ((), 0.0)
             if goal is not None:
                 wanted = checked_goal(goal, targets, measured, transforms).encoded(surrogate.scale)
         inputs, slots = campaign.next_runs(
@@ -176,14 +176,16 @@ def _spaces(
     columns, every = runs.schema.inputs, np.vstack([runs.slots, runs.candidate_slots])
     shown = runs.slots if runs.candidates is None else runs.candidate_slots
     shown = shown[:: 1 + len(shown) // POOL]
-    domain = find_domain(columns, shown)
+    domain = find_domain(columns, shown, rows := np.arange(len(shown)))
     # A control run at 0 says nothing of whether the others are spread over decades.
     spread = (
-        find_domain(columns, np.where(shown == 0, np.nan, shown)) if (shown == 0).any() else domain
+        find_domain(columns, np.where(shown == 0, np.nan, shown), rows)
+        if (shown == 0).any()
+        else domain
     )
     logarithmic = spread.logarithmic if logged is None else logged
     if runs.candidates is not None:
-        restrictions, domain = Restrictions(columns, {}, {}, (), set()), Domain()
+        restrictions, domain = Restrictions(columns, {}, {}, (), set()), Domain(tuple(ranges))
     space = search_space(restrictions, ranges, domain, within_ranges=False)
     low = np.fmin.reduce(np.vstack([every, space.low]))
     high = np.fmax.reduce(np.vstack([every, space.high]))

@@ -37,7 +37,7 @@ class Surrogate:
         self._space, self._model, self._targets = space, model, runs.schema.targets
         self.scale = OutputScale.of(runs.outputs, logs)
         if runs.schema.task == "regression":
-            transforms = state_of(model).blend.transforms if model else ()
+            transforms = state_of(model).decoder.transforms if model else ()
             wraps = [bool(transform.period) for transform in transforms] or [False] * len(logs)
             powers = self.scale.normalizing_powers(runs.outputs)
             self.scale = replace(self.scale, powers=np.where(wraps, 1, powers))

@@ -8,7 +8,7 @@ import pandas as pd
 from msgspec import structs
 
 from glassnet.arrays import Flags, Floats
-from glassnet.encoding.schema import Column
+from glassnet.columns.schema import Column
 from glassnet.errors import InputError
 from glassnet.estimators.updating import LastLayerUpdate
 from glassnet.fitting import fit

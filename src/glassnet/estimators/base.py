@@ -13,7 +13,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from glassnet.arrays import Floats, row_weights
-from glassnet.encoding.schema import Column, Schema
+from glassnet.columns.schema import Column, Schema
 from glassnet.errors import InputError
 from glassnet.estimators.automatic import FittedEnsemble, fit_automatically
 from glassnet.estimators.hyperparameters import (

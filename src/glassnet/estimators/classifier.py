@@ -11,7 +11,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets, is_multilabel
 
 from glassnet.arrays import Floats, row_weights
-from glassnet.encoding.schema import Column
+from glassnet.columns.schema import Column
 from glassnet.errors import InputError
 from glassnet.estimators.base import BaseMLP, supports_partial_fit
 from glassnet.estimators.docstring import with_shared_docstring

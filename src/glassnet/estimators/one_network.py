@@ -12,16 +12,16 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import train_test_split
 
 from glassnet.arrays import Floats, Ints
-from glassnet.encoding.features import Features, NumericFeature
-from glassnet.encoding.schema import Schema
+from glassnet.columns.schema import Schema
 from glassnet.errors import DivergedError, InputError
 from glassnet.estimators.hyperparameters import Hyperparameters, solver_settings
 from glassnet.estimators.monitor import EarlyStoppingState, TrainingMonitor
 from glassnet.estimators.scaling import ScaledNetwork
 from glassnet.model import Model
-from glassnet.model.blend import Blend, Member
-from glassnet.model.state import ModelState, Summary
-from glassnet.model.uncertainty import constant_uncertainty
+from glassnet.model.blend import Member
+from glassnet.model.single_network import scaled_inputs
+from glassnet.model.state import Domain, ModelState
+from glassnet.model.targets import TargetDecoder
 from glassnet.network import Network
 from glassnet.network.network import layers_of
 from glassnet.solvers.run import Checkpoint, Examples, Run
@@ -151,10 +151,15 @@ class FittedNetwork:
 
     def as_model(self, scaled: ScaledNetwork, schema: Schema) -> Model:
         """`scaled` is the network that was trained, or what has been put in its place by hand."""
-        ranges = tuple(map(tuple, self._ranges.tolist()))
+        names, outputs = [column.name for column in schema.inputs], scaled.network.sizes[-1]
+        if schema.task == "regression":
+            decoder = TargetDecoder.of_numbers(*(part.tolist() for part in scaled.targets))
+        else:
+            decoder = TargetDecoder.of_classes(schema.targets, outputs)
+        member = Member(scaled.network, scaled_inputs(names, *scaled.inputs))
+        domain = Domain(tuple(map(tuple, self._ranges.tolist())), tuple(range(len(names))))
         deviations = self._held_out_deviations() if scaled is self.scaled else None
-        noise = None if deviations is None else constant_uncertainty(deviations.tolist())
-        return Model(ModelState(schema, blend_of(scaled), ranges, noise, Summary(self._rows)))
+        return Model(ModelState.of_network(schema, member, decoder, domain, self._rows, deviations))
 
     def _held_out_deviations(self) -> Floats | None:
         """Each scaled target's RMS error under cross-validation, which runs on the first call."""
@@ -205,19 +210,6 @@ def _cross_validated_error(
 def _rows_of(examples: Examples, rows: Ints) -> Examples:
     inputs, targets, weights = examples
     return inputs[rows], targets[rows], None if weights is None else weights[rows]
-
-
-def blend_of(scaled: ScaledNetwork) -> Blend:
-    """Express a scaled network as a blend of one, which is what a `Model` holds."""
-    steps = zip(scaled.inputs.centers.tolist(), scaled.inputs.scales.tolist(), strict=True)
-    numbers = tuple(
-        NumericFeature(slot, center, scale, center) for slot, (center, scale) in enumerate(steps)
-    )
-    members = (Member(scaled.network.copy(), tuple(range(len(numbers)))),)
-    if scaled.network.output != "identity":
-        return Blend(Features(numbers).lower(), members)
-    centers, scales = (tuple(part.tolist()) for part in scaled.targets)
-    return Blend(Features(numbers).lower(), members, centers, scales)
 
 
 def _run_until_stopped(

@@ -10,7 +10,7 @@ from sklearn.base import RegressorMixin
 from sklearn.utils.metaestimators import available_if
 
 from glassnet.arrays import Floats
-from glassnet.encoding.schema import Column
+from glassnet.columns.schema import Column
 from glassnet.errors import InputError
 from glassnet.estimators.base import BaseMLP, supports_partial_fit
 from glassnet.estimators.docstring import with_shared_docstring
@@ -83,7 +83,7 @@ class MLPRegressor(RegressorMixin, BaseMLP):  # type: ignore[misc]
         predicted = outputs[:, 0] if outputs.shape[1] == 1 else outputs
         if not return_std:
             return predicted
-        if state_of(model := self.model_).uncertainty is None:
+        if not state_of(model := self.model_).has("std"):
             raise InputError(_NO_ERROR_BARS)
         return predicted, np.concatenate([model.std(block) for block in self._blocks(X)])
 

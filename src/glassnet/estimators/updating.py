@@ -16,12 +16,14 @@ from scipy.linalg import cho_factor, cho_solve
 from glassnet.arrays import Floats
 from glassnet.errors import InputError
 from glassnet.model import Model
+from glassnet.model.blend import with_wider_bounds
 from glassnet.model.model import state_of
-from glassnet.network import Network
+from glassnet.model.state import network_name
 from glassnet.network.activations import activate
-from glassnet.network.backprop import forward
 from glassnet.network.losses import row_losses
-from glassnet.network.network import layers_of
+from glassnet.notes import warning
+from glassnet.program.evaluation import Evaluator
+from glassnet.program.graph import Affine
 
 # What the model already knows counts as this many rows, at most. A classifier's are rows of the
 # greatest curvature, each of which is worth about ten of the rows that it is sure of.
@@ -32,7 +34,9 @@ _RIDGE = 1e-2  # of a unit's mean variance: it damps what the first rows left un
 # The greatest curvature of each output's loss. Newton's steps with it never overshoot (Böhning).
 _CURVATURES = {"identity": 1.0, "logistic": 0.25, "softmax": 0.5}
 _CLASSIFIER_STEPS = 20  # for squared errors one step is exact
-_REMARK = "Trained further by partial_fit, so its error is not known and it has no error bars."
+_REMARK = warning(
+    "Trained further by partial_fit, so its error is not known and it has no error bars."
+)
 
 
 @dataclass(frozen=True)
@@ -55,47 +59,44 @@ class LastLayerUpdate:
     def apply(self, model: Model, X: Any, y: Floats, weights: Floats | None) -> tuple[Model, float]:
         """Return the updated model, and the mean loss that the rows had before the update."""
         state = state_of(model)
-        blend, members, loss = state.blend, [], 0.0
-        targets = y[:, -blend.outputs :]
-        if blend.scales:
-            for transform, column in zip(blend.transforms, targets.T, strict=False):
+        decoder, loss = state.decoder, 0.0
+        targets = y[:, -decoder.layout[-1][1].stop :]
+        if decoder.scales:
+            for transform, column in zip(decoder.transforms, targets.T, strict=False):
                 if transform.log and column.min() <= 0:
                     raise InputError(
                         f"y goes down to {column.min():g}, but the model works with its logarithm: "
                         "fit again with these rows, or with log=False"
                     )
-            targets = blend.decoder.encode(targets)
+            targets = decoder.encode(targets)
         weights = np.ones(len(y)) if weights is None else weights / weights[weights > 0].mean()
-        inputs = _last_layer_inputs(model, X)
-        for member, units, penalty in zip(blend.members, inputs, self.penalties, strict=True):
-            network = member.network.copy()
-            loss += member.share * _step(network, units, targets, weights, penalty)
-            # The bound on a network's answers must leave room for the new targets.
-            bound = member.bound and max(member.bound, 2 * float(np.abs(targets).max()))
-            members.append(structs.replace(member, network=network, bound=bound))
-        updated = structs.replace(
-            state,
-            blend=structs.replace(blend, members=tuple(members)),
-            uncertainty=None,
-            summary=structs.replace(state.summary, held_out=None, remarks=(_REMARK,)),
+        # The bound on a network's answers must leave room for the new targets.
+        program, labels = with_wider_bounds(
+            state.program, state.members, 2 * float(np.abs(targets).max())
         )
-        return Model(updated), loss
+        names = list(map(network_name, range(len(labels))))
+        each = zip(names, labels, _last_layer_inputs(model, X), self.penalties, strict=True)
+        for name, label, units, penalty in each:
+            layer = label.layers_before(program.results[name])[-1]
+            wanted = targets[:, label.first_output :][:, : layer.size]
+            loss += label.share * _step(layer, label.output, units, wanted, weights, penalty)
+        program = program.select("outputs", "novelty", "unfamiliar", *names)
+        summary = structs.replace(state.summary, held_out=None, remarks=(_REMARK,))
+        return Model(structs.replace(state, program=program, members=labels, summary=summary)), loss
 
 
 def _last_layer_inputs(model: Model, X: Any) -> Iterator[Floats]:
     """For each network, with a last column of ones for the biases."""
     state = state_of(model)
-    features = state.blend.features.values(state.schema.input_slots(X)[0])
-    for member in state.blend.members:
-        units = forward(layers_of(member.network), features[:, member.inputs])[-1].inputs
+    layers = (state.program.results[network_name(index)] for index in range(len(state.members)))
+    for units in Evaluator(layer.source for layer in layers)(state.schema.input_slots(X)[0]):
         yield np.column_stack([units, np.ones(len(units))])
 
 
 def _step(
-    network: Network, units: Floats, targets: Floats, weights: Floats, penalty: Floats
+    layer: Affine, output: str, units: Floats, targets: Floats, weights: Floats, penalty: Floats
 ) -> float:
-    """Change the network's last layer, and return its mean loss before that."""
-    layer, output = layers_of(network)[-1], network.output
+    """Change a network's last layer, and return its mean loss before that."""
     sums = units @ np.vstack([layer.weights, layer.biases])
     weighted = units.T * weights
     factor = cho_factor(penalty + weighted @ units)
@@ -103,7 +104,6 @@ def _step(
     for _ in range(1 if output == "identity" else _CLASSIFIER_STEPS):
         residuals = targets - activate(output, sums + units @ step)
         step += cho_solve(factor, weighted @ residuals / _CURVATURES[output] - penalty @ step)
-    layer.weights[:] += step[:-1]
-    layer.biases[:] += step[-1]
+    layer.weights, layer.biases = layer.weights + step[:-1], layer.biases + step[-1]
     loss = "squared_error" if output == "identity" else "log_loss"
     return float(np.average(row_losses(loss, output, sums, targets), weights=weights))

@@ -12,7 +12,7 @@ from scipy.sparse import issparse
 from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
 from glassnet import limits
-from glassnet.encoding.alignment import is_reordered
+from glassnet.columns.raw import is_reordered
 from glassnet.errors import InputError
 from glassnet.tables.names import numbered
 

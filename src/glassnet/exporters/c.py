@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glassnet.exporters.identifiers import c_prefix
-from glassnet.exporters.program import Affine, Concatenation, Program, Reduction, Value
 from glassnet.exporters.schedule import Schedule
 from glassnet.exporters.source_code import CodePrinter
 from glassnet.exporters.specification import ExportSpec
 from glassnet.exporters.templating import folded, render_template
+from glassnet.program.graph import Affine, Concatenation, Program, Reduction, Value
 
 _NUMBER_TYPES = {"float64": ("double", 8), "float32": ("float", 4), "fixed": ("int32_t", 4)}
 

@@ -4,10 +4,10 @@ import numpy as np
 
 from glassnet.exporters import fixed_arithmetic
 from glassnet.exporters.c import CPrinter
-from glassnet.exporters.evaluation import Array
 from glassnet.exporters.fixed_arithmetic import CALLS, CURVES, LARGEST, MISSING_INPUT, FixedAffine
-from glassnet.exporters.program import Affine
 from glassnet.exporters.specification import ExportSpec
+from glassnet.program.evaluation import Array
+from glassnet.program.graph import Affine
 
 _FUNCTION_BYTES = {
     "polynomial": 90,

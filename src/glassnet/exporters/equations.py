@@ -5,10 +5,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from glassnet.encoding.infix import IDENTITY_ELEMENTS, PRECEDENCE
 from glassnet.exporters.expressions import ExpressionPrinter
-from glassnet.exporters.functions import FUNCTION_SYNTAX
-from glassnet.exporters.program import (
+from glassnet.exporters.schedule import Schedule
+from glassnet.exporters.specification import ExportSpec
+from glassnet.exporters.templating import LINE_WIDTH, columns
+from glassnet.program.functions import FUNCTIONS, PRECEDENCE
+from glassnet.program.graph import (
+    IDENTITY_ELEMENTS,
     Affine,
     Concatenation,
     Constant,
@@ -17,9 +20,6 @@ from glassnet.exporters.program import (
     Reduction,
     Value,
 )
-from glassnet.exporters.schedule import Schedule
-from glassnet.exporters.specification import ExportSpec
-from glassnet.exporters.templating import LINE_WIDTH, columns
 
 _BREAKS = re.compile(r" (?=[-+] )|(?<=,) ")
 
@@ -27,7 +27,7 @@ _BREAKS = re.compile(r" (?=[-+] )|(?<=,) ")
 def render(spec: ExportSpec, path: Path) -> dict[Path, bytes]:
     schedule = Schedule(spec.program)
     printer = _EquationPrinter(spec, schedule)
-    used = (syntax for name, syntax in FUNCTION_SYNTAX.items() if name in schedule.needs)
+    used = (function.syntax for name, function in FUNCTIONS.items() if name in schedule.needs)
     sections: list[tuple[str, Iterable[str]]] = [
         ("Inputs", _inputs(spec)),
         ("Outputs", _outputs(spec)),

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from glassnet.arrays import Floats
-from glassnet.exporters.evaluation import Array, run
 from glassnet.exporters.fixed_arithmetic import to_integers
 from glassnet.exporters.identifiers import c_prefix
 from glassnet.exporters.rounding_error import coarse_precision, spreads
@@ -18,6 +17,7 @@ from glassnet.exporters.source_code import CodePrinter
 from glassnet.exporters.specification import ExportSpec
 from glassnet.exporters.templating import render_template
 from glassnet.model.model import without_notes
+from glassnet.program.evaluation import Array, run
 
 _WITHIN, _BEYOND = 16, 4  # cases, by where they lie
 _DRAWN = 200  # of each kind, from which the cases are picked and the spreads are measured
@@ -62,8 +62,6 @@ def render(spec: ExportSpec, path: Path, code: CodePrinter | None) -> dict[Path,
 def make_vectors(spec: ExportSpec) -> Vectors:
     """The model itself gives what is expected. Fixed point must give its integers exactly."""
     within, beyond = rows_in_range(spec, _DRAWN, seed=2), rows_beyond_range(spec, _DRAWN, seed=2)
-    if spec.fixed:
-        beyond = np.where(np.isnan(beyond) & ~np.array(spec.may_be_missing), within, beyond)
     slots = np.vstack([within, beyond])
     slots = slots[~np.isin(slots, spec.markers).any(axis=1)]
     picked = np.r_[: _DRAWN : _DRAWN // _WITHIN][:_WITHIN].tolist() + list(range(-_BEYOND, 0))

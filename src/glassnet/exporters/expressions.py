@@ -2,11 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from types import MappingProxyType
 from typing import Generic, TypeVar
 
-from glassnet.encoding.infix import PRECEDENCE, InfixPrinter, operation_text
-from glassnet.exporters.program import Constant, Elementwise, Gather, Value
 from glassnet.exporters.schedule import Schedule
+from glassnet.program.functions import PRECEDENCE, infix
+from glassnet.program.graph import Constant, Elementwise, Gather, Value
 
 Index = TypeVar("Index")  # which element: a number, or code such as the counter of a loop
 
@@ -14,7 +15,9 @@ Index = TypeVar("Index")  # which element: a number, or code such as the counter
 class ExpressionPrinter(ABC, Generic[Index]):
     """A subclass says how its format reads a stored value or a constant, and calls a function."""
 
-    operators: Mapping[str, str] = InfixPrinter.operators
+    operators: Mapping[str, str] = MappingProxyType(
+        {"add": " + ", "subtract": " - ", "multiply": " * ", "divide": " / "}
+    )
 
     def __init__(self, schedule: Schedule) -> None:
         self.schedule = schedule
@@ -46,7 +49,7 @@ class ExpressionPrinter(ABC, Generic[Index]):
         assert isinstance(value, Elementwise)
         if value.function not in PRECEDENCE:
             return self.call(value, index)
-        return operation_text(
+        return infix(
             value.function,
             lambda side, precedence: self.read(value.arguments[side], index, precedence),
             self.operators,

@@ -5,14 +5,14 @@ negated, and so that the least int32 is free to mean a missing input.
 """
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, reduce
 
 import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
 from numpy.typing import ArrayLike
 
-from glassnet.exporters.evaluation import Arithmetic, Array
-from glassnet.exporters.program import Affine, Value
+from glassnet.program.evaluation import Arithmetic, Array
+from glassnet.program.graph import Affine, Reduction, Value
 
 LARGEST, MISSING_INPUT = 2**31 - 1, -(2**31)
 ONE = 2**30  # in Q30
@@ -94,6 +94,13 @@ def _affine(layer: FixedAffine, source: Array) -> Array:
     return _saturate(_rescale(source @ layer.weights, layer.shifts) + layer.biases)
 
 
+def _reduce(reduction: Reduction, source: Array) -> Array:
+    """One term after another, as the C code does, since each step may saturate or round."""
+    terms = np.moveaxis(source.reshape(len(source), reduction.size, reduction.run), 2, 0)
+    start = terms[0] if reduction.function in ("min", "max") else np.zeros_like(terms[0])
+    return np.asarray(reduce(FIXED_POINT[reduction.function], terms, start))
+
+
 def _divide(a: Array, b: Array, shift: Array) -> Array:
     quotient = (np.abs(a) << 31) // np.maximum(np.abs(b), 1)
     return _rescale(np.where((a < 0) != (b < 0), -quotient, quotient), shift)
@@ -164,5 +171,7 @@ FIXED_POINT: Arithmetic = {
     "less": lambda a, b: (a < b).astype(np.int64),
     "max": np.maximum,
     "min": np.minimum,
+    "missing_if": lambda x, flag: np.where(flag > 0, MISSING_INPUT, x),
+    "reduce": _reduce,
     "rescale": _rescale,
 }

@@ -24,7 +24,6 @@ from glassnet.exporters.specification import ExportSpec, export_spec
 from glassnet.files import check_replaceable, replacing
 from glassnet.model import Model
 from glassnet.model.model import state_of
-from glassnet.model.summary import weight_count
 from glassnet.vocabulary import DTYPES, PRECISIONS, flag, one_of, real_number
 
 
@@ -96,7 +95,8 @@ def export(
 
     The export takes one number for each of `model.inputs`, in the units of the table that was
     fitted. A category is its index, and NaN is a missing value. It gives one number for each
-    target or, for a classifier, one probability for each class.
+    target or, for a classifier, one probability for each class. If an input is missing that never
+    was in training, it gives NaN.
 
     Parameters
     ----------
@@ -156,7 +156,7 @@ def write_export(
     model: Model, path: Path, precision: str, interval: float | None, test_vectors: bool
 ) -> ExportResult:
     chosen = _format(path, precision := one_of("precision", precision, PRECISIONS))
-    if (weights := weight_count(state_of(model))) > chosen.max_weights:
+    if (weights := state_of(model).weight_count) > chosen.max_weights:
         raise InputError(
             f"the model has {weights:,} weights, and the limit for {chosen.name} is "
             f"{chosen.max_weights:,}: fit it again with --max-weights {chosen.max_weights}"
@@ -220,7 +220,7 @@ def _level(model: Model, interval: float | None) -> float | None:
     level = real_number("interval", interval, positive=True, below=1)
     if model.task == "classification":
         return None
-    if state_of(model).uncertainty is None:
+    if not state_of(model).has("std"):
         raise InputError("this model has no error bars, since no rows were held out of it: use fit")
     return level
 
@@ -228,7 +228,7 @@ def _level(model: Model, interval: float | None) -> float | None:
 def _interval_warnings(model: Model) -> Iterator[str]:
     if model.task == "classification":
         yield "a classifier has no error bars, so only the unfamiliar flag is added"
-    if state_of(model).support is None:
+    if not state_of(model).has("novelty"):
         yield (
             "this model knows only each input's range, so its unfamiliar flag misses new "
             "combinations and missing inputs: fit it again with fit to find them"

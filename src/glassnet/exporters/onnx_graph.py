@@ -9,9 +9,11 @@ import numpy as np
 
 from glassnet import __version__
 from glassnet.errors import InputError
-from glassnet.exporters.functions import FUNCTION_SYNTAX
 from glassnet.exporters.onnx_builder import GraphBuilder, Operand
-from glassnet.exporters.program import (
+from glassnet.exporters.schedule import Schedule
+from glassnet.exporters.specification import ExportSpec
+from glassnet.program.functions import FUNCTIONS
+from glassnet.program.graph import (
     Affine,
     Concatenation,
     Constant,
@@ -20,11 +22,8 @@ from glassnet.exporters.program import (
     Reduction,
     Value,
 )
-from glassnet.exporters.schedule import Schedule
-from glassnet.exporters.specification import ExportSpec
 
 OPSET, IR_VERSION = 11, 6  # those of ONNX 1.6, from 2019
-_ARITHMETIC = {"add": "Add", "subtract": "Sub", "multiply": "Mul", "divide": "Div"}
 _REDUCTIONS = {"add": "ReduceSum", "min": "ReduceMin", "max": "ReduceMax"}
 
 
@@ -55,7 +54,9 @@ def render(spec: ExportSpec, path: Path) -> dict[Path, bytes]:
 def _model(graph: GraphBuilder, spec: ExportSpec, ends: list[Any]) -> Any:
     helper = graph.onnx.helper
     start = helper.make_tensor_value_info("inputs", graph.real, ["rows", len(spec.inputs)])
-    missing = f"A category is its index. NaN{spec.markers_text} is missing."
+    missing = (
+        f"A category is its index. NaN{spec.markers_text} is missing. {spec.blanks_text('NaN')}"
+    )
     model = helper.make_model(
         helper.make_graph(graph.nodes, "glassnet", [start], ends, graph.constants),
         ir_version=IR_VERSION,
@@ -95,7 +96,7 @@ def _build(graph: GraphBuilder, value: Value, operands: list[Any]) -> Operand:
                 return graph(_REDUCTIONS[value.function], runs, axes=[2], keepdims=0)
             return graph("Sqrt", graph("ReduceSum", graph("Mul", runs, runs), axes=[2], keepdims=0))
     assert isinstance(value, Elementwise)
-    form = _ARITHMETIC.get(value.function) or FUNCTION_SYNTAX[value.function].onnx
+    form = FUNCTIONS[value.function].syntax.onnx
     return graph(form, *operands) if isinstance(form, str) else form(graph, *operands)
 
 

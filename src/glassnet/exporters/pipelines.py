@@ -10,14 +10,11 @@ import numpy as np
 from msgspec.structs import replace
 
 from glassnet.arrays import Floats
-from glassnet.encoding.operations import Elementwise, Expression, Parameter, ReadNumber
-from glassnet.encoding.program import FeatureProgram, Stage
 from glassnet.errors import InputError
 from glassnet.model import Model
-from glassnet.model.domain import Domain
 from glassnet.model.model import state_of
-from glassnet.model.state import ModelState
-from glassnet.model.uncertainty import Uncertainty
+from glassnet.model.state import Domain, ModelState
+from glassnet.program.graph import Constant, Elementwise, Gather, Value, apply
 
 _SCALERS = ("StandardScaler", "MinMaxScaler", "MaxAbsScaler", "RobustScaler")
 
@@ -84,14 +81,20 @@ def _with_scaling(
     state: ModelState, centers: Floats, scales: Floats, names: tuple[str, ...]
 ) -> ModelState:
     """The scalers have a column for each that the model was given, used or not."""
-    schema, uncertainty, support = state.schema, state.uncertainty, state.support
+    schema, domain = state.schema, state.domain
     used = [schema.given.index(column.name) for column in schema.inputs]
     centers, scales = centers[used], scales[used]
 
-    def scaled(program: FeatureProgram) -> FeatureProgram:
-        return FeatureProgram(
-            tuple(_scaled_stage(stage, centers, scales) for stage in program.stages)
-        )
+    def reading_raw_inputs(value: Value) -> Value:
+        if not (isinstance(value, Elementwise) and value.function == "if_missing"):
+            return value
+        given, fill = value.arguments
+        slots = given.indices if isinstance(given, Gather) else slice(None)
+        center, scale = Constant(centers[slots], "center"), Constant(scales[slots], "scale")
+        assert isinstance(fill, Constant)
+        raw_fill = Constant(center.values + scale.values * fill.values, fill.name)
+        scaled = (apply("if_missing", given, raw_fill) - center) / scale
+        return scaled.named(*value.label) if value.label else scaled
 
     def unscaled(known: tuple[float, float], center: float, scale: float) -> tuple[float, float]:
         # The least and greatest training values must stay inside, whatever the rounding.
@@ -99,37 +102,20 @@ def _with_scaling(
         slack = 1e-15 * (abs(center) + max(abs(low), abs(high)))
         return low - slack, high + slack
 
-    ranges = zip(state.ranges, centers.tolist(), scales.tolist(), strict=True)
+    ranges = zip(domain.ranges, centers.tolist(), scales.tolist(), strict=True)
     inputs = (
         replace_field(column, name=names[k]) for column, k in zip(schema.inputs, used, strict=True)
     )
-    if isinstance(uncertainty, Uncertainty):
-        uncertainty = replace(uncertainty, features=scaled(uncertainty.features))
-    return replace(
-        state,
-        schema=replace_field(schema, inputs=tuple(inputs), given=names),
-        blend=replace(state.blend, features=scaled(state.blend.features)),
-        ranges=tuple(known and unscaled(known, center, scale) for known, center, scale in ranges),
-        uncertainty=uncertainty,
-        support=support and replace(support, features=scaled(support.features)),
-        # Whole numbers, decades and mixtures were sought in the scaled values, so say nothing here.
-        domain=Domain(
-            centers=tuple(tuple((centers + scales * row).tolist()) for row in state.domain.centers)
-        ),
+    # Whole numbers, decades and mixtures were sought in the scaled values, so say nothing here.
+    domain = Domain(
+        tuple(known and unscaled(known, center, scale) for known, center, scale in ranges),
+        domain.complete,
+        centers=tuple(tuple((centers + scales * row).tolist()) for row in domain.centers),
+        target_ranges=domain.target_ranges,
     )
-
-
-def _scaled_stage(stage: Stage, centers: Floats, scales: Floats) -> Stage:
-    table = dict(stage.table)
-
-    def rewritten(node: Expression) -> Expression:
-        if isinstance(node, Elementwise):
-            return Elementwise(node.function, tuple(map(rewritten, node.arguments)))
-        if not isinstance(node, ReadNumber):
-            return node
-        center, scale, fill = (f"{node.slot}_{part}" for part in ("center", "scale", node.fill))
-        table[center], table[scale] = centers[table[node.slot]], scales[table[node.slot]]
-        table[fill] = table[center] + table[scale] * table[node.fill]
-        return (ReadNumber(node.slot, fill) - Parameter(center)) / Parameter(scale)
-
-    return Stage(stage.name, stage.description, stage.label, rewritten(stage.formula), table)
+    program = state.program.rewritten(reading_raw_inputs)
+    program.results["unfamiliar"] = domain.unfamiliar(
+        program.inputs, program.results.get("novelty")
+    )
+    schema = replace_field(schema, inputs=tuple(inputs), given=names)
+    return replace(state, schema=schema, program=program, domain=domain)

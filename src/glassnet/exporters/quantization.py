@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from glassnet.arrays import Floats
-from glassnet.exporters.evaluation import Array, evaluate_in_blocks, run
 from glassnet.exporters.fixed_arithmetic import (
     FIXED_POINT,
     ONE,
@@ -18,7 +17,8 @@ from glassnet.exporters.fixed_arithmetic import (
     from_integers,
     to_integers,
 )
-from glassnet.exporters.program import (
+from glassnet.program.evaluation import Array, Evaluator, run
+from glassnet.program.graph import (
     Affine,
     Concatenation,
     Constant,
@@ -65,7 +65,9 @@ def quantize(
     if classifies:
         output_bits = np.full_like(output_bits, 30)
     inputs = Inputs(program.inputs.size)
-    quantizer = _Quantizer(sizes, {program.inputs: _Scaled(inputs, input_bits)}, classifies)
+    quantizer = _Quantizer(
+        sizes, {program.inputs: _Scaled(inputs, input_bits)}, output_bits, classifies
+    )
     results = {}
     for value in program.values:
         if not isinstance(value, Inputs | Constant):
@@ -95,8 +97,8 @@ def _sizes(program: Program, within: Floats, beyond: Floats) -> dict[Value, Floa
 
 def _largest(program: Program, slots: Floats) -> dict[Value, Floats]:
     largest: dict[Value, Floats] = {value: np.zeros(value.size) for value in program.values}
-    for found in evaluate_in_blocks(program, slots):
-        for value, numbers in found.items():
+    for _, block in Evaluator(largest).blocks(slots):
+        for value, numbers in zip(list(largest), block, strict=True):
             largest[value] = np.fmax(largest[value], np.fmax.reduce(np.abs(numbers)))
     return largest
 
@@ -135,8 +137,13 @@ def _constant(numbers: ArrayLike, name: str = "constant") -> _Scaled:
 
 class _Quantizer:
     def __init__(
-        self, sizes: dict[Value, Floats], scaled: dict[Value, _Scaled], classifies: bool
+        self,
+        sizes: dict[Value, Floats],
+        scaled: dict[Value, _Scaled],
+        output_bits: Array,
+        classifies: bool,
     ) -> None:
+        self._output_bits = output_bits
         self._sizes, self._scaled, self._classifies = sizes, scaled, classifies
 
     def add(self, value: Value, is_result: bool) -> None:
@@ -213,6 +220,9 @@ class _Quantizer:
                 return _Scaled(call("if_missing", own.bits), own.bits)
             case "soft_clip":
                 return _Scaled(call("fixed_soft_clip", own.bits), own.bits)
+            case "missing_if":  # a result, which no later step may rescale
+                flag, bits = self._own(rest[0]).value, self._output_bits
+                return _Scaled(Elementwise("missing_if", self.at(first, bits), flag), bits)
             case "indicator":
                 bits, one = self._room(value, 1), Constant(1.0, "one")
                 others = self.at(rest[0], 0), self.at(rest[1], bits), self.at(one, bits)

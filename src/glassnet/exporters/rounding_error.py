@@ -7,10 +7,12 @@ import numpy as np
 
 from glassnet.arrays import Floats
 from glassnet.errors import InputError
-from glassnet.exporters.evaluation import Array, run
 from glassnet.exporters.fixed_arithmetic import from_integers, to_integers
 from glassnet.exporters.sampling import rows_in_range
 from glassnet.exporters.specification import ExportSpec
+from glassnet.model.scores import nearest_turn
+from glassnet.program.evaluation import Array, run
+from glassnet.program.functions import TINY
 
 ROWS = 4_000
 # A difference matters above this share of the target's spread, or of the model's own error.
@@ -51,20 +53,23 @@ def spreads(spec: ExportSpec, slots: Floats) -> Floats:
 
     Under a logarithm it is in proportion to the prediction, except for the least tenth of them.
     """
-    blend = spec.state.blend
     if spec.model.classes is not None:
         return np.ones((len(slots), len(spec.outputs)))
-    means = blend.mean(slots)
-    deviations = np.where(
-        means.std(axis=0) > 1e-12 * np.abs(means).max(axis=0), means.std(axis=0), 1
-    )
-    found = blend.decoder.deviations(means, np.broadcast_to(deviations, means.shape))
-    return np.asarray(np.maximum(found, np.quantile(found, 0.1, axis=0)))
+    outputs, columns = spec.state.evaluate("outputs", slots), []
+    for (transform, place), values in zip(spec.state.decoder.layout, outputs.T, strict=True):
+        scale = spec.state.decoder.scales[place.start]
+        if transform.period:
+            values, scale = nearest_turn(values, values[0], transform.period), transform.period
+        warped = np.log(np.maximum(values, TINY)) if transform.log else values
+        spread = warped.std() if warped.std() > 1e-12 * np.abs(warped).max() else scale
+        levels = np.maximum(values, np.quantile(values, 0.1))
+        columns.append(spread * (levels if transform.log else np.ones(len(slots))))
+    return np.column_stack(columns)
 
 
 def differences(spec: ExportSpec, found: Floats, exact: Floats) -> Floats:
     """An angle that is out by a whole turn is not out at all."""
-    nearest = spec.state.blend.decoder.nearest(found.astype(np.float64), exact)
+    nearest = spec.state.decoder.nearest(found.astype(np.float64), exact)
     return np.asarray(np.abs(nearest - exact))
 
 
@@ -115,7 +120,7 @@ def _groups(spec: ExportSpec) -> Iterator[tuple[str, slice, float]]:
         return
     held_out = spec.state.summary.held_out
     for k, name in enumerate(spec.model.targets):
-        error = held_out and held_out.model[name].get("rmse")
+        error = held_out and held_out.model.get(name, {}).get("rmse")
         yield repr(name), slice(k, k + 1), error or np.inf
 
 

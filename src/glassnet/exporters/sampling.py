@@ -4,6 +4,7 @@ import numpy as np
 
 from glassnet.arrays import Floats
 from glassnet.exporters.specification import ExportSpec, InputSpec
+from glassnet.program.evaluation import Evaluator
 
 UNKNOWN_RANGE = (-1.0, 1.0)
 _SEARCHED_ROWS, _SEARCH_ROUNDS = 500, 40
@@ -22,18 +23,18 @@ def rows_beyond_range(spec: ExportSpec, rows: int, seed: int = 0) -> Floats:
     """Each range is widened by half at either end, but keeps its sign. Some inputs are missing."""
     random = np.random.default_rng(seed)
     slots = np.column_stack([_column(given, rows, random, wider=True) for given in spec.inputs])
-    return _with_blanks(slots, random)
+    return _with_blanks(spec, slots, random)
 
 
 def calibration_rows(spec: ExportSpec, rows: int) -> tuple[Floats, Floats]:
     """Rows within the ranges, whole and with blanks, and rows beyond them."""
     within = rows_in_range(spec, rows)
-    blanks = _with_blanks(within[::4], np.random.default_rng(0))
+    blanks = _with_blanks(spec, within[::4], np.random.default_rng(0))
     return np.vstack([within, blanks]), rows_beyond_range(spec, rows)
 
 
-def _with_blanks(slots: Floats, random: np.random.Generator) -> Floats:
-    return np.where(random.random(slots.shape) < 0.1, np.nan, slots)
+def _with_blanks(spec: ExportSpec, slots: Floats, random: np.random.Generator) -> Floats:
+    return np.where((random.random(slots.shape) < 0.1) & spec.had_blanks, np.nan, slots)
 
 
 def _column(
@@ -56,16 +57,17 @@ def _column(
 
 def _made_familiar(spec: ExportSpec, slots: Floats, random: np.random.Generator) -> Floats:
     """By random search. With many inputs, hardly any of the ranges' box is near the data."""
-    if (support := spec.state.support) is None:
+    if not spec.state.has("novelty"):
         return slots
+    novelty = Evaluator([spec.state.program.results["novelty"]])
     is_number = np.array([not given.categories for given in spec.inputs])
-    scores = support.scores(slots)[:, None]
+    (scores,) = novelty(slots)
     for _ in range(_SEARCH_ROUNDS):
         steps = np.where(is_number, random.random(slots.shape), 1) * (
             random.random(slots.shape) < 0.3
         )
         tried = slots + steps * (random.permutation(slots) - slots)
-        found = support.scores(tried)[:, None]
-        is_better = (found < scores) & (scores > support.threshold)
-        slots, scores = np.where(is_better, tried, slots), np.where(is_better, found, scores)
+        (novelties,) = novelty(tried)
+        is_better = (novelties < scores) & (scores > 1)
+        slots, scores = np.where(is_better, tried, slots), np.where(is_better, novelties, scores)
     return slots

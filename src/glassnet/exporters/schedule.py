@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import groupby
 
 from glassnet.exporters.identifiers import UniqueIdentifiers
-from glassnet.exporters.program import (
+from glassnet.program.graph import (
     Affine,
     Concatenation,
     Elementwise,

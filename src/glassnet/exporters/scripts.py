@@ -8,13 +8,13 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from glassnet.exporters.program import Affine, Concatenation, Gather, Reduction, Value
 from glassnet.exporters.schedule import Schedule
 from glassnet.exporters.source_code import CodePrinter
 from glassnet.exporters.specification import ExportSpec, export_spec
 from glassnet.exporters.templating import LINE_WIDTH, folded, render_template
 from glassnet.model import Model
 from glassnet.model.model import state_of
+from glassnet.program.graph import Affine, Concatenation, Gather, Reduction, Value
 
 
 class ScriptPrinter(CodePrinter):
@@ -158,7 +158,7 @@ def javascript_source(model: Model, level: float | None = None) -> str:
     It exports `predict`, `unfamiliar`, `INPUTS` and `OUTPUTS`. Given a `level`, it exports
     `interval` too if the model has error bars.
     """
-    spec = export_spec(model, level=level if state_of(model).uncertainty else None, flag=True)
+    spec = export_spec(model, level=level if state_of(model).has("std") else None, flag=True)
     return _render_module("model.js.jinja", spec, JavaScriptPrinter).decode()
 
 

@@ -7,15 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glassnet.exporters.expressions import ExpressionPrinter
-from glassnet.exporters.functions import FUNCTION_SYNTAX
-from glassnet.exporters.program import Constant, Elementwise, Gather, Value
 from glassnet.exporters.schedule import Schedule
+from glassnet.program.functions import FUNCTIONS
+from glassnet.program.graph import Constant, Elementwise, Gather, Value
 
 
 class CodePrinter(ExpressionPrinter[str]):
     """Prints element `i` of a step, and collects the tables of constants that it reads."""
 
-    language: ClassVar[str]  # its field of `FunctionSyntax`
+    language: ClassVar[str]  # its field of `Syntax`
     infinity: ClassVar[str]
     nan: ClassVar[str]
     float_suffix = ""
@@ -82,5 +82,5 @@ class CodePrinter(ExpressionPrinter[str]):
         return self.call_text(value.function, *self.arguments(value, index))
 
     def call_text(self, function: str, *arguments: str) -> str:
-        syntax: str = getattr(FUNCTION_SYNTAX[function], self.language)
+        syntax: str = getattr(FUNCTIONS[function].syntax, self.language)
         return syntax.format(*arguments, f=self.float_suffix)

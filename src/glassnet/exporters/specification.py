@@ -6,17 +6,30 @@ from typing import NamedTuple
 import numpy as np
 
 from glassnet import __version__
-from glassnet.encoding.schema import Column, Label
-from glassnet.encoding.values import MissingMarkers
+from glassnet.columns.schema import Column, Label
+from glassnet.columns.values import MissingMarkers
 from glassnet.errors import InputError
 from glassnet.exporters.identifiers import UniqueIdentifiers, upper_snake_case
-from glassnet.exporters.lowering_model import lower_model
-from glassnet.exporters.program import Program
 from glassnet.exporters.quantization import FixedProgram
+from glassnet.model.intervals import ERROR_BARS, normal_width
 from glassnet.model.model import Model, state_of
-from glassnet.model.state import ModelState
-from glassnet.model.summary import counted, weight_count
+from glassnet.model.state import UNFAMILIAR, ModelState
+from glassnet.model.summary import other_holdouts
+from glassnet.notes import counted
+from glassnet.program import graph
+from glassnet.program.evaluation import with_parameters
+from glassnet.program.graph import (
+    Constant,
+    Elementwise,
+    Program,
+    Reduction,
+    Value,
+    apply,
+    as_result,
+    is_missing,
+)
 
+_LEAST_FLOAT32 = 1e-37
 _MEASURES = {"rmse": "RMSE", "worst_error": "worst", "accuracy": "accuracy", "log_loss": "log loss"}
 
 
@@ -76,8 +89,8 @@ class ExportSpec:
 
     @property
     def title(self) -> str:
-        networks = counted(len(self.model.networks), "network")
-        weights = counted(weight_count(self.state), "weight")
+        networks = counted(len(self.state.members), "network")
+        weights = counted(self.state.weight_count, "weight")
         return f"A model exported by glassnet {__version__}: {networks}, {weights}."
 
     @property
@@ -85,16 +98,13 @@ class ExportSpec:
         """What a header says of the model's errors, a sentence a line."""
         lines = []
         if held_out := self.state.summary.held_out:
-            kinds = {
-                "held-out rows": held_out,
-                "rows of unseen specimens": held_out.grouped,
-                "later rows": held_out.later,
-            }
+            others = other_holdouts(held_out).items()
+            kinds = {"": held_out} | {f" ({kind})": error for kind, error in others}
             lines = [
-                f"Error in {target!r} on {found.rows:,} {kind}: {_figures_text(figures)}."
-                for kind, found in kinds.items()
-                if found
-                for target, figures in found.model.items()
+                f"Error in {target!r} on {error.rows:,} held-out rows{kind}: "
+                f"{_figures_text(figures)}."
+                for kind, error in kinds.items()
+                for target, figures in error.model.items()
             ]
         return [*(lines or ["Its error on held-out rows was not measured."]), *self.measured]
 
@@ -107,13 +117,19 @@ class ExportSpec:
         return any(given.categories for given in self.inputs)
 
     @property
+    def had_blanks(self) -> list[bool]:
+        """For each input, whether it was ever missing in training."""
+        complete = set(self.state.domain.complete)
+        return [slot not in complete for slot in range(len(self.inputs))]
+
+    @property
     def may_be_missing(self) -> list[bool]:
-        """For each input, whether it is a category or is known to have had blanks in training."""
-        support = self.state.support
-        return [
-            bool(given.categories or (support and slot not in support.complete))
-            for slot, given in enumerate(self.inputs)
-        ]
+        """In fixed point, where the least integer is otherwise a number's least value."""
+        pairs = zip(self.inputs, self.had_blanks, strict=True)
+        return [bool(given.categories) or had_blanks for given, had_blanks in pairs]
+
+    def blanks_text(self, result: str) -> str:
+        return f"If an input is missing that never was in training, every output is {result}."
 
     @property
     def markers_text(self) -> str:
@@ -135,7 +151,9 @@ def export_spec(
         raise InputError("the model has weights that are not finite: train it again")
     inputs = tuple(
         _input(slot, column, trained, constants)
-        for slot, (column, trained) in enumerate(zip(schema.inputs, state.ranges, strict=True))
+        for slot, (column, trained) in enumerate(
+            zip(schema.inputs, state.domain.ranges, strict=True)
+        )
     )
     outputs: list[OutputSpec] = []
     for index, target in enumerate(schema.targets):
@@ -144,9 +162,48 @@ def export_spec(
             outputs.append(OutputSpec(target.name, constant, repr(target.name)))
         else:
             outputs += _probabilities(target, len(schema.targets) > 1, constants)
-    program = lower_model(state, [output.name for output in outputs], level, flag, precision)
     markers = tuple(dict.fromkeys(MissingMarkers(schema.missing).numbers))
+    # An integer has no NaN, so there a number can be missing only by a marker.
+    guarded = [
+        slot
+        for slot in state.domain.complete
+        if precision != "fixed" or markers or inputs[slot].categories
+    ]
+    program = _export_program(state, [output.name for output in outputs], level, flag, guarded)
+    program = program.rewritten(_with_float32_floor) if precision == "float32" else program
     return ExportSpec(model, program, inputs, tuple(outputs), markers, precision, level)
+
+
+def _export_program(
+    state: ModelState, names: list[str], level: float | None, flag: bool, guarded: list[int]
+) -> Program:
+    """The results that were asked for, labelled. A blank in a `guarded` input makes them NaN."""
+    labels = {"outputs": graph.Label("outputs", "Result", "y", names)}
+    for end in ("low", "high") if level and state.has("low") else ():
+        labels[end] = graph.Label(end, ERROR_BARS, end, [f"{name}_{end}" for name in names])
+    if flag:
+        labels["unfamiliar"] = graph.Label(
+            "is_unfamiliar", UNFAMILIAR, "unfamiliar", ["unfamiliar"]
+        )
+    program = with_parameters(state.program.select(*labels), normal_width=normal_width(level or 0))
+    results = dict(program.results)
+    if guarded:
+        blanks = is_missing(program.inputs[guarded]).named("unexpected_blanks", "Result")
+        has_blank = Reduction("max", blanks) if len(guarded) > 1 else blanks
+        for name in (name for name in labels if name != "unfamiliar"):
+            results[name] = apply("missing_if", results[name], has_blank)
+    return Program(
+        program.inputs, {name: as_result(results[name], labels[name]) for name in labels}
+    )
+
+
+def _with_float32_floor(value: Value) -> Value:
+    """A floor such as 1e-300 guards a logarithm or a division, and would round to 0."""
+    if isinstance(value, Elementwise) and value.function == "max":
+        for floor in (part for part in value.arguments if isinstance(part, Constant)):
+            raised = np.maximum(floor.values, _LEAST_FLOAT32)
+            floor.values = np.where(floor.values > 0, raised, floor.values)
+    return value
 
 
 def _figures_text(figures: dict[str, float | None]) -> str:

@@ -11,14 +11,14 @@ from xlsxwriter import Workbook
 from xlsxwriter.utility import xl_col_to_name
 
 from glassnet.errors import InputError
-from glassnet.exporters.evaluation import Array, evaluate
-from glassnet.exporters.program import Value
 from glassnet.exporters.schedule import Schedule
 from glassnet.exporters.specification import ExportSpec, InputSpec
 from glassnet.exporters.workbook_cases import CasesSheet
 from glassnet.exporters.workbook_formulas import FormulaPrinter, WeightsSheet, workbook_schedule
 from glassnet.exporters.workbook_results import result_names, shown_results
 from glassnet.exporters.worksheet import CellRange, FormulaCell, WorksheetWriter
+from glassnet.program.evaluation import Array, every_value
+from glassnet.program.graph import Value
 from glassnet.tables.writing import SHEET_COLUMNS
 
 _MORE_CASES = "For more cases, copy the last row of the sheet Cases down, and of any Cases_2 too."
@@ -74,7 +74,7 @@ def render(spec: ExportSpec, path: Path) -> dict[Path, bytes]:
         many.page.freeze_panes(1, 0)
 
         printer = FormulaPrinter(spec, schedule, weights)
-        _write_one_case(spec, printer, front, steps, example, evaluate(spec.program, slots))
+        _write_one_case(spec, printer, front, steps, example, every_value(spec.program, slots))
     return {path: packed.getvalue()}
 
 
@@ -126,7 +126,7 @@ def _write_titles(
     front.title(
         "Predict",
         f"Type the inputs in the yellow cells. An empty cell{spec.markers_text} is missing. "
-        "The sheet Cases takes many at once.",
+        f"{spec.blanks_text('#N/A')} The sheet Cases takes many at once.",
         spec.title + interval,
     )
     remarks = ["From the inputs to the prediction. A layer's neurons lie side by side."]

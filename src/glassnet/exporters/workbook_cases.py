@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from glassnet.exporters.evaluation import Array, evaluate
 from glassnet.exporters.specification import ExportSpec
 from glassnet.exporters.workbook_formulas import FormulaPrinter
 from glassnet.exporters.workbook_results import result_names, shown_results
 from glassnet.exporters.worksheet import EACH_ROW, CellRange, FormulaCell, WorksheetWriter
+from glassnet.program.evaluation import Array, every_value
 from glassnet.tables.writing import SHEET_COLUMNS
 
 MOST_CASES, _LEAST_CASES = 100, 5
@@ -30,7 +30,7 @@ class CasesSheet:
         steps = schedule.steps(spec.program.results.values())
         ready = _FORMULAS // sum(step.size for step in steps)
         self.rows = range(1, 1 + min(MOST_CASES, max(_LEAST_CASES, ready)))
-        values = evaluate(spec.program, np.vstack([slots, np.full_like(slots, np.nan)]))
+        values = every_value(spec.program, np.vstack([slots, np.full_like(slots, np.nan)]))
 
         typed = self._claim([given.name for given in spec.inputs], "column")
         for row in self.rows:

@@ -7,8 +7,11 @@ from types import MappingProxyType
 import numpy as np
 
 from glassnet.exporters.expressions import ExpressionPrinter
-from glassnet.exporters.functions import FUNCTION_SYNTAX
-from glassnet.exporters.program import (
+from glassnet.exporters.schedule import Schedule
+from glassnet.exporters.specification import ExportSpec
+from glassnet.exporters.worksheet import CellRange, WorksheetWriter
+from glassnet.program.functions import FUNCTIONS
+from glassnet.program.graph import (
     Affine,
     Concatenation,
     Constant,
@@ -17,10 +20,8 @@ from glassnet.exporters.program import (
     Program,
     Reduction,
     Value,
+    element_names,
 )
-from glassnet.exporters.schedule import Schedule
-from glassnet.exporters.specification import ExportSpec
-from glassnet.exporters.worksheet import CellRange, WorksheetWriter
 from glassnet.tables.cells import folded
 
 _FOLDS = {"add": "SUM({})", "min": "MIN({})", "max": "MAX({})", "hypot": "SQRT(SUMSQ({}))"}
@@ -29,7 +30,7 @@ _FOLDS = {"add": "SUM({})", "min": "MIN({})", "max": "MAX({})", "hypot": "SQRT(S
 def workbook_schedule(program: Program) -> Schedule:
     """An argument that a formula repeats gets a cell of its own."""
     repeating = [
-        name for name, syntax in FUNCTION_SYNTAX.items() if syntax.spreadsheet.count("{0}") > 1
+        name for name, function in FUNCTIONS.items() if function.syntax.spreadsheet.count("{0}") > 1
     ]
     return Schedule(program, repeating)
 
@@ -62,7 +63,7 @@ class WeightsSheet:
                     label = f"{name}: {value.name.replace('_', ' ')}"
                     self.constants[value] = sheet.add(label, value.values.tolist())
                 elif isinstance(value, Affine):
-                    sheet.add(name, ["bias", *_element_names(value.source)], "legend", "remark")
+                    sheet.add(name, ["bias", *element_names(value.source)], "legend", "remark")
                     rows = enumerate(np.column_stack([value.biases, value.weights.T]).tolist(), 1)
                     self.neurons[value] = [sheet.add(f"neuron {k}", row) for k, row in rows]
 
@@ -72,12 +73,6 @@ def _has_cells(value: Value) -> bool:
     if isinstance(value, Constant):
         return bool(((value.values % 1 != 0) | (np.abs(value.values) > 1e6)).any())
     return isinstance(value, Affine)
-
-
-def _element_names(value: Value) -> Sequence[str]:
-    if isinstance(value, Gather) and value.source.label and value.source.label.elements:
-        return [value.source.label.elements[k] for k in value.indices]
-    return (value.label and value.label.elements) or [f"value {k + 1}" for k in range(value.size)]
 
 
 class FormulaPrinter(ExpressionPrinter[int]):
@@ -142,4 +137,4 @@ class FormulaPrinter(ExpressionPrinter[int]):
         return self.places[value.source][int(value.indices[index % value.size])]
 
     def call(self, value: Elementwise, index: int) -> str:
-        return FUNCTION_SYNTAX[value.function].spreadsheet.format(*self.arguments(value, index))
+        return FUNCTIONS[value.function].syntax.spreadsheet.format(*self.arguments(value, index))

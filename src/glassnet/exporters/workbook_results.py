@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glassnet.exporters.evaluation import Array
-from glassnet.exporters.program import Value
 from glassnet.exporters.specification import ExportSpec
 from glassnet.exporters.workbook_formulas import FormulaPrinter
+from glassnet.program.evaluation import Array
+from glassnet.program.graph import Value
 
 
 class ShownResult(NamedTuple):
@@ -59,7 +59,7 @@ def shown_results(
 
 def _number_style(spec: ExportSpec, target: int) -> str:
     """Five digits of the target's spread. A logarithm has no one spread."""
-    decoder = spec.state.blend.decoder
+    decoder = spec.state.decoder
     transform, place = decoder.layout[target]
     decimals = max(0, 4 - int(np.floor(np.log10(transform.period or decoder.scales[place.start]))))
     return "result" if transform.log or decimals > 8 else f"{decimals} decimals"

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from math import isfinite
+from math import isfinite, isnan
 from typing import Any, NamedTuple
 
 from xlsxwriter.utility import xl_col_to_name
@@ -90,7 +90,7 @@ class WorksheetWriter:
             if isinstance(value, str):  # XlsxWriter escapes text, but not a formula's result
                 value = _NEEDS_ESCAPE.sub(lambda match: f"_x{ord(match[0]):04X}_", value)
             elif isinstance(value, float) and not isfinite(value):
-                value = "#NUM!"
+                value = "#N/A" if isnan(value) else "#NUM!"
             self.page.write_formula(row, column, cell.text.replace(self.prefix, ""), look, value)
         elif isinstance(cell, bool):
             self.page.write_boolean(row, column, cell, look)

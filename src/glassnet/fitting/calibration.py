@@ -1,26 +1,29 @@
-"""Calibrate a regression's error bars: noise, disagreement, distance, blanks and widths."""
+"""Calibrate a regression's error bars on held-out rows: noise, distance, blanks and widths."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from msgspec.structs import replace
 
-from glassnet.arrays import Flags, Floats, Ints, known_means
-from glassnet.encoding.decoder import LARGEST_LOG
-from glassnet.encoding.features import select_features
-from glassnet.encoding.operations import MISSING
-from glassnet.encoding.program import FeatureProgram
+from glassnet.arrays import Flags, Floats, Ints, known_means, squared_distances
 from glassnet.fitting.config import RecipeConfig
 from glassnet.fitting.dataset import Dataset
-from glassnet.fitting.extrapolation import cover_rows, distances_to_training, fit_slopes
+from glassnet.fitting.error_bars import ErrorBars, Extrapolation, Noise
+from glassnet.fitting.features import select_features
 from glassnet.fitting.holdouts import Holdout
 from glassnet.fitting.noise import fit_noise, student_widths
-from glassnet.fitting.refit import refit_gain
-from glassnet.fitting.search import SearchResult
+from glassnet.fitting.refit import FittedBlend, refit_gain
 from glassnet.fitting.selection import Selection
 from glassnet.fitting.splits import held_out_rows
-from glassnet.model.blend import Blend
-from glassnet.model.uncertainty import Uncertainty, constant_uncertainty, normal_width
+from glassnet.fitting.support import Support
+from glassnet.model.intervals import NORMAL_WIDTHS, normal_width
+from glassnet.model.scores import interval_score
+from glassnet.model.targets import LARGEST_LOG
+from glassnet.program.differentiation import jacobian
+from glassnet.program.evaluation import evaluate
+from glassnet.program.graph import MISSING
+
+_DIFFERENTIATED_OUTPUTS = 8  # of more, each of these stands for its neighbours
 
 
 class _HeldOutRows(NamedTuple):
@@ -34,25 +37,28 @@ class _HeldOutRows(NamedTuple):
     def mean(self, values: Floats) -> Floats:
         return known_means(values, self.weights)
 
-    def variances(self, uncertainty: Uncertainty) -> Floats:
-        return uncertainty.variances(self.slots, self.slots, self.predictions, self.spreads)[0]
+    def variances(self, bars: ErrorBars) -> Floats:
+        return bars.variances(self.slots, self.predictions, self.spreads)
 
 
 def calibrate(
-    blend: Blend, search: SearchResult, selection: Selection, clusters: Holdout | None
-) -> Uncertainty | None:
-    scorer, data, config = search.scorer, search.scorer.data, search.scorer.config
-    if data.is_classification:
-        return None
-    rows = held_out_rows(search.folds)
+    blend: FittedBlend,
+    support: Support,
+    selection: Selection,
+    holdout: Holdout,
+    clusters: Holdout | None,
+) -> ErrorBars:
+    """For rows like those of `holdout`, and away from the rows as `clusters` showed."""
+    scorer, data, config = holdout.scorer, holdout.scorer.data, holdout.scorer.config
+    rows = held_out_rows(holdout.splits)
     measured = data.targets.measured(rows)
-    residuals = _resampled(scorer.residuals(selection.predictions), measured)
+    residuals = _resampled(scorer.residuals(holdout.predictions), measured)
     some = np.random.default_rng(0).permutation(len(rows))[: config.calibration_rows]
-    by_row = selection.predictions, selection.variances, residuals, scorer.weights
-    held = _HeldOutRows(rows[some], data.slots[rows[some]], *(one[some] for one in by_row))
-    base, effects = _from_the_inputs(data, blend, config)
+    by_row = holdout.predictions, holdout.spreads, residuals, scorer.weights
+    held = _HeldOutRows(rows[some], data.slots[rows[some]], *(values[some] for values in by_row))
+    bars, effects = _from_the_inputs(data, blend, support, config)
 
-    # Under `time` the rows say less than their number, and errors grow with the horizon.
+    # Rows in time order say less than their number, and errors grow with the horizon.
     independent = min(len(some), *map(scorer.effective_rows, residuals.T))
     effective_rows = np.clip(measured.sum(axis=0), 1, independent)
     correlations = np.array([scorer.serial_correlation(column) for column in residuals.T])
@@ -61,20 +67,21 @@ def calibrate(
     factors *= 1 + config.horizon_growth * correlations
 
     inputs = np.sort(np.argsort(-effects, kind="stable")[: config.noise_inputs])
-    covariates = np.hstack([base.features.values(held.slots)[:, inputs], held.predictions])
-    noise = fit_noise(
+    covariates = np.hstack([bars.features.values(held.slots)[:, inputs], held.predictions])
+    noise, widths = fit_noise(
         covariates, held.residuals, held.spreads, held.weights, effective_rows, config
     )
-    uncertainty = _scaled(replace(base, noise_inputs=tuple(inputs.tolist()), **noise), factors)
-    uncertainty = _with_extrapolation(uncertainty, data, held, clusters, config)
-    uncertainty = _with_log_ceilings(uncertainty, data, config)
+    bars = replace(bars, noise=replace(noise, inputs=tuple(inputs.tolist())).times(factors))
+    bars = replace(
+        _with_extrapolation(bars, data, held, clusters), log_ceilings=_log_ceilings(data, config)
+    )
     # A longer refit shrinks the usual errors, but not the rare large ones that rule the variance.
     narrowing = np.sqrt(refit_gain(selection, config) if data.validation is None else 1)
     return replace(
-        uncertainty,
-        widths=tuple(map(tuple, (narrowing * np.array(uncertainty.widths)).tolist())),
-        curve_shares=_curve_shares(data, blend, held, search.folds[0].train, config),
-        blank_variances=_blank_variances(uncertainty, data, held, config),
+        bars,
+        widths=narrowing * widths,
+        curve_shares=_curve_shares(data, blend, held, holdout.splits[0].train, config),
+        blank_variances=_blank_variances(bars, data, held),
     )
 
 
@@ -88,113 +95,130 @@ def _resampled(residuals: Floats, measured: Flags) -> Floats:
     return residuals
 
 
-def rough_uncertainty(data: Dataset, blend: Blend, config: RecipeConfig) -> Uncertainty | None:
+def rough_error_bars(
+    data: Dataset, blend: FittedBlend, support: Support, config: RecipeConfig
+) -> ErrorBars:
     """With no held-out rows: a linear fit's residuals or, if it has none, the targets' spread."""
-    if data.is_classification:
-        return None
     design = np.column_stack([data.values(data.standardized, data.rows), np.ones(len(data.rows))])
     targets, freedom = data.targets.values[data.rows], len(design) - design.shape[1]
-    uncertainty = _with_log_ceilings(_from_the_inputs(data, blend, config)[0], data, config)
+    bars, _ = _from_the_inputs(data, blend, support, config)
     if freedom > 0 and data.targets.measured(data.rows).all():
         squares = ((design @ np.linalg.lstsq(design, targets)[0] - targets) ** 2).sum(axis=0)
-        widths = (tuple(student_widths(freedom).tolist()),) * data.outputs
-        uncertainty = replace(_scaled(uncertainty, squares / freedom + 1e-32), widths=widths)
-    return replace(uncertainty, curve_shares=(1.0,) * data.outputs)
+        widths = np.tile(student_widths(freedom), (data.outputs, 1))
+        bars = replace(bars, noise=bars.noise.times(squares / freedom + 1e-32), widths=widths)
+    return replace(bars, log_ceilings=_log_ceilings(data, config))
 
 
 def _from_the_inputs(
-    data: Dataset, blend: Blend, config: RecipeConfig
-) -> tuple[Uncertainty, Floats]:
+    data: Dataset, blend: FittedBlend, support: Support, config: RecipeConfig
+) -> tuple[ErrorBars, Floats]:
     """What needs no residuals, with a noise of 1; and the effect of each of its features."""
-    sample = data.slots[np.random.default_rng(0).permutation(data.rows)[: config.support_rows]]
-    blanks = _variances_of_blanking(blend, sample[: config.blanking_rows], config)
+    blanks = _variances_of_blanking(blend, support.slots[: config.blanking_rows], config)
     effects = np.sqrt(blanks.mean(axis=1))[data.standardized.slots]
     kept = np.sort(np.argsort(-effects, kind="stable")[: config.distance_features])
-    program: FeatureProgram = select_features(data.standardized, kept.tolist()).lower()
-    every = data.slots[data.rows]
-    extremes = program.values(np.array([np.fmin.reduce(every), np.fmax.reduce(every)]))
-    cover = cover_rows(program.values(sample), extremes, effects[kept], data.outputs, config)
-    uncertainty = replace(
-        constant_uncertainty([1.0] * data.outputs),
-        features=program,
-        blank_variances=tuple(map(tuple, blanks.tolist())),
-        extrapolation=cover,
+    features = select_features(data.standardized, kept.tolist())
+    # The support has only a sample, which may have missed the ends of a range.
+    measured = data.targets.measured(data.rows).T
+    lines = [data.rows] if len(support.measured) == 1 else [data.rows[has] for has in measured]
+    extremes = np.array([data.extremes(rows) for rows in lines])
+    bars = ErrorBars(
+        config,
+        features,
+        Noise.even(data.outputs),
+        widths=np.tile(NORMAL_WIDTHS, (data.outputs, 1)),
+        curve_shares=np.ones(data.outputs),
+        extrapolation=Extrapolation.of(support, features, extremes, effects[kept], config),
+        blank_variances=blanks,
     )
-    return uncertainty, effects[kept]
+    return bars, effects[kept]
 
 
-def _variances_of_blanking(blend: Blend, slots: Floats, config: RecipeConfig) -> Floats:
-    """Return (inputs, targets): how far the blend moves when it is not told an input.
+def _variances_of_blanking(blend: FittedBlend, slots: Floats, config: RecipeConfig) -> Floats:
+    """Return (inputs, outputs): how far the blend moves when it is not told an input.
 
     Of many inputs, only those with the steepest slopes are tried, and the rest are linearised.
     """
-    known = ~np.isnan(slots)
-    variances, tried = np.zeros((slots.shape[1], blend.outputs)), np.unique(blend.features.slots)
+    known, outputs = ~np.isnan(slots), blend.mean.size
+    variances, tried = np.zeros((slots.shape[1], outputs)), np.unique(blend.features.slots)
     if len(tried) > config.blanked_inputs:
-        few = slots[: config.blanking_rows // 8]
-        spreads = np.ma.masked_invalid(slots).var(axis=0).filled(0)
-        variances = (blend.slopes(few) ** 2).mean(axis=0).T * spreads[:, None]
+        few, step = slots[: config.blanking_rows // 8], -(-outputs // _DIFFERENTIATED_OUTPUTS)
+        slopes = evaluate(jacobian(blend.mean[::step], blend.inputs), few)
+        squares = (slopes**2).mean(axis=0).reshape(-1, slots.shape[1]).repeat(step, axis=0)
+        variances = squares[:outputs].T * np.ma.masked_invalid(slots).var(axis=0).filled(0)[:, None]
         has_no_slope = variances[tried].sum(axis=1) == 0  # a category
         tried = tried[np.lexsort((-variances[tried].sum(axis=1), ~has_no_slope))]
         tried = tried[: config.blanked_inputs + has_no_slope.sum()]
-    before = blend.mean(slots)
+    before = blend.predict(slots)
     for slot in tried[known[:, tried].any(axis=0)]:
         blanked = slots[known[:, slot]]
         blanked[:, slot] = np.nan
-        moves = np.abs(blend.mean(blanked) - before[known[:, slot]])
+        moves = np.abs(blend.predict(blanked) - before[known[:, slot]])
         # So few rows give the 95% quantile of a skewed input only roughly, so aim above it.
         tail = np.quantile(moves, 0.975, axis=0) / normal_width(0.95)
         variances[slot] = np.maximum((moves**2).mean(axis=0), tail**2)
     return variances
 
 
-def _scaled(uncertainty: Uncertainty, factors: Floats) -> Uncertainty:
-    """With each target's noise and disagreement multiplied by a factor."""
-    noise = uncertainty.noise.copy()
-    noise.biases[-1][:] += np.log(factors)
-    ranges = tuple(map(tuple, (uncertainty.noise_ranges + np.log(factors)[:, None]).tolist()))
-    disagreement = tuple((factors * uncertainty.disagreement).tolist())
-    return replace(uncertainty, noise=noise, noise_ranges=ranges, disagreement=disagreement)
-
-
 def _with_extrapolation(
-    uncertainty: Uncertainty,
-    data: Dataset,
-    held: _HeldOutRows,
-    clusters: Holdout | None,
-    config: RecipeConfig,
-) -> Uncertainty:
+    bars: ErrorBars, data: Dataset, held: _HeldOutRows, clusters: Holdout | None
+) -> ErrorBars:
     """Begin the widening as near the rows as the shuffled folds allow: with the smallest balls."""
-    cover, program = uncertainty.extrapolation, uncertainty.features
-    assert cover
-    near = replace(uncertainty, extrapolation=None, blank_variances=())
+    balls, config = bars.extrapolation, bars.config
+    assert balls
+    near = replace(bars, extrapolation=None, blank_variances=None)
     before = held.variances(near)
     if clusters:
         rows = held_out_rows(clusters.splits)
-        pairs = ((data.values(program, own) for own in split) for split in clusters.splits)
-        distances = np.vstack([distances_to_training(cover, *pair) for pair in pairs])
+        pairs = ((data.values(bars.features, part) for part in split) for split in clusters.splits)
+        distances = np.vstack([_distances_to_training(balls, *pair) for pair in pairs])
         errors = clusters.predictions - data.targets.values[rows]
-        noise = near.noise_variances(data.values(program, rows), clusters.predictions)
-        noise += held.mean(held.spreads) * near.disagreement
+        spreads = np.broadcast_to(held.mean(held.spreads), errors.shape)
+        variances = near.variances(data.slots[rows], clusters.predictions, spreads)
     for factor in config.radius_factors:
-        widening = replace(cover, radii=tuple(factor * radius for radius in cover.radii))
+        widening = replace(balls, radii=factor * balls.radii)
         if clusters:
-            widening = fit_slopes(widening, distances, errors, noise, config)
+            beyond = np.maximum((distances - widening.radii).min(axis=1), 0)
+            widening = replace(widening, slopes=_best_slopes(beyond, errors, variances, config))
         after = held.variances(replace(near, extrapolation=widening))
         if held.mean(np.log(after / before)).max() <= config.max_inner_widening:
             break
     # What the distance now explains among the rows is no longer noise.
     factors = held.mean(held.residuals**2 / after) / (held.mean(held.residuals**2 / before) + 1e-30)
-    return _scaled(replace(uncertainty, extrapolation=widening), factors.clip(0.5, 1))
+    return replace(bars, extrapolation=widening, noise=bars.noise.times(factors.clip(0.5, 1)))
 
 
-def _with_log_ceilings(
-    uncertainty: Uncertainty, data: Dataset, config: RecipeConfig
-) -> Uncertainty:
+def _distances_to_training(balls: Extrapolation, train: Floats, test: Floats) -> Floats:
+    """Return (test rows, balls). A ball that mostly holds test rows is infinitely far."""
+    squares = [squared_distances(rows * balls.stretches, balls.centers) for rows in (train, test)]
+    kept, lost = (np.bincount(part.argmin(axis=1), minlength=len(balls.radii)) for part in squares)
+    share = kept / np.maximum(kept + lost, 1)
+    return np.where(share >= min(0.5, share.max()), np.sqrt(squares[1]), np.inf)
+
+
+def _best_slopes(beyond: Floats, residuals: Floats, near: Floats, config: RecipeConfig) -> Floats:
+    """For each output, the slope with the best interval score on the held-out clusters.
+
+    `near` is the variance that the rows would have had among the others. A few clusters are weak
+    evidence, so each slope is shrunk towards a prior, which is steeper where the fit is poorer.
+    """
+    grid = np.geomspace(*config.slope_range, 30)
+    rising = np.outer(grid, beyond) ** 2
+    added = rising / (1 + rising / (config.distance_ceiling**2 + config.disagreement_ceiling**2))
+    slopes = []
+    for errors, variances in zip(residuals.T, near.T, strict=True):
+        halves = normal_width(0.95) * np.sqrt(variances + added)
+        scores = np.nansum(interval_score(-halves, halves, errors, 0.95), axis=1)
+        prior = config.prior_slope * max(variances.mean(), config.min_prior_variance) ** 0.25
+        best = grid[scores.argmin()] if scores.any() else prior
+        slopes.append(prior**config.prior_weight * best ** (1 - config.prior_weight))
+    return np.array(slopes)
+
+
+def _log_ceilings(data: Dataset, config: RecipeConfig) -> Floats | None:
     """Under a log, the deviation in the user's units is prediction × scale × the scaled one."""
     decoder, ceilings = data.targets.decoder, []
-    if not (uncertainty.extrapolation and any(one.log for one in decoder.transforms)):
-        return uncertainty
+    if not any(transform.log for transform in decoder.transforms):
+        return None
     for (transform, outputs), values in zip(decoder.layout, data.targets.slots.T, strict=True):
         center, scale = decoder.centers[outputs.start], decoder.scales[outputs.start]
         ceiling = (LARGEST_LOG, 0.0, 0.0)
@@ -203,44 +227,44 @@ def _with_log_ceilings(
             least = config.min_relative_deviation / scale
             ceiling = (2 * float(np.log(most + 1e-30)), 2 * scale, least**2)
         ceilings += [ceiling] * transform.outputs
-    extrapolation = replace(uncertainty.extrapolation, log_ceilings=tuple(ceilings))
-    return replace(uncertainty, extrapolation=extrapolation)
+    return np.array(ceilings)
 
 
 def _curve_shares(
-    data: Dataset, blend: Blend, held: _HeldOutRows, train: Ints, config: RecipeConfig
-) -> tuple[float, ...]:
-    """For each target, the share of the held-out variance that is the curve's own error.
+    data: Dataset, blend: FittedBlend, held: _HeldOutRows, train: Ints, config: RecipeConfig
+) -> Floats:
+    """For each output, the share of the held-out variance that is the curve's own error.
 
     For a linear smoother, a row's residual when held out times that when trained on has the
     noise's variance as its mean. The rest of the held-out variance is the curve's.
     """
     total = held.mean(held.residuals**2) + 1e-30
     if data.validation is None:
-        noise = held.mean(
-            held.residuals * (blend.mean(held.slots) - data.targets.values[held.rows])
-        )
+        errors = blend.predict(held.slots) - data.targets.values[held.rows]
+        noise = held.mean(held.residuals * errors)
     else:  # the held-out rows were never trained on
         train = train[:: 1 + len(train) // config.calibration_rows]
-        errors = blend.mean(data.slots[train]) - data.targets.values[train]
+        errors = blend.predict(data.slots[train]) - data.targets.values[train]
         noise = np.sqrt(total * known_means(errors**2))
     rows = np.maximum(data.targets.measured(data.rows).sum(axis=0), 1)
     shares = np.maximum(1 - noise / total, config.min_curve_parameters / rows)
-    return tuple(np.minimum(shares * config.curve_margin**2, 1).tolist())
+    return np.asarray(np.minimum(shares * config.curve_margin**2, 1))
 
 
-def _blank_variances(
-    uncertainty: Uncertainty, data: Dataset, held: _HeldOutRows, config: RecipeConfig
-) -> tuple[tuple[float, ...], ...]:
+def _blank_variances(bars: ErrorBars, data: Dataset, held: _HeldOutRows) -> Floats:
     """Where held-out rows had blanks, add only what their residuals show to be lacking.
 
     A category's never falls: its blank also stands for every label that training did not show.
     """
-    blanks = np.isnan(held.slots)
-    excess = held.residuals**2 - held.variances(replace(uncertainty, blank_variances=()))
+    blanks, guessed, prior_rows = (
+        np.isnan(held.slots),
+        bars.blank_variances,
+        bars.config.blank_prior_rows,
+    )
+    assert guessed is not None
+    excess = held.residuals**2 - held.variances(replace(bars, blank_variances=None))
     totals = blanks.T @ (excess / np.maximum(blanks.sum(axis=1, keepdims=True), 1))
-    prior = config.blank_prior_rows * np.array(uncertainty.blank_variances)
-    variances = (totals.clip(0) + prior) / (blanks.sum(axis=0)[:, None] + config.blank_prior_rows)
-    labelled = [one.slot for one in data.standardized.indicators if one.category != MISSING]
-    variances[labelled] = np.maximum(variances, uncertainty.blank_variances)[labelled]
-    return tuple(map(tuple, variances.tolist()))
+    variances = (totals.clip(0) + prior_rows * guessed) / (blanks.sum(axis=0)[:, None] + prior_rows)
+    labelled = [flag.slot for flag in data.standardized.indicators if flag.category != MISSING]
+    variances[labelled] = np.maximum(variances, guessed)[labelled]
+    return np.asarray(variances)

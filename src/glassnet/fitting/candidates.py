@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from math import ceil
 from typing import Any
 
-from glassnet.encoding.components import redundancy
+from glassnet.fitting.components import redundancy
 from glassnet.fitting.config import RecipeConfig, Widths
 from glassnet.fitting.dataset import Dataset
 from glassnet.fitting.splits import SplitPlan

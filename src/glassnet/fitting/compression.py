@@ -8,14 +8,12 @@ learn from the rows alone.
 from collections.abc import Iterator
 from dataclasses import replace
 
-import numpy as np
-
 from glassnet.fitting.config import RecipeConfig
 from glassnet.fitting.dataset import Dataset
+from glassnet.fitting.held_out_error import worst_error
 from glassnet.fitting.options import FitOptions
 from glassnet.fitting.recipe import RecipeResult, run_recipe
-from glassnet.fitting.refit import Ensemble, assemble_blend
-from glassnet.fitting.splits import held_out_rows
+from glassnet.fitting.refit import Ensemble, FittedBlend
 from glassnet.fitting.training import TrainingPool
 
 
@@ -46,31 +44,17 @@ def run_within_limits(
             result = run_recipe(data, replace(options, max_weights=cap), config, pool)
             if worst_error(data, result) <= options.max_error:
                 return result
-            largest = min(largest, result, key=lambda one: worst_error(data, one))
+            largest = min(largest, result, key=lambda tried: worst_error(data, tried))
     return largest
-
-
-def worst_error(data: Dataset, result: RecipeResult) -> float:
-    """In the user's units: on the held-out rows, or the model's own on its training rows."""
-    if not (validation := result.cross_validation):
-        return np.inf
-    held, targets = held_out_rows(validation.search.folds), data.targets
-    trained = result.plan.rows[
-        :: 1 + len(result.plan.rows) // validation.search.scorer.config.max_search_rows
-    ]
-    rows = np.append(held, trained)
-    means = np.vstack([validation.selection.predictions, result.blend.mean(data.slots[trained])])
-    return float(np.nanmax(np.abs(targets.in_units(means, rows) - targets.slots[rows])))
 
 
 def _caps(
     data: Dataset, largest: RecipeResult, options: FitOptions, config: RecipeConfig
 ) -> Iterator[int]:
     """From a linear model's weights upwards, in steps that grow as the networks get costly."""
-    weights = sum(member.network.parameters.size for member in largest.blend.members)
     cap = (min(data.standardized.count, config.screened_inputs) + 1) * data.outputs
     cap *= options.networks or 1
-    while cap < min(weights, config.distilled_weights[1]):
+    while cap < min(largest.blend.weight_count, config.distilled_weights[1]):
         yield cap
         cap = int(cap * config.cap_growth[cap > config.distilled_weights[0]]) + 3
 
@@ -78,11 +62,13 @@ def _caps(
 def _with_teachers(data: Dataset, result: RecipeResult) -> Dataset:
     if not (validation := result.cross_validation):
         return data
-    teachers, sharper = [(result.plan.rows, result.blend)], validation.selection.sharpening
+    teachers, sharper = [(result.plan.rows, result.blend.mean)], validation.selection.sharpening
     for index, fold in enumerate(validation.search.folds):
         ensembles = [
-            Ensemble(one.candidate, one.networks[index], weight, sharper * one.inverse_temperature)
-            for one, weight, _ in validation.selection.chosen
+            Ensemble(
+                kind.candidate, kind.networks[index], weight, sharper * kind.inverse_temperature
+            )
+            for kind, weight, _ in validation.selection.chosen
         ]
-        teachers.append((fold.train, assemble_blend(data, ensembles)))
+        teachers.append((fold.train, FittedBlend(data, ensembles).mean))
     return replace(data, teachers=tuple(teachers))

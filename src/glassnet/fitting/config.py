@@ -34,7 +34,6 @@ class RecipeConfig:
     """The defaults are those of normal effort. Work is counted, never timed, so results repeat."""
 
     # Logarithms and limits
-    log_min_ratio: float = 8.0  # greatest over least: with less, a log is nearly a straight line
     log_min_rows: int = 12
     max_log_columns: int = 100  # a pilot on more would learn too little to choose by
     log_pilot_rows: int = 200
@@ -48,7 +47,9 @@ class RecipeConfig:
 
     # Principal components
     component_rows: int = 500  # enough to find the leading ones
-    min_curve_targets: int = 12  # fewer are cheap enough to fit as they are
+    min_curve_targets: int = 12  # fewer are cheap enough to fit one by one,
+    max_separate_targets: int = 50  # and more are too costly, however little they have in common
+    curve_correlation: float = 0.6  # of a target with its likest, from which they share networks
     min_collinear_features: int = 10
     min_redundancy: float = 0.85  # of the variance, in a quarter of the components
     input_components: int = 16  # whitened: further ones are mostly noise
@@ -180,6 +181,7 @@ class RecipeConfig:
     distilled_fourier_features: int = 24
     weights_a_fourier_feature: int = 40  # so a tighter cap leaves most of its weights to the units
     distilled_neighbours: int = 20
+    distilled_pool: int = 2_000  # rows among which those are found
     cap_growth: tuple[float, float] = (1.3, 2.5)  # from one try to the next, for `max_error`
     hopeless_error_factor: float = 3.0  # if the whole blend misses by this, no small model is tried
 
@@ -217,13 +219,9 @@ class RecipeConfig:
     blank_prior_rows: float = 3.0  # held-out rows with the blank soon outweigh that estimate
 
     # Widening away from the rows. Distances are in deviations of the inputs together.
-    support_rows: int = 2_000  # enough to place the balls, and the Gaussians of `unfamiliar`
     distance_features: int = 20  # the most influential: in more, all rows are equally far apart
     min_stretch: float = 0.15  # of the typical input's: one that seems idle may matter elsewhere
     min_spread: float = 0.3  # of a feature, or a rare category would be very far from the rest
-    balls: int = 48
-    rows_a_ball: int = 5
-    min_rows_a_ball: int = 3  # so that no centre gives a row away
     radius_factors: tuple[float, ...] = (0.5, 0.75, 1, 1.25, 1.5, 2, 2.5, 3)
     max_inner_widening: float = 0.15  # of the variance among the rows: more costs likelihood
     onset: float = 0.1
@@ -237,7 +235,6 @@ class RecipeConfig:
     min_real_gain: float = 0.02  # of the loss: less is not worth claiming
     notable_error_ratio: float = 1.25  # the holdouts' brief networks alone can explain less
     dominant_share: float = 0.02  # so few rows should not hold half of the error
-    named_rows: int = 5
     suspect_deviations: float = 5.0  # normal noise gets this far once in two million rows
     min_suspect_error: float = 0.05  # of the target's deviation: less harms nobody
     suspect_probability: float = 0.001  # of a row's own class

@@ -1,29 +1,24 @@
 """The encoded rows that every step of the recipe reads."""
 
 from dataclasses import dataclass, replace
-from numbers import Real
 
 import numpy as np
 
 from glassnet.arrays import Floats, Ints
-from glassnet.encoding.components import count_components
-from glassnet.encoding.features import Features
-from glassnet.encoding.outliers import FarRows, find_far_rows
-from glassnet.encoding.prepare import Prepared, validation_slots
-from glassnet.encoding.prior_knowledge import PriorKnowledge
-from glassnet.encoding.program import FeatureProgram
-from glassnet.encoding.repeats import first_copies
-from glassnet.encoding.row_roles import RowRoles
-from glassnet.encoding.scaling import deskewed_features, standardized_features, unclipped_features
-from glassnet.encoding.schema import Schema
-from glassnet.encoding.targets import Targets, encode_targets
-from glassnet.errors import InputError
+from glassnet.columns.prepare import Prepared
+from glassnet.columns.row_roles import RowRoles
+from glassnet.fitting.components import count_components
 from glassnet.fitting.config import RecipeConfig
+from glassnet.fitting.features import Features
+from glassnet.fitting.logarithms import check_logs, choose_logs, target_transforms
 from glassnet.fitting.options import FitOptions
-from glassnet.fitting.transforms import check_logs, choose_logs, target_transforms
-from glassnet.model.blend import Blend
+from glassnet.fitting.outliers import FarRows, find_far_rows
+from glassnet.fitting.prior_knowledge import PriorKnowledge
+from glassnet.fitting.repeats import first_copies
+from glassnet.fitting.scaling import deskewed_features, standardized_features, unclipped_features
+from glassnet.fitting.targets import Targets, encode_targets
 from glassnet.network.losses import checked_loss
-from glassnet.vocabulary import real_number
+from glassnet.program.graph import Value
 
 _BLOCK_NUMBERS = 200_000
 
@@ -38,17 +33,18 @@ class Dataset:
     weights: Floats | None
     groups: Ints | None
     times: Floats | None
+    may_be_in_time_order: bool  # unless the caller has said that the order means nothing
     validation: Ints | float | None  # the caller's rows, or the share of rows to set aside
     standardized: Features
     deskewed: Features
-    linear_features: Features  # unclipped if far rows follow a straight line, else standardized
+    linear_features: Features  # which a line can follow however far it goes
     loss: str
     knowledge: PriorKnowledge  # the caller's, with the logarithms that were chosen
     directions: Floats  # for each slot: 1 or −1 if the targets are monotonic in it, and else 0
     target_components: int  # that stand for many correlated targets, or 0
     bound: float | None  # on the size of a hidden-layer network's answers, in scaled units
     huber_delta: float = 1.0  # in scaled units
-    teachers: tuple[tuple[Ints, Blend], ...] = ()  # for distillation, each with the rows it knows
+    teachers: tuple[tuple[Ints, Value], ...] = ()  # for distillation, each with the rows it knows
 
     @property
     def outputs(self) -> int:
@@ -61,16 +57,21 @@ class Dataset:
     def bounded(self, answers: Floats) -> Floats:
         return answers if self.bound is None else answers.clip(-self.bound, self.bound)
 
-    def teacher_of(self, rows: Ints) -> Blend | None:
-        return next((blend for own, blend in self.teachers if np.array_equal(own, rows)), None)
+    def teacher_of(self, rows: Ints) -> Value | None:
+        return next((mean for known, mean in self.teachers if np.array_equal(known, rows)), None)
+
+    def extremes(self, rows: Ints) -> Floats:
+        """The least slots among these rows, and the greatest."""
+        counted = np.isin(np.arange(len(self.slots)), rows)[:, None]
+        return np.array(
+            [end.reduce(self.slots, where=counted, initial=np.nan) for end in (np.fmin, np.fmax)]
+        )
 
     def weights_at(self, rows: Ints) -> Floats | None:
         """With a mean of 1."""
         return None if self.weights is None else self.weights[rows] / self.weights[rows].mean()
 
-    def values(
-        self, features: Features | FeatureProgram, rows: Ints, dtype: str = "float64"
-    ) -> Floats:
+    def values(self, features: Features, rows: Ints, dtype: str = "float64") -> Floats:
         """Made when needed, and in blocks, since they can be many times the size of the data."""
         values = np.empty((len(rows), features.count), dtype)
         step = 1 + _BLOCK_NUMBERS // max(features.count, self.slots.shape[1])
@@ -84,7 +85,7 @@ def make_dataset(
     options: FitOptions,
     config: RecipeConfig,
     roles: RowRoles,
-    validation: object = None,
+    validation: tuple[Floats, Floats] | float | None = None,
 ) -> Dataset:
     """Set far rows aside, merge each row's copies into its weight, and scale what is left.
 
@@ -92,24 +93,24 @@ def make_dataset(
     """
     schema, slots, targets = prepared.schema, prepared.inputs, prepared.targets
     given = np.ones(len(slots)) if roles.weights is None else roles.weights
+    given = np.where(np.isnan(targets).all(axis=1), 0.0, given)
     rows = np.flatnonzero(given)
-    _check_measured(schema, targets[rows])
     check_logs(schema, _rows_of(slots, rows), targets[rows], options.knowledge)
     far = _far_rows(prepared, rows, options)
     rows = np.setdiff1d(rows, np.concatenate(far), assume_unique=True)
-    first = first_copies(prepared, rows) if roles.times is None else rows
+    first = first_copies(schema, slots, targets, rows) if roles.times is None else rows
     copies = np.bincount(first, minlength=len(slots))
     weights = np.bincount(first, given[rows], len(slots)).astype(np.float64)
-    weights[far.on_trend] = given[far.on_trend]
+    weights[np.concatenate(far)] = given[np.concatenate(far)]
     rows = np.flatnonzero(copies)
     counted = _rows_of(slots, rows)
 
     held: Ints | float | None = None
     scored, groups = rows, roles.groups
-    if isinstance(validation, Real):
-        held = real_number("validation", validation, positive=True, below=1)
+    if isinstance(validation, float):
+        held = validation
     elif validation is not None:
-        more_slots, more_targets = validation_slots(schema, validation, partly_measured=True)
+        more_slots, more_targets = validation
         check_logs(schema, more_slots[:0], more_targets, options.knowledge)
         held = len(slots) + np.arange(len(more_slots))
         slots, targets = np.vstack([slots, more_slots]), np.vstack([targets, more_targets])
@@ -124,8 +125,9 @@ def make_dataset(
         schema.inputs, counted, options.scale, knowledge.log_inputs, knowledge.input_periods
     )
     deskewed = deskewed_features(standardized, counted) if options.scale else standardized
-    linear_features = unclipped_features(standardized) if len(far.on_trend) else standardized
-    if knowledge.log_targets:  # or the prediction would grow exponentially along a long tail
+    linear_features = unclipped_features(standardized, even_outliers=bool(len(far.on_trend)))
+    if any(column.name in knowledge.log_targets for column in schema.targets):
+        # Or the prediction would grow exponentially along a long tail.
         standardized = linear_features = deskewed
     encoded = _encoded_targets(prepared, targets, rows, options, config)
     loss = options.loss or ("log_loss" if encoded.is_classification else "squared_error")
@@ -142,26 +144,19 @@ def make_dataset(
         weights=weights if np.ptp(weights[weights > 0]) else None,
         groups=groups,
         times=roles.times,
+        may_be_in_time_order=roles.may_be_in_time_order,
         validation=held,
         standardized=standardized,
         deskewed=deskewed,
         linear_features=linear_features,
         loss=checked_loss(loss, encoded.output, np.nan_to_num(encoded.values[scored])),
         knowledge=knowledge,
-        directions=np.array([knowledge.monotonic.get(one.name, 0) for one in schema.inputs], float),
+        directions=np.array(
+            [knowledge.monotonic.get(column.name, 0) for column in schema.inputs], float
+        ),
         target_components=count_components(some_targets) if is_curve else 0,
         bound=bound if options.leaves_design_free and not encoded.is_classification else None,
     )
-
-
-def _check_measured(schema: Schema, targets: Floats) -> None:
-    """One value would pass for a constant that is known exactly."""
-    for column, count in zip(schema.targets, (~np.isnan(targets)).sum(axis=0), strict=True):
-        if count < min(2, len(targets)):
-            raise InputError(
-                f"{column.name!r} has a value in {count} of the rows that count, which is too few "
-                "to learn from: leave it out of the targets"
-            )
 
 
 def _rows_of(slots: Floats, rows: Ints) -> Floats:
@@ -171,7 +166,8 @@ def _rows_of(slots: Floats, rows: Ints) -> Floats:
 def _far_rows(prepared: Prepared, rows: Ints, options: FitOptions) -> FarRows:
     """None if the caller has named a loss, or a logarithm or period, under which far is near."""
     knowledge = options.knowledge
-    is_transformed = knowledge.log_targets or knowledge.target_periods
+    names = {column.name for column in prepared.schema.targets}
+    is_transformed = names & {*knowledge.log_targets, *knowledge.target_periods}
     if prepared.schema.task != "regression" or options.loss or is_transformed:
         return FarRows(rows[:0], rows[:0])
     far = find_far_rows(prepared.inputs, prepared.targets, rows)

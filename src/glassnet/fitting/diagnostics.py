@@ -1,155 +1,276 @@
-"""Findings about the data and the fit, as data. `model/findings.py` has the words for them."""
+"""What `fit` can find out about a table and its own result, as the summary's remarks."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
+from shlex import quote
 
 import numpy as np
 
 from glassnet.arrays import Floats, Ints
-from glassnet.encoding.leaks import find_leaks
-from glassnet.encoding.prepare import Prepared
-from glassnet.encoding.scaling import without_outliers
-from glassnet.fitting.config import RecipeConfig
+from glassnet.columns.prepare import Prepared
 from glassnet.fitting.dataset import Dataset
-from glassnet.fitting.holdouts import Holdout
+from glassnet.fitting.drift import rank_correlations
+from glassnet.fitting.leaks import find_leaks
 from glassnet.fitting.recipe import CrossValidation, RecipeResult
-from glassnet.fitting.splits import Split, held_out_rows
+from glassnet.fitting.scaling import without_outliers
+from glassnet.fitting.splits import held_out_rows
 from glassnet.kernels import stopping
-from glassnet.model import findings
-from glassnet.model.findings import Finding
-from glassnet.model.scores import Figures, figures_of
-from glassnet.model.state import HeldOut, HoldoutError
+from glassnet.notes import Note, counted, warning
+from glassnet.tables.names import listed
 
 _MOST_OF_A_KIND = 3  # so that a hundred targets do not get a remark each
+_NAMED_ROWS = 5
+_MOST_FLAGS = 12
+_CLEAR_TREND = 3.0  # standard errors of a rank correlation
+
+Fits = Sequence[tuple[Dataset, RecipeResult]]
 
 
-def held_out_error(data: Dataset, validation: CrossValidation) -> HeldOut | None:
-    """The errors of the blend and the baselines in the user's units, if every target has one."""
-    targets, (search, selection, holdouts) = data.targets, validation
-
-    def figures(splits: list[Split], predictions: Floats) -> Figures:
-        rows = held_out_rows(splits)
-        predicted, weights = targets.in_units(predictions, rows), data.weights_at(rows)
-        actual, transforms = targets.slots[rows], targets.decoder.transforms
-        return figures_of(
-            targets.columns, actual, predicted, weights, transforms=transforms, extremes=True
-        )
-
-    def error(holdout: Holdout | None, kind: str) -> HoldoutError | None:
-        if holdout is None or not targets.measured(held_out_rows(holdout.splits)).any(0).all():
-            return None
-        rows = len(np.unique(held_out_rows(holdout.splits)))
-        method = findings.holdout_method(kind, rows, len(holdout.splits))
-        return HoldoutError(rows, method, figures(holdout.splits, holdout.predictions))
-
-    given = {"validation": data.validation, "time": data.times, "groups": data.groups, "folds": ()}
-    kind = next(name for name, value in given.items() if value is not None)
-    if not (main := error(Holdout(search.folds, selection.predictions), kind)):
-        return None
-    lines, means = (one.predictions[0] for one in search.baselines)
-    if data.knowledge.log_targets:  # the baseline is the mean, and not the logs' mean
-        plain = np.nanmean(targets.slots[data.rows], axis=0, keepdims=True)
-        logged = [one.log for one, _ in targets.decoder.layout for _ in range(one.outputs)]
-        means = np.where(logged, targets.decoder.encode(plain), means)
-    linear, constant = figures(search.folds, lines), figures(search.folds, means)
-    forward = data.times is not None and not isinstance(data.validation, np.ndarray)
-    later = main if forward else error(holdouts.later, "drift")
-    grouped = error(holdouts.grouped, "specimens")
-    return HeldOut(main.rows, main.method, main.model, linear, constant, grouped, later)
-
-
-def diagnose(
-    prepared: Prepared, data: Dataset, result: RecipeResult, config: RecipeConfig, stopped: bool
-) -> list[Finding]:
-    inputs, targets = prepared.schema.inputs, prepared.schema.targets
-    # A curve may well start at the value of an input. One with gaps has no components to show it.
-    is_ragged = len(targets) >= config.min_curve_targets and np.isnan(prepared.targets).any()
-    is_curve = data.target_components or is_ragged
-    leaks = [] if is_curve else find_leaks(prepared, data.rows)
-    faults = [findings.Leak(inputs[x].name, targets[y].name) for x, y in leaks[:_MOST_OF_A_KIND]]
-    outliers = list(islice(_outliers(prepared, data, result), _MOST_OF_A_KIND))
-    transforms = list(_transforms(prepared, data))
-    ending = findings.Stopped() if stopped else _training_ends(result)
-    if not (validation := result.cross_validation):
-        return [findings.TooFewRows(data.is_classification), *transforms, *outliers, ending]
+def diagnose(prepared: Prepared, fits: Fits) -> list[Note]:
+    """A remark that holds for only some of the targets starts with their names."""
+    targets: dict[Note, list[str]] = {}
+    for data, result in fits:
+        for remark in _remarks(prepared, data, result):
+            targets.setdefault(remark, []).extend(column.name for column in data.targets.columns)
     return [
-        *_against_baselines(result, validation, has_outliers=bool(outliers)),
-        *faults,
-        *transforms,
-        *_row_structure(prepared, validation),
-        *outliers,
-        *_badly_fitted_rows(prepared, result, validation),
-        ending,
+        remark
+        if len(names) == len(prepared.schema.targets)
+        else replace(
+            remark, text=f"For {listed(names, 5)}: {remark.text[0].lower()}{remark.text[1:]}"
+        )
+        for remark, names in targets.items()
     ]
 
 
-def _transforms(prepared: Prepared, data: Dataset) -> Iterator[Finding]:
-    knowledge, schema = data.knowledge, prepared.schema
-    inputs = [column.name for column in schema.inputs if column.name in knowledge.log_inputs]
-    targets = [column.name for column in schema.targets if column.name in knowledge.log_targets]
+def _remarks(prepared: Prepared, data: Dataset, result: RecipeResult) -> Iterator[Note]:
+    outliers = list(islice(_outliers(prepared, data, result), _MOST_OF_A_KIND))
+    if not (validation := result.cross_validation):
+        bars = "" if data.is_classification else ", and the error bars are a rough guess"
+        yield warning(
+            f"There are too few rows to hold any out, so the error on new rows is unknown{bars}."
+        )
+        yield from (*_transforms(prepared, data), *outliers)
+        return
+    contradictions = list(_wrong_directions(prepared, validation))
+    yield from contradictions
+    yield from _against_baselines(prepared, result, validation, bool(outliers or contradictions))
+    yield from islice(_leaks(prepared, data, validation), _MOST_OF_A_KIND)
+    yield from _transforms(prepared, data)
+    yield from _row_structure(prepared, validation)
+    yield from outliers
+    yield from _badly_fitted_rows(prepared, result, validation)
+
+
+def tolerance_note(wanted: float, worst: float) -> Note:
+    if worst == np.inf:
+        return warning(f"max_error {wanted:g} could not be checked, since no row was held out.")
+    if worst <= wanted:
+        return Note(
+            f"This is the smallest model tried that is within max_error {wanted:g}: "
+            f"its worst error is {worst:.3g}."
+        )
+    return warning(
+        f"No model is within max_error {wanted:g}. This one comes nearest, and its worst error "
+        f"is {worst:.3g}."
+    )
+
+
+def training_ends(fits: Fits, stopped: bool) -> Note:
+    if stopped:
+        return Note("The callback stopped training, so this is the best model up to then.")
+    ensembles = [ensemble for _, result in fits for ensemble in result.ensembles]
+    stops = Counter(trained.stop for ensemble in ensembles for trained in ensemble.networks)
+    reasons = {
+        "converged": stops[stopping.CONVERGED] + stops[stopping.STUCK],
+        "stopped early": stops[stopping.EARLY_STOPPING],
+        "ran all planned epochs": stops[stopping.RUNNING],
+    }
+    told = ", ".join(f"{count} {reason}" for reason, count in reasons.items() if count)
+    rows = "all but the validation rows" if fits[0][1].plan.validating else "every row"
+    return Note(f"The networks were trained on {rows}: {told}.")
+
+
+def _rows(prepared: Prepared, rows: Ints) -> str:
+    shown = list(map(str, prepared.row_names(rows[:_NAMED_ROWS])))
+    shown += [f"{len(rows) - _NAMED_ROWS:,} more"] * (len(rows) > _NAMED_ROWS)
+    return f"rows {', '.join(shown[:-1])} and {shown[-1]}" if shown[1:] else f"row {shown[0]}"
+
+
+def _leaks(prepared: Prepared, data: Dataset, validation: CrossValidation) -> Iterator[Note]:
+    if len(data.targets.columns) >= validation.search.scorer.config.min_curve_targets:
+        return  # a curve may well start at the value of an input
+    for slot, position in find_leaks(prepared.schema, data.slots, data.targets.slots, data.rows):
+        name, target = prepared.schema.inputs[slot].name, data.targets.columns[position].name
+        yield warning(
+            f"The input {name!r} gives {target} away by itself, which is a likely leak. If it is "
+            "computed from the target, or not known beforehand, the stated error means nothing."
+        ).advising(" Leave it out {}.", "of X", f"with --drop {quote(name)}")
+
+
+def _transforms(prepared: Prepared, data: Dataset) -> Iterator[Note]:
+    knowledge, columns = data.knowledge, data.targets.columns
+    inputs = [
+        column.name for column in prepared.schema.inputs if column.name in knowledge.log_inputs
+    ]
+    targets = [column.name for column in columns if column.name in knowledge.log_targets]
     if inputs or targets:
-        yield findings.Logarithms(inputs, targets, knowledge.logs_given, data.is_classification)
+        meaning = "" if data.is_classification else " The prediction is still the mean."
+        logs = Note(
+            f"The model works with logarithms of {listed([*targets, *inputs], 8)}.{meaning}"
+        )
+        yield (
+            logs
+            if knowledge.logs_given
+            else logs.advising(" {} takes none.", "log=False", "--no-log")
+        )
     if knowledge.monotonic:
-        yield findings.Monotonic(dict(knowledge.monotonic))
+        parts = [
+            f"never {verb} with {listed(names, 8)}"
+            for verb, sign in [("falls", 1), ("rises", -1)]
+            if (names := [name for name, given in knowledge.monotonic.items() if given == sign])
+        ]
+        yield Note(f"By construction, the prediction {' and '.join(parts)}.")
     if data.target_components:
-        yield findings.TargetComponents(len(schema.targets), data.target_components)
+        components = counted(data.target_components, "principal component")
+        yield Note(f"The {len(columns):,} targets are correlated, and come down to {components}.")
     at_zero = []
-    each = zip(schema.targets, data.targets.decoder.transforms, data.targets.slots.T, strict=False)
+    each = zip(columns, data.targets.decoder.transforms, data.targets.slots.T, strict=True)
     for column, transform, values in each:
         low, high = transform.limits
         beyond = data.rows[(values[data.rows] < low) | (values[data.rows] > high)]
         if len(beyond):
-            yield findings.BeyondLimits(column.name, prepared.row_names(beyond))
+            where = _rows(prepared, beyond)
+            yield Note(
+                f"The target {column.name} is outside its limits in {where}. No prediction is."
+            )
         if low == 0 and column.name not in knowledge.limits and data.loss != "poisson":
             at_zero.append(column.name)
     if at_zero:
-        yield findings.NeverNegative(at_zero)
+        yield Note(
+            f"Values of {listed(at_zero, 3)} crowd at 0 and none is negative, so no prediction is."
+        ).advising(
+            " To allow that, open the limits: {}",
+            f"limits={{{at_zero[0]!r}: (None, None)}}",
+            f"--limit {quote(at_zero[0])}=:",
+        )
+
+
+def _wrong_directions(prepared: Prepared, validation: CrossValidation) -> Iterator[Note]:
+    """A model that is held to the wrong direction leaves the true trend in its residuals."""
+    search, scorer = validation.search, validation.search.scorer
+    data, held = scorer.data, held_out_rows(search.folds)
+    residuals = scorer.residuals(validation.selection.predictions)[
+        :, -1 if data.is_classification else 0 :
+    ]
+    for slot in np.flatnonzero(data.directions):
+        rising = data.directions[slot] * data.slots[held, slot]
+        if rank_correlations(residuals, rising[:, None]).max() * np.sqrt(len(held)) > _CLEAR_TREND:
+            name, sign = prepared.schema.inputs[slot].name, int(data.directions[slot])
+            told, seen = ("rise", "fall")[::sign]
+            yield warning(
+                f"The target was said only to {told} with {name!r}, but the rows show it to "
+                f"{seen}, so the model cannot follow them."
+            ).advising(
+                " Check the direction: {} is the other.",
+                f"monotonic={{{name!r}: {-sign}}}",
+                f"--{'de' if sign > 0 else 'in'}creasing {quote(name)}",
+            )
 
 
 def _against_baselines(
-    result: RecipeResult, validation: CrossValidation, has_outliers: bool
-) -> Iterator[Finding]:
-    search, scorer = validation.search, validation.search.scorer
-    own = scorer.losses(validation.selection.predictions)
+    prepared: Prepared, result: RecipeResult, validation: CrossValidation, has_a_cause: bool
+) -> Iterator[Note]:
+    search, scorer, data = (
+        validation.search,
+        validation.search.scorer,
+        validation.search.scorer.data,
+    )
+    losses = scorer.losses(validation.selection.predictions)
 
     def beats(rival: Floats) -> bool:
-        gains = scorer.losses(rival) - own
-        luck = min(scorer.standard_error(gains), own.mean())
-        return bool(gains.mean() > max(luck, scorer.config.min_real_gain * own.mean(), 1e-26))
+        gains = scorer.losses(rival) - losses
+        luck = min(scorer.standard_error(gains), losses.mean())
+        return bool(gains.mean() > max(luck, scorer.config.min_real_gain * losses.mean(), 1e-26))
 
     linear, constant = (baseline.predictions[0] for baseline in search.baselines)
-    slots = scorer.data.targets.slots
-    if (np.nanmin(slots, axis=0) == np.nanmax(slots, axis=0)).all():
-        yield findings.ConstantTarget()
+    targets = data.targets.slots[data.rows]
+    if (np.nanmin(targets, axis=0) == np.nanmax(targets, axis=0)).all():
+        yield warning("The target is constant, and so is the model.")
     elif not beats(constant):
-        is_noise = not has_outliers and scorer.data.times is None
-        yield findings.NoBetterThanConstant(scorer.data.is_classification, is_noise)
+        guess = "commonest class" if data.is_classification else "mean"
+        is_noise = not (has_a_cause or data.directions.any()) and data.times is None
+        cause = ": as far as these rows show, the target is noise" * is_noise
+        cause = cause or ", within the directions that were given" * bool(data.directions.any())
+        yield warning(f"This fit is no better than always guessing the {guess}{cause}.")
     elif search.tried_hidden_units and not beats(linear):
-        yield findings.NoBetterThanLinear(not any(one.candidate.hidden for one in result.ensembles))
+        if any(ensemble.candidate.hidden for ensemble in result.ensembles):
+            yield Note("This fit is no better than a linear model.")
+            return
+        features = data.linear_features
+        bent = [
+            *features.logs,
+            *features.periodic,
+            *(f for f in features.numeric if f.linear_range),
+        ]
+        names = [
+            column.name
+            for column in data.targets.columns
+            if column.name in data.knowledge.log_targets
+        ]
+        names += dict.fromkeys(prepared.schema.inputs[feature.slot].name for feature in bent)
+        but = f", apart from its transforms of {listed(names, 5)}" if names else ""
+        yield Note(f"Hidden units did no better than a linear model, so this model is linear{but}.")
 
 
-def _row_structure(prepared: Prepared, validation: CrossValidation) -> Iterator[Finding]:
+def _row_structure(prepared: Prepared, validation: CrossValidation) -> Iterator[Note]:
     """Whether repeated specimens, or a drift, make the shuffled folds too hopeful."""
-    scorer, holdouts = validation.search.scorer, validation.holdouts
+    holdouts, has_bars = validation.holdouts, not validation.search.scorer.data.is_classification
     if holdouts.specimens and holdouts.grouped:
         groups, varying = holdouts.specimens
         names = [column.name for column in prepared.schema.inputs]
-        other = None if varying is None else names.pop(varying)
-        ratio = holdouts.grouped.error_ratio(scorer, validation.selection)
-        harder = ratio > scorer.config.notable_error_ratio
-        yield findings.RepeatedSpecimens(int(groups.max()) + 1, names, other, harder)
+        but = "" if varying is None else f" but {names.pop(varying)!r}"
+        belief = "The error on unseen specimens is much the same."
+        if is_harder := holdouts.is_harder(holdouts.grouped):
+            belief = "For a new specimen, believe the error on unseen specimens."
+            belief += " The error bars allow for it." * has_bars
+        is_short = len(names) <= _MOST_FLAGS
+        flags = " ".join(f"--group {quote(name)}" for name in names)
+        yield Note(
+            f"Many rows share every input{but}, as if {groups.max() + 1:,} specimens were each "
+            f"measured several times. {belief}",
+            is_warning=is_harder,
+        ).advising(
+            " To choose the model by it, fit with {}",
+            f"groups=X[{names}]" if is_short else f"groups set to every input{but}",
+            flags if is_short else f"--group for every input{but}",
+        )
     if holdouts.later:
-        yield findings.Drift()
+        stated = "stated error and the error bars are those" if has_bars else "stated error is that"
+        yield warning(
+            "Neighbouring rows are alike, and something that is not measured may drift along them. "
+            f"So the {stated} for rows that come after these."
+        ).advising(
+            " To choose the model for such rows too, fit with {}.",
+            "time=True; if the order means nothing, with time=False",
+            "--time row; if the order means nothing, with --no-time",
+        )
 
 
-def _outliers(prepared: Prepared, data: Dataset, result: RecipeResult) -> Iterator[Finding]:
+def _outliers(prepared: Prepared, data: Dataset, result: RecipeResult) -> Iterator[Note]:
     if data.is_classification or data.loss in ("huber", "poisson"):
         return
     on_trend, off_trend = data.far_rows
     if len(on_trend):
-        is_linear = all(one.candidate.is_linear for one in result.ensembles)
-        yield findings.FarRowsOnTrend(prepared.row_names(on_trend), is_linear)
+        outcome = "The model follows that line, but nothing was measured on the way."
+        if not all(ensemble.candidate.is_linear for ensemble in result.ensembles):
+            outcome = (
+                "The model follows the curve among the others, and is not to be used that far out."
+            )
+        yield warning(
+            f"Far from the rest, on their straight line: {_rows(prepared, on_trend)}. {outcome}"
+        )
     for column, values in zip(data.targets.columns, data.targets.slots.T, strict=True):
         known = np.sort(values[data.rows][~np.isnan(values[data.rows])])
         if not len(known) or column.name in data.knowledge.target_periods:
@@ -157,58 +278,68 @@ def _outliers(prepared: Prepared, data: Dataset, result: RecipeResult) -> Iterat
         inliers = without_outliers(known)
         is_logged = column.name in data.knowledge.log_targets
         dominate = not is_logged and known.var() > 2 * inliers.var()
-        for rows, left_out in [(off_trend, True), (data.rows, False)][: 1 + dominate]:
+        outcomes = [
+            (
+                off_trend,
+                "were not learnt from, but count in the stated error",
+                "squared_error",
+                "learn from",
+            ),
+            (data.rows, "can rule the fit", "huber", "discount"),
+        ]
+        for rows, outcome, loss, effect in outcomes[: 1 + dominate]:
             beyond = np.maximum(inliers[0] - values[rows], values[rows] - inliers[-1])
             if len(far := rows[beyond > np.ptp(inliers)]):
-                farthest, names = values[rows[np.nanargmax(beyond)]], prepared.row_names(far)
-                yield findings.OutlyingTargets(column.name, names, farthest, left_out)
+                yield warning(
+                    f"The target {column.name} has {counted(len(far), 'value')} far from the rest "
+                    f"(as far as {values[rows[np.nanargmax(beyond)]]:g}), in "
+                    f"{_rows(prepared, far)}. Such rows {outcome}."
+                ).advising(
+                    f" Correct any mistake, or {effect} them with {{}}.",
+                    f"loss={loss!r}",
+                    f"--loss {loss}",
+                )
 
 
 def _badly_fitted_rows(
     prepared: Prepared, result: RecipeResult, validation: CrossValidation
-) -> Iterator[Finding]:
+) -> Iterator[Note]:
     """Rows that hold most of the held-out error, and rows far outside their own error bars."""
     search, selection = validation.search, validation.selection
     scorer, data, config = search.scorer, search.scorer.data, search.scorer.config
     if isinstance(data.validation, np.ndarray):
         return
     held, losses = held_out_rows(search.folds), scorer.losses(selection.predictions)
-    count = min(config.named_rows, int(config.dominant_share * len(held)))
+    count = min(_NAMED_ROWS, int(config.dominant_share * len(held)))
     worst = np.argsort(-losses, kind="stable")[:count]
     shares = np.cumsum(losses[worst]) / (losses.sum() + 1e-300)
     if count and shares[-1] > 0.5 and losses[worst[0]] > config.min_suspect_error**2:
         count = 1 + int(np.argmax(shares > 0.5))
-        yield findings.DominantRows(prepared.row_names(held[worst[:count]]), shares[count - 1])
-
-    if result.uncertainty is None:
+        yield warning(
+            f"A few rows hold {shares[count - 1]:.0%} of the held-out loss, so the stated error is "
+            f"itself uncertain: {_rows(prepared, held[worst[:count]])}."
+        )
+    if data.is_classification:
         rows, surprises = held, losses / scorer.weights / -np.log(config.suspect_probability)
     else:
         rows, surprises = _standardized_residuals(result, validation, held)
     if len(suspects := np.argsort(-surprises, kind="stable")[: np.sum(surprises > 1)]):
-        yield findings.SuspectRows(prepared.row_names(rows[suspects]), data.is_classification)
+        why = "class is very unlikely" if data.is_classification else "target is far off the curve"
+        yield Note(f"Check {_rows(prepared, rows[suspects])}: going by the other rows, the {why}.")
 
 
 def _standardized_residuals(
     result: RecipeResult, validation: CrossValidation, held: Ints
 ) -> tuple[Ints, Floats]:
     """The search's rows, and each one's largest residual, in units of what would be suspect."""
-    search, selection, uncertainty = validation.search, validation.selection, result.uncertainty
+    search, selection = validation.search, validation.selection
     data, config = search.scorer.data, search.scorer.config
-    assert uncertainty
+    assert result.error_bars
     others = np.setdiff1d(np.concatenate(search.folds[0]), held)
     rows = np.append(held, others)
-    predictions = np.vstack([selection.predictions, result.blend.mean(data.slots[others])])
+    predictions = np.vstack([selection.predictions, result.blend.predict(data.slots[others])])
     spreads = np.zeros_like(predictions) + np.median(selection.variances, axis=0)
     spreads[: len(held)] = selection.variances
-    slots = data.slots[rows]
-    deviations = np.sqrt(uncertainty.variances(slots, slots, predictions, spreads).observation)
+    deviations = np.sqrt(result.error_bars.variances(data.slots[rows], predictions, spreads))
     limits = np.maximum(config.suspect_deviations * deviations, config.min_suspect_error)
     return rows, np.nanmax(np.abs(predictions - data.targets.values[rows]) / limits, axis=1)
-
-
-def _training_ends(result: RecipeResult) -> Finding:
-    networks = [trained for ensemble in result.ensembles for trained in ensemble.networks]
-    stops = Counter(trained.stop for trained in networks)
-    converged = stops[stopping.CONVERGED] + stops[stopping.STUCK]
-    early, complete = stops[stopping.EARLY_STOPPING], stops[stopping.RUNNING]
-    return findings.TrainingEnded(result.plan.validating, converged, early, complete)

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from glassnet.arrays import Floats, Ints
-from glassnet.encoding.clustering import squared_distances
+from glassnet.arrays import Floats, Ints, squared_distances
 from glassnet.fitting.config import RecipeConfig
 from glassnet.fitting.dataset import Dataset
 from glassnet.fitting.preprocessing import Preprocessing
+from glassnet.program.evaluation import evaluate
 from glassnet.solvers.run import Examples
 
 
@@ -30,7 +30,7 @@ def with_teachers_examples(
     drawn = random.random(count) > config.distilled_own_share
     slots[drawn] = draw_nearby(data, chosen[drawn], config, random)
     inputs = preprocessing.inputs(preprocessing.features.values(slots))
-    targets = preprocessing.targets(teacher.mean(slots))
+    targets = preprocessing.targets(evaluate(teacher, slots))
     return inputs.astype(np.float32), targets, data.weights_at(chosen)
 
 
@@ -39,13 +39,13 @@ def draw_nearby(
 ) -> Floats:
     """Mix each row with one of its neighbours, input by input, as MUNGE does."""
     distinct, position = np.unique(rows, return_inverse=True)
-    pool = random.permutation(distinct)[: config.support_rows]
+    pool = random.permutation(distinct)[: config.distilled_pool]
     points, among = (data.values(data.deskewed, own) for own in (distinct, pool))
     count = min(config.distilled_neighbours, len(pool))
     nearest = np.vstack(
         [
             np.argpartition(squared_distances(block, among), count - 1, axis=1)[:, :count]
-            for block in np.array_split(points, 1 + len(points) // config.support_rows)
+            for block in np.array_split(points, 1 + len(points) // config.distilled_pool)
         ]
     )
     own = data.slots[rows]

@@ -2,37 +2,40 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
-from msgspec import structs
+import pandas as pd
 from numpy.typing import ArrayLike, DTypeLike
 
+from glassnet import limits as stated_limits
 from glassnet.arrays import Floats
-from glassnet.encoding.alignment import align_rows
-from glassnet.encoding.prepare import Prepared, prepare
-from glassnet.encoding.prior_knowledge import checked_knowledge
-from glassnet.encoding.row_roles import RowRoles, combined_weights, group_numbers, row_times
-from glassnet.encoding.scaling import input_ranges
-from glassnet.fitting.compression import run_within_limits, worst_error
+from glassnet.columns.prepare import Prepared, prepare, validation_slots
+from glassnet.columns.raw import align_rows
+from glassnet.columns.row_roles import RowRoles, combined_weights, group_numbers, row_times
+from glassnet.errors import InputError
+from glassnet.fitting.assembly import TargetFit, fit_trace, model_state
+from glassnet.fitting.compression import run_within_limits
 from glassnet.fitting.config import CONFIGS, RecipeConfig
-from glassnet.fitting.dataset import Dataset, make_dataset
-from glassnet.fitting.diagnostics import diagnose, held_out_error
+from glassnet.fitting.dataset import make_dataset
+from glassnet.fitting.diagnostics import tolerance_note
+from glassnet.fitting.held_out_error import worst_error
 from glassnet.fitting.options import FitOptions, checked_options, with_knowledge
-from glassnet.fitting.recipe import CrossValidation, RecipeResult, run_recipe
-from glassnet.fitting.splits import held_out_rows
+from glassnet.fitting.prior_knowledge import checked_knowledge
+from glassnet.fitting.recipe import CrossValidation, run_recipe
 from glassnet.fitting.training import TrainingPool
 from glassnet.model import Model
-from glassnet.model.domain import find_domain
-from glassnet.model.findings import Finding, Tolerance
-from glassnet.model.state import FitTrace, ModelState, Summary
-from glassnet.model.support import Support, fit_support
+from glassnet.notes import Note, log_warnings
 from glassnet.parallel import one_blas_thread
 from glassnet.progress import Progress, reporting
 from glassnet.solvers.training import Callback
+from glassnet.vocabulary import real_number
 
 # Naming a loss keeps every row, so that two fits are scored on the same ones.
 _ANY_LOSS = {"regression": "squared_error", "classification": "log_loss"}
+
+Validation = tuple[Floats, Floats] | float | None
 
 
 def fit(
@@ -86,8 +89,9 @@ def fit(
     X : data frame, array, nested lists or dict of columns
         The inputs, a row for each case: numbers, text labels and missing values.
     y : data frame, Series, array or list
-        One target or several, a row for each row of X. Each of several numeric targets is learnt
-        from the rows that have it.
+        One target or several, a row for each row of X. Each is fitted alone, from the rows that
+        have it. They share networks only if they are many and alike, as a curve's points are, or
+        under `networks`, `hidden`, `output`, `max_weights` or `max_error`.
     task : {"regression", "classification"}, optional
         By default text, booleans and 0/1 are classes.
     effort : {"low", "normal", "high"}, default "normal"
@@ -111,10 +115,12 @@ def fit(
         For an input or a target that wraps around, its period, such as 360 for degrees.
     groups : array or data frame, optional
         A label for each row. Rows with one label stay on one side of every split.
-    time : column, array or True, optional
+    time : column, array or bool, optional
         When each row was measured: a column of X, an array of numbers or dates, or True for the
         rows' order. The model is then chosen, scored and calibrated by predicting forward. The
-        column stays an input only if that helps on later rows.
+        column stays an input only if that helps on later rows. By default, if the rows are found
+        to drift, the stated error and the error bars are those for later rows. False says that
+        the order means nothing.
     scale : bool, default True
         False gives the networks the numbers as they are.
     sample_weight : array, optional
@@ -136,7 +142,7 @@ def fit(
     loss : {"squared_error", "huber", "log_loss", "poisson"}, optional
         Huber's loss discounts outliers, with its delta set from the residuals. The Poisson loss
         is for counts, and predicts the mean count. Unless a loss is named, a lone target very far
-        from all the rest is left out, and the summary says so.
+        from all the rest is not learnt from, though it counts in the stated error.
     solver : {"sgd", "adam", "rprop", "lbfgs", "lm", "bayes"}, optional
         How every network is trained.
     epochs, learning_rate, schedule, momentum, batch_size, shuffle : optional
@@ -169,18 +175,80 @@ def fit(
     groups = align_rows(X, groups, "groups", prepared.notes.append)
     times, time_column = row_times(prepared, X, time)
     weights = combined_weights(prepared, sample_weight, class_weight)
-    roles = RowRoles(weights, group_numbers(prepared, groups), times)
+    is_unordered = isinstance(time, bool | np.bool_) and not time
+    roles = RowRoles(weights, group_numbers(prepared, groups), times, not is_unordered)
+    _check_measured(prepared, weights)
     with reporting(progress) as report, one_blas_thread():
         pool = TrainingPool(options, config, callback, report)
         prepared = _without_useless_time(prepared, time_column, roles, options)
-        data = make_dataset(prepared, options, config, roles, validation)
-        result = run_within_limits(data, options, config, pool)
-        findings = diagnose(prepared, data, result, config, pool.stopped)
-        if options.max_error:
-            findings.insert(0, Tolerance(options.max_error, worst_error(data, result)))
-        state = _model_state(prepared, data, result, findings, config)
+        fits = _fit_targets(
+            prepared, roles, _checked_validation(prepared, validation), options, pool
+        )
+        tolerance = options.max_error and tolerance_note(options.max_error, worst_error(*fits[0]))
+        state = model_state(prepared, fits, [tolerance] if tolerance else [], pool.stopped)
         report(1.0, "done")
-    return Model(state, _trace(prepared, data, result))
+    log_warnings([*state.summary.notes, *state.summary.remarks])
+    return Model(state, fit_trace(prepared, fits))
+
+
+def _check_measured(prepared: Prepared, weights: Floats | None) -> None:
+    """One value would pass for a constant that is known exactly."""
+    targets = prepared.targets if weights is None else prepared.targets[weights > 0]
+    for column, count in zip(
+        prepared.schema.targets, (~np.isnan(targets)).sum(axis=0), strict=True
+    ):
+        if count < min(2, len(targets)):
+            raise InputError(
+                f"{column.name!r} has a value in {count} of the rows that count, which is too few "
+                "to learn from: leave it out of the targets"
+            )
+
+
+def _checked_validation(prepared: Prepared, validation: object) -> Validation:
+    if isinstance(validation, Real):
+        return real_number("validation", validation, positive=True, below=1)
+    return None if validation is None else validation_slots(prepared.schema, validation, True)
+
+
+def _fit_targets(
+    prepared: Prepared,
+    roles: RowRoles,
+    validation: Validation,
+    options: FitOptions,
+    pool: TrainingPool,
+) -> list[TargetFit]:
+    """Each target alone, so that none is the worse for the others, unless they must share."""
+    config, count = CONFIGS[options.effort], len(prepared.schema.targets)
+    if count == 1 or _share_networks(prepared.targets, options, config):
+        data = make_dataset(prepared, options, config, roles, validation)
+        return [TargetFit(data, run_within_limits(data, options, config, pool))]
+    # The whole model must still fit in a workbook.
+    config = replace(config, weights=min(config.weights, stated_limits.DOCUMENT_WEIGHTS // count))
+    fits = []
+    for position in range(count):
+        held = validation
+        if isinstance(validation, tuple):
+            known = ~np.isnan(validation[1][:, position])
+            held = (
+                (validation[0][known], validation[1][known][:, [position]]) if known.any() else None
+            )
+        pool.restart(1 / (count - position))
+        data = make_dataset(prepared.with_target(position), options, config, roles, held)
+        fits.append(TargetFit(data, run_recipe(data, options, config, pool)))
+    return fits
+
+
+def _share_networks(targets: Floats, options: FitOptions, config: RecipeConfig) -> bool:
+    """Whether the caller has shaped or capped the model, or the targets are a curve's points."""
+    count = targets.shape[1]
+    is_shaped = options.hidden is not None or options.networks or options.output
+    if is_shaped or options.max_weights or options.max_error or count > config.max_separate_targets:
+        return True
+    if count < config.min_curve_targets:
+        return False
+    correlations = pd.DataFrame(targets[: config.component_rows]).corr("spearman").abs().fillna(0)
+    likest = (correlations - np.eye(count)).max()
+    return bool(likest.median() > config.curve_correlation)
 
 
 def _without_useless_time(
@@ -206,52 +274,7 @@ def _without_useless_time(
         gains -= scorer.losses(after.selection.predictions)
         if gains.mean() > scorer.standard_error(gains):
             return prepared
-    note = f"left out {name!r}, which orders the rows: as an input it did not help on later ones"
+    note = Note(
+        f"left out {name!r}, which orders the rows: as an input it did not help on later ones"
+    )
     return replace(without, notes=[*prepared.notes, note])
-
-
-def _model_state(
-    prepared: Prepared,
-    data: Dataset,
-    result: RecipeResult,
-    findings: list[Finding],
-    config: RecipeConfig,
-) -> ModelState:
-    rows, notes = result.plan.rows, prepared.notes[:]
-    if all(ensemble.candidate.is_linear for ensemble in result.ensembles):
-        rows = np.append(rows, data.far_rows.on_trend)
-    if copies := int(data.copies.sum()) - len(data.rows):
-        notes.append(
-            f"{copies:,} of the rows are exact copies of others, and were held out with them"
-        )
-    ensembles = sorted(result.ensembles, key=lambda ensemble: -ensemble.weight)
-    summary = Summary(
-        int(np.maximum(data.copies[rows], 1).sum()),
-        tuple(f"{one.weight:4.0%}  {len(one.networks)} × {one.candidate}" for one in ensembles),
-        held_out_error(data, result.cross_validation) if result.cross_validation else None,
-        tuple(map(str, findings)),
-        tuple(notes),
-    )
-    ranges = input_ranges(prepared.schema.inputs, prepared.inputs, np.append(rows, data.rows))
-    sample = data.slots[np.random.default_rng(0).permutation(data.rows)[: config.support_rows]]
-    support, domain = _support(data, sample), find_domain(prepared.schema.inputs, sample)
-    measured = input_ranges(prepared.schema.targets, data.targets.slots, data.rows)
-    domain = structs.replace(domain, target_ranges=measured)
-    return ModelState(
-        prepared.schema, result.blend, ranges, result.uncertainty, summary, support, domain
-    )
-
-
-def _support(data: Dataset, sample: Floats) -> Support:
-    complete = np.flatnonzero(~np.isnan(data.slots).any(axis=0))
-    return fit_support(data.deskewed.lower(), sample, tuple(complete.tolist()))
-
-
-def _trace(prepared: Prepared, data: Dataset, result: RecipeResult) -> FitTrace:
-    trained = (one for one in result.ensembles if not one.candidate.is_gaussian_process)
-    losses = {str(one.candidate): np.array(one.networks[0].losses) for one in trained}
-    if not (tested := result.cross_validation) or isinstance(data.validation, np.ndarray):
-        return FitTrace(np.empty(0, np.intp), np.empty((0, data.outputs)), losses)
-    rows = held_out_rows(tested.search.folds)
-    predictions = data.targets.in_units(tested.selection.predictions, rows)
-    return FitTrace(np.flatnonzero(prepared.kept)[rows], predictions, losses)

@@ -9,12 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glassnet.arrays import Floats
-from glassnet.encoding.clustering import squared_distances
+from glassnet.arrays import Floats, squared_distances
 from glassnet.fitting.config import ProcessConfig
-from glassnet.model.blend import LOGISTIC_TAIL
 from glassnet.network import Network
 
+LOGISTIC_TAIL = 20.0
 _JITTER_RANGE = (1e-8, 1e-2)
 
 

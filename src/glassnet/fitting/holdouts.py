@@ -9,17 +9,11 @@ from math import ceil
 
 import numpy as np
 
-from glassnet.arrays import Floats, Ints
-from glassnet.encoding.repeats import Specimens, find_specimens
-from glassnet.encoding.row_order import (
-    has_wandering_input,
-    is_smooth_sweep,
-    is_sorted_by_target,
-    lag_correlation,
-)
-from glassnet.fitting.config import RecipeConfig
+from glassnet.arrays import Floats
+from glassnet.fitting.drift import may_drift
+from glassnet.fitting.repeats import Specimens, find_specimens
 from glassnet.fitting.scoring import OutOfFoldScorer
-from glassnet.fitting.search import SearchResult
+from glassnet.fitting.search import CandidateResult, SearchResult
 from glassnet.fitting.selection import Selection
 from glassnet.fitting.splits import Split, cluster_splits, group_splits, held_out_rows, later_splits
 from glassnet.fitting.training import TrainingPool, TrainingTask
@@ -27,103 +21,118 @@ from glassnet.fitting.training import TrainingPool, TrainingTask
 
 @dataclass(frozen=True)
 class Holdout:
-    splits: list[Split]
-    predictions: Floats  # for the splits' test rows, in order
+    """One way of holding rows out, with what was predicted for its splits' test rows, in order."""
 
-    def error_ratio(self, scorer: OutOfFoldScorer, selection: Selection) -> float:
-        """Its RMSE, or its log loss, over that of the search's folds."""
-        own = OutOfFoldScorer.of(scorer.data, self.splits, scorer.config)
-        ratio = own.losses(self.predictions).mean() / (selection.loss + 1e-300)
-        return float(ratio if scorer.data.is_classification else np.sqrt(ratio))
+    kind: str
+    splits: list[Split]
+    scorer: OutOfFoldScorer
+    predictions: Floats
+    spreads: Floats  # the variance among the networks behind each prediction
+    baselines: tuple[Floats, ...] = ()  # the predictions of a linear model and of a constant
+
+    @property
+    def error(self) -> float:
+        """The RMSE in scaled units, or the log loss."""
+        loss = float(self.scorer.losses(self.predictions).mean())
+        return loss if self.scorer.data.is_classification else loss**0.5
 
 
 @dataclass(frozen=True)
 class Holdouts:
-    """Each is None where it does not apply."""
+    """Each of the last four is None where it does not apply."""
 
+    searched: Holdout
     clusters: Holdout | None = None
-    grouped: Holdout | None = None
     specimens: Specimens | None = None
+    grouped: Holdout | None = None
     later: Holdout | None = None  # only where the rows drift, and that raises the error
+
+    def is_harder(self, holdout: Holdout | None) -> bool:
+        ratio = self.searched.scorer.config.notable_error_ratio
+        return holdout is not None and holdout.error > ratio * self.searched.error
+
+    @property
+    def hardest(self) -> Holdout:
+        """The kind of new row that the error bars must cover."""
+        harder = filter(None, filter(self.is_harder, (self.grouped, self.later)))
+        return max(harder, key=lambda holdout: holdout.error, default=self.searched)
 
 
 def predict_holdouts(
-    search: SearchResult, selection: Selection, config: RecipeConfig, pool: TrainingPool
+    search: SearchResult, selection: Selection, kind: str, pool: TrainingPool
 ) -> Holdouts:
-    data, first = search.scorer.data, search.folds[0]
+    """`kind` names the search's own folds."""
+    scorer, data, config = search.scorer, search.scorer.data, search.scorer.config
+    baselines = tuple(baseline.predictions[0] for baseline in search.baselines)
+    searched = Holdout(
+        kind, search.folds, scorer, selection.predictions, selection.variances, baselines
+    )
+    first = search.folds[0]
     rows = np.intersect1d(np.concatenate(first), data.rows) if data.validation is None else first[0]
 
-    def predict(splits: list[Split]) -> Holdout | None:
-        return _predict(search, selection, splits, config, pool) if splits else None
+    def predict(kind: str, splits: list[Split]) -> Holdout | None:
+        return _predict(kind, splits, search, selection, pool) if splits else None
 
-    clusters = None if data.is_classification else predict(cluster_splits(data, rows, config))
-    if data.times is not None or data.groups is not None or data.validation is not None:
-        return Holdouts(clusters)  # the caller has said how the rows are to be held out
+    clusters = (
+        None if data.is_classification else predict("clusters", cluster_splits(data, rows, config))
+    )
+    if kind != "folds":  # the caller has said how the rows are to be held out
+        return Holdouts(searched, clusters)
     specimens, grouped = find_specimens(data.slots[rows]), None
     group_of = np.arange(len(data.slots))
     if specimens:
         group_of[rows] = -1 - specimens.groups
-        folds = group_splits(rows, group_of, config.specimen_folds, config, pool.random)
-        grouped = predict(folds)
-    drifts = _may_drift(search, selection, group_of, config)
-    later = predict(later_splits(rows, config)) if drifts else None
-    harmful = later and later.error_ratio(search.scorer, selection) > config.notable_error_ratio
-    return Holdouts(clusters, grouped, specimens, later if harmful else None)
+        splits = group_splits(rows, group_of, config.specimen_folds, config, pool.random)
+        grouped = predict("specimens", splits)
+    holdouts = Holdouts(searched, clusters, specimens, grouped)
+    residuals, linear = map(scorer.residuals, (selection.predictions, baselines[0]))
+    held = held_out_rows(search.folds)
+    if data.may_be_in_time_order and may_drift(data, held, residuals, linear, group_of, config):
+        later = predict("drift", later_splits(rows, config))
+        return replace(holdouts, later=later if holdouts.is_harder(later) else None)
+    return holdouts
 
 
 def _predict(
-    search: SearchResult,
-    selection: Selection,
-    splits: list[Split],
-    config: RecipeConfig,
-    pool: TrainingPool,
+    kind: str, splits: list[Split], search: SearchResult, selection: Selection, pool: TrainingPool
 ) -> Holdout | None:
-    chosen = sorted(selection.chosen, key=lambda one: -one.weight)[: config.holdout_candidates]
-    tasks = []
-    for one in chosen:
-        candidate, epochs = one.result.candidate, one.result.candidate.settings.epochs
-        least = config.holdout_min_epochs[candidate.settings.solver != "adam"]
-        epochs = min(epochs, max(ceil(epochs * config.holdout_work), least))
-        settings = replace(candidate.settings, epochs=epochs)
-        # Every teacher has seen these test rows, so Adam's decay must guard the network instead.
-        if candidate.distilled_rows and settings.weight_decay:
-            settings = replace(settings, weight_decay=config.weight_decay)
-        brief = replace(candidate, settings=settings, stops_early=False)
-        kernel = one.result.networks[0][0].kernel
-        tasks += [TrainingTask(brief, split, kernel=kernel) for split in splits]
-    trained = pool.train(search.scorer.data, tasks, "testing on unseen regions", 0.95)
+    data, config, is_later = search.scorer.data, search.scorer.config, kind == "drift"
+    chosen = sorted(selection.chosen, key=lambda member: -member.weight)[
+        : config.holdout_candidates
+    ]
+    results = [member.result for member in chosen] + search.baselines * is_later
+    tasks = [_brief_task(result, split, search) for result in results for split in splits]
+    trained = pool.train(data, tasks, "testing on unseen regions", 0.95)
     if not all(trained):
         return None
-    sums = np.vstack([one.test_sums for one in trained if one])
+    scorer = replace(OutOfFoldScorer.of(data, splits, config), is_in_time_order=is_later)
+    sums = np.split(np.vstack([network.test_sums for network in trained if network]), len(results))
     predictions = [
-        search.scorer.predictions(own[None], one.result.inverse_temperature)[0]
-        for one, own in zip(chosen, np.split(sums, len(chosen)), strict=True)
+        scorer.predictions(part[None], result.inverse_temperature)[0]
+        for result, part in zip(results, sums, strict=True)
     ]
-    bounded = search.scorer.data.bounded(np.array(predictions))
-    return Holdout(splits, np.average(bounded, axis=0, weights=[one.weight for one in chosen]))
+    predictions = [
+        data.bounded(part) if result.candidate.hidden else part
+        for result, part in zip(results, predictions, strict=True)
+    ]
+    blended = np.average(predictions[: len(chosen)], 0, [member.weight for member in chosen])
+    # So few networks say little of their spread, so each row keeps the one from the search.
+    spreads = np.tile(selection.variances.mean(axis=0), (len(data.slots), 1))
+    spreads[held_out_rows(search.folds)] = selection.variances
+    baselines = tuple(predictions[len(chosen) :])
+    return Holdout(kind, splits, scorer, blended, spreads[held_out_rows(splits)], baselines)
 
 
-def _may_drift(
-    search: SearchResult, selection: Selection, group_of: Ints, config: RecipeConfig
-) -> bool:
-    """Whether out-of-fold residuals are correlated along the file, for no plainer cause.
-
-    Where the inputs wander slowly, as in a log, a network can absorb a drift by recognising each
-    row's neighbours. It then shows only in the residuals of the linear model.
-    """
-    data, held = search.scorer.data, held_out_rows(search.folds)
-    order = np.argsort(held)
-    apart = np.diff(group_of[held[order]]) != 0  # one specimen's rows are alike in any order
-    least = max(config.drift_correlation, config.drift_standard_errors / np.sqrt(1 + apart.sum()))
-
-    def correlated(predictions: Floats) -> bool:
-        residuals = search.scorer.residuals(predictions)[order]
-        return any(lag_correlation(column, apart) > least for column in residuals.T)
-
-    rows = data.rows[: config.max_cluster_rows]
-    inputs, targets = data.slots[rows], data.targets.slots[data.rows]
-    if is_sorted_by_target(targets, data.is_classification):
-        return False
-    if correlated(search.baselines[0].predictions[0]) and has_wandering_input(inputs):
-        return True
-    return correlated(selection.predictions) and not is_smooth_sweep(inputs, targets)
+def _brief_task(result: CandidateResult, split: Split, search: SearchResult) -> TrainingTask:
+    candidate, config = result.candidate, search.scorer.config
+    epochs, least = (
+        candidate.settings.epochs,
+        config.holdout_min_epochs[candidate.settings.solver != "adam"],
+    )
+    epochs = min(epochs, max(ceil(epochs * config.holdout_work), least))
+    settings = replace(candidate.settings, epochs=epochs)
+    # Every teacher has seen these test rows, so Adam's decay must guard the network instead.
+    if candidate.distilled_rows and settings.weight_decay:
+        settings = replace(settings, weight_decay=config.weight_decay)
+    brief = replace(candidate, settings=settings, stops_early=False)
+    return TrainingTask(brief, split, kernel=result.networks[0][0].kernel)

@@ -1,12 +1,11 @@
 """Fit the variance among the rows to out-of-fold residuals: heteroscedastic noise, and widths."""
 
-from typing import Any
-
 import numpy as np
 
 from glassnet.arrays import Floats
 from glassnet.fitting.config import RecipeConfig
-from glassnet.model.uncertainty import LEVELS
+from glassnet.fitting.error_bars import Noise
+from glassnet.model.intervals import LEVELS
 from glassnet.network import Network
 from glassnet.network.network import layers_of
 from glassnet.solvers.run import Run
@@ -20,8 +19,8 @@ def fit_noise(
     weights: Floats,
     effective_rows: Floats,
     config: RecipeConfig,
-) -> dict[str, Any]:
-    """Return the fields of an `Uncertainty` that give exp(log noise) + disagreement × spread."""
+) -> tuple[Noise, Floats]:
+    """Return the noise, which takes every covariate, and the widths of intervals under it."""
     totals = np.average(residuals**2, axis=0, weights=weights) + 1e-30
     residuals, spreads = residuals / np.sqrt(totals), spreads / totals
     noise = Network((covariates.shape[1], len(totals)), init="zeros")
@@ -29,7 +28,9 @@ def fit_noise(
     if effective_rows.min() >= config.noise_min_rows and len(totals) <= config.noise_max_targets:
         noise, logs = _noise_network(covariates, np.abs(residuals), weights, config)
     by_target = zip(residuals.T, logs.T, spreads.T, strict=True)
-    powers, disagreements, scales = np.transpose([_likeliest(*own, weights) for own in by_target])
+    powers, disagreements, scales = np.transpose(
+        [_likeliest(*parts, weights) for parts in by_target]
+    )
 
     sizes = np.abs(residuals) / np.sqrt(scales * (np.exp(powers * logs) + disagreements * spreads))
     # Too small a variance is the worse mistake, so it is raised by its own standard error.
@@ -37,19 +38,11 @@ def fit_noise(
     scales, sizes = scales * margins, sizes / np.sqrt(margins)
     noise.weights[-1][:] *= powers
     noise.biases[-1][:] = noise.biases[-1] * powers + np.log(scales * totals)
-    # An exponential of a network that extrapolates explodes, so it is held to what it gave here.
     given = noise.predict(covariates)
-    ranges = np.column_stack([given.min(axis=0), given.max(axis=0)])
-    ranges = np.minimum(ranges, np.log(np.maximum(config.noise_ceiling**2, totals))[:, None])
-    return {
-        "noise": noise,
-        "noise_ranges": tuple(map(tuple, ranges.tolist())),
-        "disagreement": tuple((scales * disagreements).tolist()),
-        "widths": tuple(
-            _widths(own, weights, rows, config)
-            for own, rows in zip(sizes.T, effective_rows, strict=True)
-        ),
-    }
+    ceilings = np.log(np.maximum(config.noise_ceiling**2, totals))
+    low, high = np.minimum([given.min(axis=0), given.max(axis=0)], ceilings)
+    widths = [_widths(*pair, weights, config) for pair in zip(sizes.T, effective_rows, strict=True)]
+    return Noise(noise, (), low, high, scales * disagreements), np.array(widths)
 
 
 def _noise_network(
@@ -105,12 +98,12 @@ def _likeliest(residuals: Floats, logs: Floats, spreads: Floats, weights: Floats
     return [powers[best, 0], disagreements[best, 0], scales[best]]
 
 
-def _widths(sizes: Floats, weights: Floats, rows: float, config: RecipeConfig) -> tuple[float, ...]:
+def _widths(sizes: Floats, rows: float, weights: Floats, config: RecipeConfig) -> Floats:
     """Quantiles of the normalised conformal scores (Lei et al. 2018), shrunk towards Student's."""
     measured = np.quantile(sizes, LEVELS, weights=weights, method="inverted_cdf")
     beyond, prior = rows * (1 - np.array(LEVELS)), config.width_prior_rows
     widths = (beyond * measured + prior * student_widths(rows)) / (beyond + prior)
-    return tuple(np.maximum.accumulate(widths).tolist())
+    return np.maximum.accumulate(widths)
 
 
 def student_widths(freedom: float) -> Floats:

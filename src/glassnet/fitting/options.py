@@ -4,9 +4,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from glassnet import limits, vocabulary
-from glassnet.encoding.prior_knowledge import PriorKnowledge
 from glassnet.errors import InputError
 from glassnet.fitting.config import Widths
+from glassnet.fitting.prior_knowledge import PriorKnowledge
 from glassnet.parallel import checked_jobs
 from glassnet.solvers.settings import TRAINING, checked_settings, incompatibility
 from glassnet.vocabulary import checked_hidden, one_of, real_number, whole_number

@@ -9,12 +9,12 @@ import numpy as np
 from msgspec import structs
 
 from glassnet.arrays import Floats, Ints, known_means
-from glassnet.encoding.components import principal_axes, whitening
-from glassnet.encoding.features import Features, ProductFeature, select_features
-from glassnet.encoding.fourier import draw_fourier_features, hats_at_levels
 from glassnet.fitting.candidates import Candidate
+from glassnet.fitting.components import principal_axes, whitening
 from glassnet.fitting.config import RecipeConfig
 from glassnet.fitting.dataset import Dataset
+from glassnet.fitting.features import Features, ProductFeature, select_features
+from glassnet.fitting.fourier import draw_fourier_features, hats_at_levels
 from glassnet.fitting.initialization import initialized_network
 from glassnet.fitting.screening import relevant_inputs
 from glassnet.network import Network

@@ -3,20 +3,22 @@
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from glassnet.fitting.calibration import calibrate, rough_uncertainty
+from glassnet.fitting.calibration import calibrate, rough_error_bars
 from glassnet.fitting.candidates import ProblemSize, baselines
 from glassnet.fitting.config import RecipeConfig
 from glassnet.fitting.dataset import Dataset
+from glassnet.fitting.error_bars import ErrorBars
 from glassnet.fitting.holdouts import Holdouts, predict_holdouts
 from glassnet.fitting.options import FitOptions
-from glassnet.fitting.refit import Ensemble, assemble_blend, refit, simplest_close_fit
+from glassnet.fitting.refit import Ensemble, FittedBlend, refit, simplest_close_fit
 from glassnet.fitting.search import SearchResult, estimate_huber_delta, successive_halving
 from glassnet.fitting.search_space import list_candidates
 from glassnet.fitting.selection import Selection, WeightBudget, select_blend
-from glassnet.fitting.splits import SplitPlan, plan_splits
+from glassnet.fitting.splits import SplitPlan, held_out_rows, plan_splits
+from glassnet.fitting.support import Support
+from glassnet.fitting.targets import smeared
 from glassnet.fitting.training import TrainingPool
-from glassnet.model.blend import Blend
-from glassnet.model.uncertainty import Uncertainty
+from glassnet.model.targets import TargetDecoder
 from glassnet.solvers.run import compile_ahead
 
 
@@ -32,9 +34,11 @@ class CrossValidation(NamedTuple):
 class RecipeResult:
     plan: SplitPlan
     ensembles: list[Ensemble]
-    blend: Blend
-    uncertainty: Uncertainty | None
-    cross_validation: CrossValidation | None  # None if no row could be held out
+    blend: FittedBlend
+    decoder: TargetDecoder  # from the blend to predictions, which are means even under a logarithm
+    support: Support
+    error_bars: ErrorBars | None  # None for a classifier
+    cross_validation: CrossValidation | None = None  # None if no row could be held out
 
 
 def run_recipe(
@@ -45,13 +49,14 @@ def run_recipe(
     size = ProblemSize.of(data, plan, config)
     candidates = list_candidates(size, plan, options, config)
     budget = WeightBudget.of(candidates, size, options, config)
-    compile_ahead(
-        (one.settings for one in candidates if not one.is_gaussian_process), options.n_jobs
-    )
+    trained = (candidate for candidate in candidates if not candidate.is_gaussian_process)
+    compile_ahead((candidate.settings for candidate in trained), options.n_jobs)
+    support = Support.of(data.deskewed, data.slots, data.rows, data.targets.values)
     if not plan.folds:
         ensembles = [simplest_close_fit(data, candidates, budget, config, pool)]
-        blend = assemble_blend(data, ensembles)
-        return RecipeResult(plan, ensembles, blend, rough_uncertainty(data, blend, config), None)
+        blend = FittedBlend(data, ensembles)
+        bars = None if data.is_classification else rough_error_bars(data, blend, support, config)
+        return RecipeResult(plan, ensembles, blend, data.targets.decoder, support, bars)
     if data.loss == "huber":
         delta = estimate_huber_delta(data, candidates, plan.folds[0], config, pool)
         data = replace(data, huber_delta=delta)
@@ -64,10 +69,13 @@ def run_recipe(
 
     # Refit the selected candidates on every row.
     ensembles = refit(data, selection, plan, budget, config, pool)
-    blend = assemble_blend(data, ensembles)
+    blend = FittedBlend(data, ensembles)
 
-    # Calibrate the error bars, on the folds' residuals and on clusters held out whole.
-    holdouts = predict_holdouts(search, selection, config, pool)
-    uncertainty = calibrate(blend, search, selection, holdouts.clusters)
+    # Calibrate, on the hardest kind of new row that the table shows, and on whole clusters.
+    holdouts, bars = predict_holdouts(search, selection, plan.kind, pool), None
+    if not data.is_classification:
+        bars = calibrate(blend, support, selection, holdouts.hardest, holdouts.clusters)
+    rows = held_out_rows(search.folds)
+    decoder = smeared(data.targets, rows, selection.predictions, search.scorer.weights)
     validation = CrossValidation(search, selection, holdouts)
-    return RecipeResult(plan, ensembles, blend, uncertainty, validation)
+    return RecipeResult(plan, ensembles, blend, decoder, support, bars, validation)

@@ -1,17 +1,18 @@
 """Train the selected candidates' final networks on every row, and assemble them into a blend."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from math import ceil
 from typing import NamedTuple
 
 import numpy as np
-from msgspec.structs import astuple
 
-from glassnet.arrays import Ints
-from glassnet.encoding.features import merge_features
+from glassnet.arrays import Floats, Ints
+from glassnet.columns.schema import Column
 from glassnet.fitting.candidates import Candidate
 from glassnet.fitting.config import RecipeConfig
 from glassnet.fitting.dataset import Dataset
+from glassnet.fitting.features import merge_features
 from glassnet.fitting.scoring import OutOfFoldScorer
 from glassnet.fitting.search import CandidateResult
 from glassnet.fitting.selection import SelectedCandidate, Selection, WeightBudget
@@ -19,6 +20,8 @@ from glassnet.fitting.splits import Split, SplitPlan
 from glassnet.fitting.training import TrainedNetwork, TrainingPool, TrainingTask
 from glassnet.model.blend import Blend, Member
 from glassnet.network import Network
+from glassnet.program.evaluation import evaluate
+from glassnet.program.graph import Inputs
 from glassnet.solvers.settings import DESCENT
 
 
@@ -49,7 +52,7 @@ def refit(
     starts: list[tuple[SelectedCandidate, TrainedNetwork | None]] = []
     for chosen in selection.chosen:
         # One network from each fold comes first, and stuck ones last.
-        searched = [one for copy in zip(*chosen.result.networks, strict=True) for one in copy]
+        searched = [net for copy in zip(*chosen.result.networks, strict=True) for net in copy]
         ceiling = stuck_above(searched)
         searched.sort(key=lambda trained: trained.training_loss > ceiling)
         starts += [
@@ -152,19 +155,35 @@ def simplest_close_fit(
     return min(ensembles, key=loss_beyond_close)
 
 
-def assemble_blend(data: Dataset, ensembles: list[Ensemble]) -> Blend:
-    owned = [(ensemble, trained) for ensemble in ensembles for trained in ensemble.networks]
-    features, inputs = merge_features([one.preprocessing.features for _, one in owned])
-    members = tuple(
-        Member(
-            _standalone(trained, ensemble),
-            own,
-            ensemble.weight / len(ensemble.networks),
-            data.bound if ensemble.candidate.hidden else None,
-        )
-        for (ensemble, trained), own in zip(owned, inputs, strict=True)
-    )
-    return Blend(features.lower(), members, *astuple(data.targets.decoder))
+class FittedBlend:
+    """Ensembles as one blend, on features that they share."""
+
+    def __init__(self, data: Dataset, ensembles: list[Ensemble]) -> None:
+        pairs = [(ensemble, trained) for ensemble in ensembles for trained in ensemble.networks]
+        self.features, taken = merge_features([net.preprocessing.features for _, net in pairs])
+        self._members = [
+            (
+                _standalone(trained, ensemble),
+                positions,
+                ensemble.weight / len(ensemble.networks),
+                data.bound if ensemble.candidate.hidden else None,
+            )
+            for (ensemble, trained), positions in zip(pairs, taken, strict=True)
+        ]
+        self.weight_count = sum(network.parameters.size for network, *_ in self._members)
+        self.inputs = Inputs(data.slots.shape[1])
+        self.mean = Blend(self.members(self.inputs)).mean
+
+    def members(self, inputs: Inputs, columns: Sequence[Column] = ()) -> list[Member]:
+        features = self.features.graph(inputs, columns)
+        return [
+            Member(network, features[taken], share, bound)
+            for network, taken, share, bound in self._members
+        ]
+
+    def predict(self, slots: Floats) -> Floats:
+        """In scaled units."""
+        return evaluate(self.mean, slots)
 
 
 def _standalone(trained: TrainedNetwork, ensemble: Ensemble) -> Network:

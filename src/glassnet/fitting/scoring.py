@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from glassnet.arrays import Floats, Ints
-from glassnet.encoding.row_order import lag_correlation
 from glassnet.fitting.config import RecipeConfig
 from glassnet.fitting.dataset import Dataset
+from glassnet.fitting.drift import lag_correlation
 from glassnet.fitting.splits import Split, held_out_rows
 from glassnet.network.activations import activate
 from glassnet.network.losses import LOSSES, residual_losses, residual_weights, row_losses
@@ -27,6 +27,7 @@ class OutOfFoldScorer:
     weights: Floats
     parts: Ints  # for cross-fitting, each row's part
     config: RecipeConfig
+    is_in_time_order: bool = False
 
     @classmethod
     def of(cls, data: Dataset, folds: list[Split], config: RecipeConfig) -> "OutOfFoldScorer":
@@ -39,7 +40,8 @@ class OutOfFoldScorer:
         if data.times is not None and len(folds) > 1:
             parts = np.repeat(np.arange(len(folds)), [len(fold.test) for fold in folds])
         weights = np.ones(len(rows)) if weights is None else weights
-        return cls(data, truth, weights, parts % config.cross_fitting_parts, config)
+        parts = parts % config.cross_fitting_parts
+        return cls(data, truth, weights, parts, config, data.times is not None)
 
     def subset(self, positions: Ints) -> "OutOfFoldScorer":
         truth, weights = self.truth[positions], self.weights[positions]
@@ -53,7 +55,7 @@ class OutOfFoldScorer:
 
     def serial_correlation(self, values: Floats) -> float:
         """Between one held-out row's value and the next's, if the rows have an order in time."""
-        return 0.0 if self.data.times is None else max(0.0, lag_correlation(values))
+        return max(0.0, lag_correlation(values)) if self.is_in_time_order else 0.0
 
     def effective_rows(self, values: Floats) -> float:
         """How many independent rows would say as much, if the values are a first-order process."""

@@ -171,14 +171,15 @@ def _prefer_simple(
 ) -> Floats:
     """Move the weights towards each simple candidate, as far as the stack's gain may be luck.
 
-    A linear classifier is no safe choice: a few confident mistakes hide how much worse it is.
+    For classes that is not safe. The gain may rest on the few rows of a rare class, or hide behind
+    a few confident mistakes, and so look like luck when it is not.
     """
     scorer, blended = search.scorer.subset(positions), stacked[positions]
     held_share = min(1, len(stacked) / len(scorer.data.rows))
-    rivals = list(enumerate(search.survivors)) if scorer.config.prefer_simple else []
+    is_safe = scorer.config.prefer_simple and not scorer.data.is_classification
+    rivals = list(enumerate(search.survivors)) if is_safe else []
     for index, result in reversed(rivals):
-        is_safe = not (result.candidate.is_linear and scorer.data.is_classification)
-        if result in admitted and result.candidate.simple and is_safe:
+        if result in admitted and result.candidate.simple:
             simple = result.predictions[:, positions].mean(axis=0)
             kept = _confidence_in_gain(blended, simple, scorer, held_share)
             weights, blended = weights * kept, kept * blended + (1 - kept) * simple

@@ -1,16 +1,17 @@
-"""Cross-validation splits: which rows are trained on, and which are held out to test on."""
+"""Cross-validation splits. Strata, groups, clusters and time all come down to one question: which
+rows are held out together. Each gives every row a fold, and `hold_out` makes the splits.
+"""
 
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from glassnet.arrays import Flags, Floats, Ints
-from glassnet.encoding.clustering import k_means
 from glassnet.errors import InputError
 from glassnet.fitting.config import RecipeConfig
 from glassnet.fitting.dataset import Dataset
+from glassnet.fitting.support import k_means
 
 _NEVER = -1  # the fold of a row that is never held out
 
@@ -24,7 +25,29 @@ class Split(NamedTuple):
 class SplitPlan:
     rows: Ints  # that the final model learns from
     folds: list[Split]  # none if the rows are too few
-    validating: bool = False  # the one fold is the caller's validation, and is never learnt from
+    kind: str = "folds"  # or "groups", "time" or "validation", if the caller gave those
+
+    @property
+    def validating(self) -> bool:
+        """The one fold is the caller's validation, and is never learnt from."""
+        return self.kind == "validation"
+
+
+def hold_out(
+    rows: Ints, fold_of: Ints, forward: bool = False, groups: Ints | None = None
+) -> list[Split]:
+    """Test on each fold in turn, and train on the others or, if `forward`, on the earlier ones.
+
+    No row of a tested group is trained on.
+    """
+    splits = []
+    for fold in np.unique(fold_of[fold_of != _NEVER]):
+        train, test = rows[fold_of < fold if forward else fold_of != fold], rows[fold_of == fold]
+        train = train if groups is None else train[~np.isin(groups[train], groups[test])]
+        splits += [Split(train, test)] * bool(len(train))
+    if groups is not None and not splits:
+        raise InputError("every group has rows at late times: give time or groups, but not both")
+    return splits
 
 
 def held_out_rows(folds: list[Split]) -> Ints:
@@ -34,37 +57,25 @@ def held_out_rows(folds: list[Split]) -> Ints:
 def plan_splits(data: Dataset, config: RecipeConfig, random: np.random.Generator) -> SplitPlan:
     """The caller's validation, or else folds: forward in time, by group, or stratified."""
     if isinstance(data.validation, float):
-        split = _validation_split(data, data.validation, random)
-        return SplitPlan(split.train, [split], validating=True)
+        folds = _validation_fold(data, data.validation, random)
+        (split,) = hold_out(data.rows, folds, groups=data.groups)
+        return SplitPlan(split.train, [split], "validation")
     if data.validation is not None:
-        return SplitPlan(data.rows, [Split(data.rows, data.validation)], validating=True)
+        return SplitPlan(data.rows, [Split(data.rows, data.validation)], "validation")
     rows = np.sort(random.permutation(data.rows)[: config.max_search_rows])
     count = config.small_table_folds if len(rows) < config.small_table_rows else config.folds
     if len(rows) < config.min_rows_to_split or _is_truth_table(data, config):
-        folds = []
-    elif data.times is not None:
-        folds = forward_splits(rows, data.times, data.groups, config)
-    elif data.groups is not None:
-        folds = group_splits(rows, data.groups, count, config, random)
-    else:
-        folds = _stratified_splits(data, rows, count, config, random)
-    return SplitPlan(data.rows, folds)
-
-
-def _stratified_splits(
-    data: Dataset, rows: Ints, count: int, config: RecipeConfig, random: np.random.Generator
-) -> list[Split]:
-    """The rows are dealt in the order of one target, the scarcest, so that the folds are alike."""
-    targets = data.targets.slots[rows]
-    strata = targets[:, np.isnan(targets).sum(axis=0).argmax()]
-    fixed = _always_in_training(data.slots[rows], strata, data.is_classification, config)
-    free = random.permutation(np.flatnonzero(~fixed))
-    ordered = free[np.argsort(strata[free], kind="stable")]
-    rounds = np.tile(np.arange(count), (-(-len(ordered) // count), 1))
-    rounds = rounds if data.is_classification else random.permuted(rounds, axis=1)
-    fold_of = np.full(len(rows), _NEVER)
-    fold_of[ordered] = rounds.ravel()[: len(ordered)]
-    return _enough_splits(rows, fold_of, rows, config)
+        return SplitPlan(data.rows, [])
+    if data.times is not None:
+        rows = rows[np.argsort(data.times[rows], kind="stable")]
+        splits = hold_out(rows, _periods(data.times[rows], config), True, data.groups)
+        return SplitPlan(data.rows, splits[::-1], "time")
+    if data.groups is not None:
+        return SplitPlan(
+            data.rows, group_splits(rows, data.groups, count, config, random), "groups"
+        )
+    splits = hold_out(rows, _stratified_folds(data, rows, count, config, random))
+    return SplitPlan(data.rows, _enough(splits, np.arange(len(data.slots)), config))
 
 
 def group_splits(
@@ -77,50 +88,59 @@ def group_splits(
     shuffled = random.permutation(len(sizes))
     fold_of = np.empty(len(sizes), np.intp)
     fold_of[shuffled[np.argsort(-sizes[shuffled], kind="stable")]] = np.arange(len(sizes)) % count
-    return _enough_splits(rows, fold_of[group_of], group_of, config)
-
-
-def _enough_splits(rows: Ints, fold_of: Ints, groups: Ints, config: RecipeConfig) -> list[Split]:
-    """Rows in a group say little more than one row does, so it is groups that must be many."""
-    tests = [fold_of == fold for fold in np.unique(fold_of[fold_of != _NEVER])]
-    tested = np.cumsum([len(np.unique(groups[test])) for test in tests])
-    enough = int(np.searchsorted(tested, config.enough_test_rows)) + 1
-    return [Split(rows[~test], rows[test]) for test in tests[:enough] if not test.all()]
+    return _enough(hold_out(rows, fold_of[group_of]), groups, config)
 
 
 def cluster_splits(data: Dataset, rows: Ints, config: RecipeConfig) -> list[Split]:
     """Each holds out whole k-means clusters of the inputs."""
     rows = rows[:: 1 + len(rows) // config.max_cluster_rows]
     fold_of = k_means(data.values(data.standardized, rows), config.clusters) % config.cluster_folds
-    tests = [fold_of == fold for fold in np.unique(fold_of)]
-    return [Split(rows[~test], rows[test]) for test in tests if (~test).sum() >= len(rows) / 3]
-
-
-def forward_splits(
-    rows: Ints, times: Floats, groups: Ints | None, config: RecipeConfig
-) -> list[Split]:
-    """Forward chaining, latest first: each tests on a period, and trains on all before it."""
-    rows = rows[np.argsort(times[rows], kind="stable")]
-    shares = np.linspace(config.first_training_share, 1, config.forward_folds + 1)[:-1]
-    cut_at = times[rows[(shares * len(rows)).astype(int)]]
-    changes = 1 + np.flatnonzero(np.diff(times[rows]))  # rows of one time stay together
-    if not len(changes):
-        raise InputError("every row has the same time, so none is later: check time")
-    starts = np.unique(np.searchsorted(times[rows], cut_at).clip(changes[0]))
-    splits = [Split(rows[:start], rows[start:end]) for start, end in pairwise([*starts, len(rows)])]
-    if groups is not None:
-        splits = [Split(old[~np.isin(groups[old], groups[new])], new) for old, new in splits]
-    if not (splits := [split for split in splits if len(split.train)]):
-        raise InputError("every group has rows at late times: give time or groups, but not both")
-    return splits[::-1]
+    return [split for split in hold_out(rows, fold_of) if len(split.train) >= len(rows) / 3]
 
 
 def later_splits(rows: Ints, config: RecipeConfig) -> list[Split]:
     """Each trains on the first rows of the file, and tests on all the rest."""
-    return [Split(*np.split(rows, [int(share * len(rows))])) for share in config.drift_origins]
+    places, starts = (
+        np.arange(len(rows)),
+        (int(share * len(rows)) for share in config.drift_origins),
+    )
+    return [
+        split for start in starts for split in hold_out(rows, np.where(places < start, _NEVER, 0))
+    ]
 
 
-def _validation_split(data: Dataset, share: float, random: np.random.Generator) -> Split:
+def _enough(splits: list[Split], groups: Ints, config: RecipeConfig) -> list[Split]:
+    """Rows in a group say little more than one row does, so it is groups that must be many."""
+    tested = np.cumsum([len(np.unique(groups[split.test])) for split in splits])
+    return splits[: int(np.searchsorted(tested, config.enough_test_rows)) + 1]
+
+
+def _stratified_folds(
+    data: Dataset, rows: Ints, count: int, config: RecipeConfig, random: np.random.Generator
+) -> Ints:
+    """The rows are dealt in the order of one target, the scarcest, so that the folds are alike."""
+    targets = data.targets.slots[rows]
+    strata = targets[:, np.isnan(targets).sum(axis=0).argmax()]
+    fixed = _always_in_training(data.slots[rows], strata, data.is_classification, config)
+    free = random.permutation(np.flatnonzero(~fixed))
+    ordered = free[np.argsort(strata[free], kind="stable")]
+    rounds = np.tile(np.arange(count), (-(-len(ordered) // count), 1))
+    rounds = rounds if data.is_classification else random.permuted(rounds, axis=1)
+    fold_of = np.full(len(rows), _NEVER)
+    fold_of[ordered] = rounds.ravel()[: len(ordered)]
+    return fold_of
+
+
+def _periods(times: Floats, config: RecipeConfig) -> Ints:
+    """Of sorted times, for forward chaining. Rows of one time stay together."""
+    if times[0] == times[-1]:
+        raise InputError("every row has the same time, so none is later: check time")
+    shares = np.linspace(config.first_training_share, 1, config.forward_folds + 1)[:-1]
+    starts = np.unique(times[(shares * len(times)).astype(int)].clip(times[times > times[0]][0]))
+    return np.searchsorted(starts, times, "right") + _NEVER
+
+
+def _validation_fold(data: Dataset, share: float, random: np.random.Generator) -> Ints:
     """About this share of the rows, but not all: the latest, or else random whole groups."""
     rows = data.rows
     keys = next(
@@ -134,12 +154,7 @@ def _validation_split(data: Dataset, share: float, random: np.random.Generator) 
         raise InputError(f"validation needs at least 2 {unit}: one to train on and one to hold out")
     taken = np.cumsum(np.bincount(group_of)[order])[:-1]
     held = np.isin(group_of, order[: 1 + int(np.abs(taken - share * len(rows)).argmin())])
-    train, test = rows[~held], rows[held]
-    if data.groups is not None and not len(
-        train := train[~np.isin(data.groups[train], data.groups[test])]
-    ):
-        raise InputError("every group has rows at late times: give time or groups, but not both")
-    return Split(train, test)
+    return np.where(held, 0, _NEVER)
 
 
 def _always_in_training(

@@ -1,7 +1,7 @@
 """exp, log, tanh, sine and cosine of a vector: reduce the range, then sum a short series."""
 
 from collections.abc import Callable
-from math import comb, factorial, perm
+from math import comb, factorial, inf, perm
 from typing import Any
 
 from llvmlite import ir
@@ -115,6 +115,13 @@ def _power_parts(x: Vector, bound: float) -> tuple[Vector, Vector, Vector]:
 def exp(x: Vector) -> Vector:
     scale, even, odd = _power_parts(x * (1 / _LN2), _MOST_DOUBLINGS)
     return scale * (even + odd) / (even - odd)
+
+
+@inlined
+def exp_with_tails(x: Vector) -> Vector:
+    """For float64. It keeps its digits from 1e-150 up to where it overflows."""
+    scale, even, odd = _power_parts(if_less(x, -345.0, -345.0, x) * (1 / _LN2), 1022.0)
+    return if_less(708.0, x, inf, scale * ((even + odd) / (even - odd)))
 
 
 @inlined

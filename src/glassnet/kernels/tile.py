@@ -216,18 +216,6 @@ def view(_: Any, array: Any, start: Any, shape: Any, steps: Any) -> Any:
     return kind(array, types.intp, _CORNER, _CORNER), emit
 
 
-@instruction
-def view_at_address(_: Any, address: Any, shape: Any, steps: Any) -> Any:
-    """See the float64 numbers at an address as a matrix with any steps."""
-    kind = types.Array(types.float64, 2, "A")
-
-    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        data = builder.inttoptr(values[0], ir.DoubleType().as_pointer())
-        return _matrix(context, builder, kind, data, *values[1:])
-
-    return kind(types.intp, _CORNER, _CORNER), emit
-
-
 def _matrix(context: Any, builder: Any, kind: Any, data: Any, shape: Any, steps: Any) -> Any:
     matrix = context.make_array(kind)(context, builder)
     itemsize = cgutils.intp_t(kind.dtype.bitwidth // 8)

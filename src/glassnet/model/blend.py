@@ -1,159 +1,146 @@
-"""An ensemble of networks: from inputs to features, to each network, to their weighted mean."""
+"""Networks in a program: their layers, their weighted mean, and the way back to a `Network`."""
 
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
-from glassnet.arrays import Floats, Ints
-from glassnet.encoding.decoder import TargetDecoder, TargetTransform
-from glassnet.encoding.program import FeatureProgram
-from glassnet.errors import InputError
+from glassnet.model.intervals import ERROR_BARS
+from glassnet.model.targets import Positive
 from glassnet.network import Network
-from glassnet.network.activations import activate
-from glassnet.network.backprop import Layer, input_slopes
 from glassnet.network.network import layers_of
+from glassnet.program.graph import (
+    Affine,
+    Constant,
+    Elementwise,
+    Program,
+    Reduction,
+    Value,
+    apply,
+    clip,
+    concatenate,
+    repeat,
+)
 
-# logistic(x − 20) × e²⁰ is exp(x) to nine digits for x ≤ 0, so logistic units serve as Gaussians.
-LOGISTIC_TAIL = 20.0
-_BLOCK_NUMBERS = 300_000
-_MOST_BLOCK_ROWS = 2_000
-_ROW_MULTIPLE = 32  # whole vectors; an odd multiple spreads the features over the cache's sets
 
-
-class Member(Struct, frozen=True):
-    """One network of the ensemble."""
+class Member(NamedTuple):
+    """One network of a blend."""
 
     network: Network
-    inputs: tuple[int, ...]  # which features it takes
-    share: float = 1.0  # the members' shares add up to 1
+    features: Value  # that it takes
+    share: float = 1.0  # the shares of a blend add up to 1
     # Unlike the training rows, a network can answer anything at all, and one would spoil the mean.
     bound: float | None = None  # so its answers are held within plus and minus this
+    first_output: int = 0  # of the model's, where its targets have blends of their own
 
     @property
-    def is_radial_basis(self) -> bool:
-        """Whether it is a Gaussian process's mean: bumps, made of the tails of logistic units."""
-        network = self.network
-        has_its_shape = network.activation == "logistic" and len(network.sizes) == 3
-        return has_its_shape and bool(network.biases[0].max() <= -LOGISTIC_TAIL)
+    def outputs(self) -> slice:
+        return slice(self.first_output, self.first_output + self.network.sizes[-1])
 
 
-class Blend(Struct, frozen=True, dict=True):
-    """The mean is Σ share × network(its features). `decoder` turns it into the targets.
+class MemberLabel(Struct, frozen=True, forbid_unknown_fields=True):
+    """What finds a member again, from the sums of its last layer."""
 
-    A classifier has no centers, scales or transforms: `class_probabilities` reads its mean.
-    """
+    layers: int
+    activation: str
+    output: str
+    share: float = 1.0
+    bound: Positive | None = None
+    first_output: int = 0
 
-    features: FeatureProgram
-    members: tuple[Member, ...]
-    centers: tuple[float, ...] = ()
-    scales: tuple[float, ...] = ()
-    transforms: tuple[TargetTransform, ...] = ()
+    def layers_before(self, last: Value) -> list[Affine]:
+        layers: list[Affine] = []
+        for _ in range(self.layers):
+            if layers and isinstance(last, Elementwise) and last.function == self.activation:
+                last = last.source
+            if not isinstance(last, Affine):
+                raise ValueError("its networks are not in its program")
+            layers.append(last)
+            last = last.source
+        return layers[::-1]
 
-    @cached_property
-    def decoder(self) -> TargetDecoder:
-        return TargetDecoder(self.centers, self.scales, self.transforms)
-
-    @property
-    def outputs(self) -> int:
-        return self.members[0].network.sizes[-1]
-
-    @cached_property
-    def block_rows(self) -> int:
-        """How many rows to take at a time, so that their numbers stay in the processor's cache."""
-        widest = max(self.features.count, *(max(member.network.sizes) for member in self.members))
-        rows = _BLOCK_NUMBERS // max(widest, len(self.members) * self.outputs)
-        return _ROW_MULTIPLE * (min(rows, _MOST_BLOCK_ROWS) // _ROW_MULTIPLE | 1)
-
-    def blocks(self, slots: Floats) -> Iterator[tuple[slice, Floats]]:
-        """Yield runs of rows with their features."""
-        for start in range(0, len(slots), self.block_rows):
-            rows = slice(start, start + self.block_rows)
-            features = self.features.values(slots[rows])
-            if not (finite := np.isfinite(features)).all():
-                row = slots[rows][finite.all(axis=1).argmin()]
-                shown = np.array2string(row, threshold=20, separator=", ", max_line_width=999)
-                raise InputError(f"the inputs {shown} are too extreme for this model to encode")
-            yield rows, features
-
-    def answers(self, features: Floats) -> Floats:
-        """Each member's outputs within its bound, as (members, rows, outputs)."""
-        return np.minimum(np.maximum(self.network_outputs(features), -self._bounds), self._bounds)
-
-    def network_outputs(self, features: Floats) -> Floats:
-        answers = np.empty((len(self.members), len(features), self.outputs))
-        for answer, (layers, inputs) in zip(answers, self._layers_and_inputs, strict=True):
-            values = features.take(inputs, axis=1)
-            for weights, biases, activation in layers:
-                values = activate(activation, values @ weights + biases)
-            answer[:] = values
-        return answers
-
-    def feature_slopes(self, features: Floats) -> Floats:
-        """∂mean/∂feature, as (rows, outputs, features)."""
-        slopes = np.zeros((len(features), self.outputs, self.features.count))
-        by_outputs = self._slopes_along_outputs(self.network_outputs(features))
-        for by_output, (layers, inputs) in zip(by_outputs, self._layers_and_inputs, strict=True):
-            found = input_slopes(layers, features.take(inputs, axis=1))
-            slopes[:, :, inputs] += by_output[:, :, None] * found
-        return slopes
-
-    def mean_and_variance(self, features: Floats) -> tuple[Floats, Floats]:
-        """The members' weighted mean, and their weighted variance about it."""
-        answers = self.answers(features)
-        mean = self._weighted(answers)
-        return mean, self._weighted((answers - mean) ** 2)
-
-    def mean(self, slots: Floats) -> Floats:
-        """Return (rows, outputs)."""
-        means = np.empty((len(slots), self.outputs))
-        for rows, features in self.blocks(slots):
-            means[rows] = self._weighted(self.answers(features))
-        return means
-
-    def slopes(self, slots: Floats) -> Floats:
-        """∂mean/∂slot, as (rows, outputs, slots)."""
-        slopes = np.empty((len(slots), self.outputs, slots.shape[1]))
-        for rows, features in self.blocks(slots):
-            by_feature = self.feature_slopes(features)
-            slopes[rows] = self.features.backpropagate(slots[rows], features, by_feature)
-        return slopes
-
-    def _weighted(self, by_member: Floats) -> Floats:
-        return np.asarray((by_member.T @ self._shares).T)
-
-    def _slopes_along_outputs(self, network_outputs: Floats) -> Floats:
-        """∂mean/∂output, which is the member's share unless its bound holds it."""
-        return np.where(np.abs(network_outputs) > self._bounds, 0.0, self._shares[:, None, None])
-
-    @cached_property
-    def _shares(self) -> Floats:
-        return np.array([member.share for member in self.members])
-
-    @cached_property
-    def _bounds(self) -> Floats:
-        bounds = [np.inf if member.bound is None else member.bound for member in self.members]
-        return np.array(bounds)[:, None, None]
-
-    @cached_property
-    def _layers_and_inputs(self) -> list[tuple[list[Layer], Ints]]:
-        """The layers are views, so they follow an edit to a network's parameters."""
-        return [(layers_of(one.network), np.array(one.inputs, np.intp)) for one in self.members]
+    def member(self, last: Value) -> Member:
+        layers = self.layers_before(last)
+        sizes = [layers[0].source.size, *(layer.size for layer in layers)]
+        network = Network(sizes, self.activation, self.output, init="zeros")
+        for view, layer in zip(layers_of(network), layers, strict=True):
+            view.weights[:], view.biases[:] = layer.weights, layer.biases
+        return Member(network, layers[0].source, self.share, self.bound, self.first_output)
 
 
-def class_probabilities(means: Floats) -> Floats:
-    """From one target's outputs: a lone one is the second class's; several are made to sum to 1."""
-    if means.shape[1] == 1:
-        second = np.clip(means, 0, 1)
-        return np.hstack([1 - second, second])
-    positive = np.maximum(means, 1e-300)
-    return np.asarray(positive / positive.sum(axis=1, keepdims=True))
+class Blend:
+    """`mean` is Σ share × network(its features), in scaled units."""
+
+    def __init__(self, members: Sequence[Member], first_number: int | None = None) -> None:
+        """If the program has other blends, `first_number` is that of this one's first network."""
+        self.labels: list[MemberLabel] = []
+        self.last_layers: list[Value] = []
+        self._shares, answers = np.array([member.share for member in members]), []
+        for number, member in enumerate(members, first_number or 1):
+            suffix = f"{number}_" if first_number or len(members) > 1 else ""
+            answers.append(self._answer(member, number, suffix))
+        self.mean = self._answers = answers[0]
+        if len(members) > 1:
+            section, outputs = "The networks' weighted mean", answers[0].size
+            by_output = np.arange(len(members) * outputs).reshape(-1, outputs).T.ravel()
+            self._answers = concatenate(answers).named("answers", section)[by_output]
+            weighted = Constant(np.tile(self._shares, outputs), "shares") * self._answers
+            self.mean = Reduction("add", weighted, outputs).named("mean", section, "m")
+
+    def spread(self) -> Value | None:
+        """The members' weighted deviation about their mean. A lone network has none."""
+        if len(self._shares) == 1:
+            return None
+        gaps = self._answers - repeat(self.mean, len(self._shares))
+        weights = Constant(np.tile(np.sqrt(self._shares), self.mean.size), "weights")
+        return Reduction("hypot", weights * gaps, self.mean.size).named("spread", ERROR_BARS)
+
+    def _answer(self, member: Member, number: int, suffix: str) -> Value:
+        network, shape = member.network, "-".join(map(str, member.network.sizes))
+        section = f"Network {number} ({shape:.300})" if suffix else f"Network ({shape:.300})"
+        symbols = f"h{suffix}", f"n{suffix}"
+        sums, answer = dense_layers(network, member.features, f"network_{number}", section, symbols)
+        self.last_layers.append(sums)
+        self.labels.append(
+            MemberLabel(len(network.sizes) - 1, network.activation, network.output, *member[2:])
+        )
+        if member.bound is None:
+            return answer
+        bounded = clip(answer, -member.bound, member.bound)
+        return bounded.named(f"bounded_{number}", section, f"b{suffix}")
 
 
-def class_slopes(means: Floats, slopes: Floats) -> Floats:
-    """Carry the slopes of one target's outputs through `class_probabilities`."""
-    if means.shape[1] == 1:
-        return np.concatenate([-slopes, slopes], axis=1)
-    shared = class_probabilities(means)[:, :, None] * slopes.sum(axis=1, keepdims=True)
-    return np.asarray((slopes - shared) / np.maximum(means, 1e-300).sum(axis=1)[:, None, None])
+def with_wider_bounds(
+    program: Program, labels: Sequence[MemberLabel], least: float
+) -> tuple[Program, tuple[MemberLabel, ...]]:
+    """Copies in which no network is held closer to 0 than `least`."""
+    widened = tuple(
+        replace(label, bound=label.bound and max(label.bound, least)) for label in labels
+    )
+    bounds = {f"bounded_{number}": label.bound for number, label in enumerate(widened, 1)}
+
+    def rule(value: Value) -> Value:
+        if value.label and (bound := bounds.get(value.label.name)):
+            return clip(value.source.source, -bound, bound).named(*value.label)
+        return value
+
+    return program.rewritten(rule), widened
+
+
+def dense_layers(
+    network: Network, values: Value, name: str, section: str, symbols: tuple[str, str] = ("t", "t")
+) -> tuple[Value, Value]:
+    """Return the last layer's sums and outputs. `symbols` name hidden neurons and outputs."""
+    layers = layers_of(network.copy())
+    for depth, layer in enumerate(layers, 1):
+        sums = Affine(values, layer.weights, layer.biases)
+        if layer.activation == "softmax":
+            powers = apply("exp", sums - Reduction("max", sums))  # cannot overflow
+            values = powers / Reduction("add", powers)
+        else:
+            values = apply(layer.activation, sums)
+        is_last = depth == len(layers)
+        values.named(name if is_last else f"{name}_layer_{depth}", section, symbols[is_last])
+    return sums, values

@@ -2,8 +2,7 @@
 
 import logging
 import os
-from collections.abc import Callable, Sequence
-from functools import cached_property
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,25 +10,25 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from glassnet.arrays import Floats
-from glassnet.encoding.alignment import align_rows
-from glassnet.encoding.schema import Label
-from glassnet.encoding.targets import class_outputs
+from glassnet.columns.raw import align_rows
+from glassnet.columns.schema import Label
 from glassnet.errors import InputError
 from glassnet.model import file
-from glassnet.model.blend import class_probabilities, class_slopes
-from glassnet.model.importance import permutation_importance
-from glassnet.model.interactions import find_interactions
+from glassnet.model.intervals import normal_width
 from glassnet.model.notebook import summary_html
-from glassnet.model.predictor import Predictor
 from glassnet.model.scores import figures_of, with_means
+from glassnet.model.sensitivity import find_interactions, permutation_importance
 from glassnet.model.single_network import state_from_network
-from glassnet.model.state import FitTrace, ModelState
-from glassnet.model.summary import blank_notes, summary_text, weight_count
-from glassnet.model.uncertainty import Uncertainty, Version1Uncertainty, half_widths, normal_width
+from glassnet.model.state import FitTrace, HoldoutError, ModelState
+from glassnet.model.summary import blank_notes, summary_text
 from glassnet.network import Network
+from glassnet.program.differentiation import jacobian
+from glassnet.program.evaluation import with_parameters
+from glassnet.program.runner import Runner
 from glassnet.tables.names import positions
 from glassnet.vocabulary import flag, real_number, whole_number
 
+_MOST_RUNNERS = 12  # each holds a copy of the weights, and every level of an interval has one
 _IMPORTANCE_ROWS = 5_000
 _LOGGER = logging.getLogger("glassnet")
 
@@ -43,6 +42,7 @@ class Model:
 
     def __init__(self, _state: ModelState, _trace: FitTrace | None = None) -> None:
         self._state, self._trace, self._logs_notes = _state, _trace, True
+        self._runners: dict[object, Runner] = {}
 
     @classmethod
     def from_network(
@@ -81,13 +81,13 @@ class Model:
 
     @property
     def networks(self) -> list[Network]:
-        """The networks whose answers are blended. They work on encoded values."""
-        return [member.network for member in self._state.blend.members]
+        """Copies of the networks whose answers are blended. They work on encoded values."""
+        return [self._state.member(index).network for index in range(len(self._state.members))]
 
     @property
     def notes(self) -> list[str]:
         """What `fit` left out of the data, filled in or found suspect."""
-        return list(self._state.summary.notes)
+        return list(map(str, self._state.summary.notes))
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Return values or labels, shaped like the y that was fitted."""
@@ -109,8 +109,7 @@ class Model:
 
         With `noise=False` it is that of the curve itself: of the prediction about the true mean.
         """
-        deviations = self._state.blend.decoder.deviations
-        return self._error_bars(X, noise, lambda means, _, wanted: (deviations(means, wanted),))[0]
+        return self._error_bars(X, noise, ("std",))[0]
 
     def interval(self, X: Any, level: float = 0.95, *, noise: bool = True) -> tuple[Floats, Floats]:
         """Return the low and high bounds that hold this share of new observations.
@@ -118,14 +117,7 @@ class Model:
         With `noise=False` they hold the true mean that often.
         """
         level = real_number("level", level, positive=True, below=1)
-        widths = half_widths(_uncertainty_of(self._state).widths, level)
-
-        def bounds(means: Floats, observation: Floats, curve: Floats) -> tuple[Floats, Floats]:
-            half = observation * widths
-            half = half if noise else np.minimum(half, curve * normal_width(level))
-            return self._state.blend.decoder.bounds(means, half)
-
-        low, high = self._error_bars(X, noise, bounds)
+        low, high = self._error_bars(X, noise, ("low", "high"), level)
         return low, high
 
     def jacobian(self, X: Any) -> Floats:
@@ -133,18 +125,11 @@ class Model:
 
         A classifier's outputs are its probabilities. The slope along a missing value is 0.
         """
-        schema = self._state.schema
-        numeric = [column.categories is None for column in schema.inputs]
-
-        def compute(state: ModelState, slots: Floats) -> tuple[Floats]:
-            blend = state.blend
-            means, slopes = blend.mean(slots), blend.slopes(slots)[:, :, numeric]
-            if self.task == "regression":
-                return (blend.decoder.slopes(means, slopes),)
-            places = class_outputs(schema.targets, blend.outputs)
-            return (np.hstack([class_slopes(means[:, at], slopes[:, at]) for at in places]),)
-
-        return self._predictor.map(compute, self._slots(X))[0]
+        slots, size = self._slots(X), self._state.program.results["outputs"].size
+        (slopes,) = self._run(slots, ("jacobian",))
+        numeric = [column.categories is None for column in self._state.schema.inputs]
+        slopes = slopes.reshape(len(slots), size, len(numeric))
+        return slopes if all(numeric) else slopes[:, :, numeric]
 
     def importance(self, X: Any, y: Any, *, seed: int = 0) -> Floats:
         """For each of `inputs`, how much R² falls, or the log loss rises, when it is shuffled.
@@ -161,8 +146,8 @@ class Model:
         bounds = (usual.min(axis=0), usual.max(axis=0)) if self.task == "regression" else (0, 1)
 
         def loss(shuffled: Floats) -> float:
-            found = self._scores(self._outputs(shuffled).clip(*bounds), actual)
-            return float(found["log_loss"] if "log_loss" in found else -(found["r2"] or 0))
+            scores = self._scores(self._outputs(shuffled).clip(*bounds), actual)
+            return float(scores["log_loss"] if "log_loss" in scores else -(scores["r2"] or 0))
 
         return permutation_importance(slots, loss, random)
 
@@ -195,12 +180,8 @@ class Model:
         True
         """
         index = None if target is None else positions([str(target)], self.targets)[0]
-
-        def means(slots: Floats) -> Floats:
-            return self._predictor.map(lambda state, block: (state.blend.mean(block),), slots)[0]
-
         slots, seed = self._slots(X), whole_number("seed", seed, 0)
-        shares, caveat = find_interactions(self._state, means, slots, index, seed)
+        shares, caveat = find_interactions(self._state, self._outputs, slots, index, seed)
         if caveat and self._logs_notes:
             _LOGGER.warning(caveat)
         table = pd.DataFrame(shares, self.inputs, self.inputs)
@@ -218,47 +199,47 @@ class Model:
 
     def outside(self, X: Any) -> NDArray[np.bool_]:
         """For each row, whether any input lies outside the range that was trained on."""
-        return self._outside(self._state.schema.input_slots(X)[0])
+        slots = self._state.schema.input_slots(X, copy=False)[0]
+        low, high = np.array([seen or (-np.inf, np.inf) for seen in self._state.domain.ranges]).T
+        return np.asarray(((slots < low) | (slots > high)).any(axis=1))
 
     def unfamiliar(self, X: Any) -> NDArray[np.bool_]:
         """For each row, whether it is unlike the training rows, even if each input is in range.
 
         It is true wherever `outside` is, and where an input is blank that never was in training.
         """
-        slots, support = self._state.schema.input_slots(X)[0], self._state.support
-        if support is None and self._logs_notes:
+        slots = self._state.schema.input_slots(X, copy=False)[0]
+        if not self._state.has("novelty") and self._logs_notes:
             _LOGGER.warning(
                 "this model knows only each input's range, so unfamiliar combinations go "
                 "unnoticed: fit it again with fit to find them"
             )
-        return self._outside(slots) | (support.excludes(slots) if support else False)
+        return self._run(slots, ("unfamiliar",))[0][:, 0] > 0
 
     def describe(self) -> dict[str, Any]:
         """The facts of `print(model)`, as plain data."""
         summary, held_out = self._state.summary, self._state.summary.held_out
+
+        def described(error: HoldoutError) -> dict[str, Any]:
+            return {"rows": error.rows, "method": error.method, **with_means(error.model)}
+
         return {
             "task": self.task,
             "inputs": self.inputs,
             "targets": self.targets,
             "classes": self.classes,
             "rows": summary.rows,
-            "networks": len(self.networks),
-            "weights": weight_count(self._state),
+            "networks": len(self._state.members),
+            "weights": self._state.weight_count,
             "chosen": list(summary.chosen),
             "held_out": held_out
             and {
-                "rows": held_out.rows,
-                "method": held_out.method,
-                **with_means(held_out.model),
+                **described(held_out),
                 "linear": with_means(held_out.linear),
                 "constant": with_means(held_out.constant),
-                **{
-                    name: {"rows": other.rows, "method": other.method, **with_means(other.model)}
-                    for name, other in [("grouped", held_out.grouped), ("later", held_out.later)]
-                    if other
-                },
+                **{name: described(other) for name, other in held_out.others.items()},
             },
-            "remarks": list(summary.remarks),
+            "remarks": list(map(str, summary.remarks)),
             "notes": self.notes,
         }
 
@@ -272,9 +253,8 @@ class Model:
     def __repr__(self) -> str:
         return f"<Model: {summary_text(self._state).splitlines()[0]}>"
 
-    @cached_property
-    def _predictor(self) -> Predictor:
-        return Predictor(self._state)
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_runners": {}}
 
     def _repr_html_(self) -> str:
         return summary_html(self._state)
@@ -284,10 +264,6 @@ class Model:
         for note in [*notes, *blank_notes(self._state, slots)] if self._logs_notes else ():
             _LOGGER.warning(note)
         return slots
-
-    def _outside(self, slots: Floats) -> NDArray[np.bool_]:
-        low, high = np.array([known or (-np.inf, np.inf) for known in self._state.ranges]).T
-        return np.asarray(((slots < low) | (slots > high)).any(axis=1))
 
     def _examples(self, X: Any, y: Any) -> tuple[Floats, Floats]:
         """The slots of the rows that have a target."""
@@ -299,52 +275,57 @@ class Model:
             raise InputError("no row has a target, so nothing can be scored")
         return slots[known], actual[known]
 
-    def _outputs(self, slots: Floats) -> Floats:
-        def compute(state: ModelState, block: Floats) -> tuple[Floats]:
-            return (state.blend.decoder.values(state.blend.mean(block)),)
+    def _run(self, slots: Floats, names: tuple[str, ...], level: float = 0.0) -> list[Floats]:
+        """These results of the program, with intervals for this level."""
+        if (runner := self._runners.get((names, level))) is None:
+            program = self._state.program
+            if names == ("jacobian",):
+                runner = Runner([jacobian(program.results["outputs"], program.inputs)])
+            else:
+                program = with_parameters(program.select(*names), normal_width=normal_width(level))
+                runner = Runner(list(program.results.values()))
+            if len(self._runners) >= _MOST_RUNNERS:
+                self._runners.clear()
+            self._runners[names, level] = runner
+        results = runner(slots)
+        for result in results:
+            if not np.isfinite(result).all():
+                row = slots[np.isfinite(result).all(axis=1).argmin()]
+                shown = np.array2string(row, threshold=20, separator=", ", max_line_width=999)
+                raise InputError(f"the inputs {shown} are too extreme for this model")
+        return results
 
-        return self._predictor.map(compute, slots)[0]
+    def _outputs(self, slots: Floats) -> Floats:
+        return self._run(slots, ("outputs",))[0]
 
     def _probabilities(self, outputs: Floats) -> list[Floats]:
-        places = class_outputs(self._state.schema.targets, outputs.shape[1])
-        return [class_probabilities(outputs[:, place]) for place in places]
+        return [outputs[:, place] for place in self._state.decoder.result_places]
 
     def _scores(self, outputs: Floats, actual: Floats) -> dict[str, Any]:
-        targets, transforms = self._state.schema.targets, self._state.blend.transforms
-        return with_means(figures_of(targets, actual, outputs, transforms=transforms))
+        state = self._state
+        return with_means(figures_of(state.schema.targets, state.decoder, actual, outputs))
 
     def _error_bars(
-        self, X: Any, noise: bool, decode: Callable[[Floats, Floats, Floats], tuple[Floats, ...]]
-    ) -> tuple[Floats, ...]:
-        """`decode` gets the scaled means, an observation's deviations and the wanted deviations."""
-        uncertainty = _uncertainty_of(self._state)
-        if not flag("noise", noise) and not getattr(uncertainty, "curve_shares", ()):
-            raise InputError(
-                "this model cannot tell its own error from the noise: fit it again with fit"
-            )
-
-        def compute(state: ModelState, slots: Floats) -> tuple[Floats, ...]:
-            blend, variances = state.blend, _uncertainty_of(state).variances
-            means, observation, wanted = np.empty((3, len(slots), blend.outputs))
-            for rows, features in blend.blocks(slots):
-                means[rows], spread = blend.mean_and_variance(features)
-                found = variances(slots[rows], features, means[rows], spread)
-                observation[rows] = found.observation
-                wanted[rows] = found.observation if noise else found.curve
-            return decode(means, np.sqrt(observation), np.sqrt(wanted))
-
-        return tuple(map(self._like_y, self._predictor.map(compute, self._slots(X))))
+        self, X: Any, noise: bool, names: tuple[str, ...], level: float = 0.0
+    ) -> list[Floats]:
+        require_error_bars(self._state)
+        if not flag("noise", noise):
+            if not self._state.has("curve_std"):
+                raise InputError(
+                    "this model cannot tell its own error from the noise: fit it again with fit"
+                )
+            names = tuple(f"curve_{name}" for name in names)
+        return list(map(self._like_y, self._run(self._slots(X), names, level)))
 
     def _like_y(self, columns: NDArray[Any]) -> NDArray[Any]:
         return columns[:, 0] if self._state.schema.flat_target else columns
 
 
-def _uncertainty_of(state: ModelState) -> Uncertainty | Version1Uncertainty:
+def require_error_bars(state: ModelState) -> None:
     if state.schema.task == "classification":
         raise InputError("a classifier has no error bars: use predict_proba")
-    if state.uncertainty is None:
+    if not state.has("std"):
         raise InputError("this model wraps a bare network, so has no error bars: use fit")
-    return state.uncertainty
 
 
 def load(path: str | os.PathLike[str]) -> Model:
@@ -363,7 +344,7 @@ def state_of(model: Model) -> ModelState:
 def without_notes(model: Model) -> Model:
     """The same model, silent about blanks: for code that has said so once, and predicts often."""
     quiet = Model(state_of(model), model._trace)
-    quiet._logs_notes, quiet._predictor = False, model._predictor
+    quiet._logs_notes, quiet._runners = False, model._runners
     return quiet
 
 

@@ -4,7 +4,14 @@ from html import escape
 
 from glassnet.model.scores import with_means
 from glassnet.model.state import HeldOut, ModelState
-from glassnet.model.summary import LISTED_TARGETS, counted, headline, rival_figures, weight_count
+from glassnet.model.summary import (
+    LISTED_TARGETS,
+    headline,
+    kinds_of_network,
+    rival_figures,
+    size_text,
+)
+from glassnet.notes import counted
 
 _MEASURES = {
     "rmse": ("RMSE", ".4g"),
@@ -16,21 +23,22 @@ _MOST_INPUTS = 30
 
 
 def summary_html(state: ModelState) -> str:
-    summary, networks = state.summary, len(state.blend.members)
+    summary, ranges = state.summary, state.domain.ranges
     inputs = [
         column.name
         + (f": {seen[0]:.6g} to {seen[1]:.6g}" if seen else "")
         + (f": {len(column.categories):,} categories" if column.categories else "")
-        for column, seen in zip(state.schema.inputs[:_MOST_INPUTS], state.ranges, strict=False)
-    ] + ["..."] * (len(state.ranges) > _MOST_INPUTS)
-    size = f"{counted(networks, 'network')}, {counted(weight_count(state), 'weight')}"
+        for column, seen in zip(state.schema.inputs[:_MOST_INPUTS], ranges, strict=False)
+    ] + ["..."] * (len(ranges) > _MOST_INPUTS)
+    notes = list(map(str, summary.notes))
+    remarks = sorted(summary.remarks, key=lambda remark: not remark.is_warning)
     parts = [
         _element("p", _text("strong", headline(state))),
         _error_table(summary.held_out, state.schema.task) if summary.held_out else "",
-        *(_text("p", remark) for remark in summary.remarks),
-        _details(counted(len(state.ranges), "input"), inputs),
-        _details(size, list(summary.chosen) or [repr(one.network) for one in state.blend.members]),
-        _details(counted(len(summary.notes), "note") + " on the data", list(summary.notes)),
+        *(_text("p", str(remark)) for remark in remarks),
+        _details(counted(len(ranges), "input"), inputs),
+        _details(size_text(state), kinds_of_network(state)),
+        _details(counted(len(notes), "note") + " on the data", notes),
     ]
     # These classes keep a notebook from reading a name with two $ signs as a formula.
     return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
@@ -45,8 +53,10 @@ def _error_table(held_out: HeldOut, task: str) -> str:
     heads = [_MEASURES[key][0] + f" of {target}" * (len(targets) > 1) for target, key in columns]
     rows = ["".join(_text("th", head) for head in ["", *heads])]
     for name, figures in rivals.items():
-        found = [(figures[target].get(key), _MEASURES[key][1]) for target, key in columns]
-        cells = (_text("td", "" if value is None else format(value, form)) for value, form in found)
+        values = [(figures.get(target, {}).get(key), _MEASURES[key][1]) for target, key in columns]
+        cells = (
+            _text("td", "" if value is None else format(value, form)) for value, form in values
+        )
         rows.append(_text("th", name) + "".join(cells))
     head, *body = (_element("tr", row) for row in rows)
     method = _text("p", f"Estimated error on rows not trained on ({held_out.method}):")

@@ -6,10 +6,8 @@ from typing import Any
 import numpy as np
 
 from glassnet.arrays import Floats
-from glassnet.encoding.decoder import TargetTransform
-from glassnet.encoding.schema import Column
-from glassnet.encoding.targets import class_outputs
-from glassnet.model.blend import class_probabilities
+from glassnet.columns.schema import Column
+from glassnet.model.targets import TargetDecoder
 
 Figures = dict[str, dict[str, float | None]]  # by target, then by measure
 
@@ -18,35 +16,33 @@ _LEAST_PROBABILITY = 1e-15
 
 def figures_of(
     targets: Sequence[Column],
+    decoder: TargetDecoder,
     actual: Floats,
     outputs: Floats,
     weights: Floats | None = None,
     *,
-    transforms: Sequence[TargetTransform] = (),
     extremes: bool = False,
 ) -> Figures:
-    """Compare target slots with predictions or, for a classifier, with the blend's mean.
+    """Compare target slots with a program's outputs.
 
     `extremes` adds a regression's worst error and, for a positive target, its median relative one.
     A target that no row has gets None for every measure.
     """
     is_classification = targets[0].categories is not None
-    places = class_outputs(targets, outputs.shape[1]) if is_classification else []
     measures = ["accuracy", "log_loss"] if is_classification else ["rmse", "r2"]
     measures += ["worst_error", "relative_error"] * (extremes and not is_classification)
     figures: Figures = {}
-    for index, target in enumerate(targets):
+    for index, (target, place) in enumerate(zip(targets, decoder.result_places, strict=True)):
         known = ~np.isnan(actual[:, index])
         truth, shares = actual[known, index], None if weights is None else weights[known]
         if not known.any():
-            found = {}
+            values = {}
         elif is_classification:
-            probabilities = class_probabilities(outputs[known, places[index]])
-            found = _class_figures(truth, probabilities, shares)
+            values = _class_figures(truth, outputs[known, place], shares)
         else:
-            period = transforms[index].period if transforms else None
-            found = _number_figures(truth, outputs[known, index], shares, period)
-        figures[target.name] = {measure: found.get(measure) for measure in measures}
+            period = decoder.transforms[index].period
+            values = _number_figures(truth, outputs[known, index], shares, period)
+        figures[target.name] = {measure: values.get(measure) for measure in measures}
     return figures
 
 
@@ -54,7 +50,7 @@ def with_means(figures: Figures) -> dict[str, Any]:
     """Each measure's mean over the targets, and under `targets` the same by name."""
     means: dict[str, Any] = {}
     for measure in next(iter(figures.values())):
-        values = [value for found in figures.values() if (value := found[measure]) is not None]
+        values = [value for row in figures.values() if (value := row[measure]) is not None]
         is_partial = measure == "relative_error" and len(values) < len(figures)  # some cross 0
         means[measure] = float(np.mean(values)) if values and not is_partial else None
     return means | {"targets": figures}

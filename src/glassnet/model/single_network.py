@@ -1,16 +1,18 @@
-"""Build the state of a model that wraps a single network, with no scaling or error bars."""
+"""Build the state of a model that wraps a single network, with no error bars."""
 
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from glassnet.encoding.features import Features, NumericFeature
-from glassnet.encoding.schema import Column, Label, Schema
+from glassnet.columns.schema import Column, Label, Schema
 from glassnet.errors import InputError
-from glassnet.model.blend import Blend, Member
-from glassnet.model.state import ModelState
+from glassnet.model.blend import Member
+from glassnet.model.state import Domain, ModelState
+from glassnet.model.targets import TargetDecoder
 from glassnet.network import Network
 from glassnet.network.losses import LOSSES
+from glassnet.program.graph import Constant, Inputs, Value, apply
 from glassnet.tables.names import numbered, refuse_duplicates
 
 
@@ -33,14 +35,20 @@ def state_from_network(
         tuple(input_names),
         flat_target=count == 1,
     )
-    scaled = 0 if labels else outputs
-    blend = Blend(
-        Features(tuple(map(NumericFeature, range(width)))).lower(),
-        (Member(network.copy(), tuple(range(width))),),
-        (0.0,) * scaled,
-        (1.0,) * scaled,
-    )
-    return ModelState(schema, blend, (None,) * width)
+    if labels:
+        decoder = TargetDecoder.of_classes(schema.targets, outputs)
+    else:
+        decoder = TargetDecoder.of_numbers([0] * outputs, [1] * outputs)
+    member = Member(network, scaled_inputs(input_names, 0.0, 1.0))
+    domain = Domain((None,) * width, tuple(range(width)))
+    return ModelState.of_network(schema, member, decoder, domain)
+
+
+def scaled_inputs(names: Sequence[str], centers: ArrayLike, scales: ArrayLike) -> Value:
+    """A missing input counts as its center."""
+    center, scale = Constant(centers, "center"), Constant(scales, "scale")
+    features = (apply("if_missing", Inputs(len(names)), center) - center) / scale
+    return features.named("features", "Features", "u", names, "A standardised input.")
 
 
 def _names(role: str, given: Sequence[str] | None, automatic: list[str]) -> list[str]:

@@ -5,17 +5,17 @@ import numpy as np
 from glassnet.arrays import Floats
 from glassnet.model.scores import Figures, with_means
 from glassnet.model.state import HeldOut, HoldoutError, ModelState
+from glassnet.notes import counted
 from glassnet.tables.names import listed
 
 LISTED_TARGETS = 6  # more get one table, of their means
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-def weight_count(state: ModelState) -> int:
-    return sum(member.network.parameters.size for member in state.blend.members)
+# The other errors that a summary may give, by their keys in `describe()["held_out"]`.
+HOLDOUT_NAMES = {
+    "without_far_rows": "all but the far rows",
+    "shuffled": "shuffled rows",
+    "grouped": "unseen specimens",
+    "later": "later rows",
+}
 
 
 def blank_notes(state: ModelState, slots: Floats) -> list[str]:
@@ -24,11 +24,10 @@ def blank_notes(state: ModelState, slots: Floats) -> list[str]:
         return []
     blanks = np.isnan(slots)
     names = [state.schema.inputs[slot].name for slot in np.flatnonzero(blanks.any(axis=0))]
-    widened = getattr(state.uncertainty, "blank_variances", ())
     return [
         f"{counted(int(blanks.any(axis=1).sum()), 'row')} of {len(slots):,} had no usable value "
         f"for {listed(names, 5)}, so a typical one was assumed"
-        + (", and the error bars are wider there" if widened else "")
+        + (", and the error bars are wider there" if state.has("curve_std") else "")
     ]
 
 
@@ -41,38 +40,48 @@ def headline(state: ModelState) -> str:
     )
 
 
+def size_text(state: ModelState) -> str:
+    return f"{counted(len(state.members), 'network')}, {counted(state.weight_count, 'weight')}"
+
+
+def kinds_of_network(state: ModelState) -> list[str]:
+    members = map(state.member, range(len(state.members)))
+    return list(state.summary.chosen) or [repr(member.network) for member in members]
+
+
 def summary_text(state: ModelState) -> str:
-    schema, summary, members = state.schema, state.summary, state.blend.members
-    chosen = summary.chosen or [repr(member.network) for member in members]
-    lines = [
-        headline(state),
-        f"{counted(len(members), 'network')}, {counted(weight_count(state), 'weight')}:",
-        *(f"  {kind}" for kind in chosen),
+    """How good it is and beside what, then any reason to distrust it, and then the rest."""
+    summary = state.summary
+    warnings = [f"  - {note}" for note in (*summary.remarks, *summary.notes) if note.is_warning]
+    paragraphs = [
+        [headline(state)],
+        _error_table(summary.held_out, state.schema.task) if summary.held_out else [],
+        ["Take care:", *warnings] if warnings else [],
+        [str(remark) for remark in summary.remarks if not remark.is_warning],
+        [f"{size_text(state)}:", *(f"  {kind}" for kind in kinds_of_network(state))],
     ]
-    if summary.held_out:
-        lines += ["", *_error_table(summary.held_out, schema.task)]
-    if summary.remarks:
-        lines += ["", *summary.remarks]
-    return "\n".join(lines)
+    return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
 
 
 def rival_figures(held_out: HeldOut, task: str) -> dict[str, Figures]:
-    """The model's errors, and those that they are to be compared with."""
+    """The model's errors, and those to compare them with. Some may lack a target."""
     guess = "the mean" if task == "regression" else "the commonest class"
-    rivals: dict[str, Figures] = {
+    others = other_holdouts(held_out).items()
+    return {
         "this model": held_out.model,
+        **{f"this model, on {name}": other.model for name, other in others},
         "a linear model": held_out.linear,
         f"always {guess}": held_out.constant,
-    }
-    return rivals | {
-        f"this model, on {name}": other.model for name, other in other_holdouts(held_out).items()
     }
 
 
 def other_holdouts(held_out: HeldOut) -> dict[str, HoldoutError]:
     """By what was held out: those that are not the main figure again."""
-    others = {"unseen specimens": held_out.grouped, "later rows": held_out.later}
-    return {name: one for name, one in others.items() if one and one.method != held_out.method}
+    return {
+        HOLDOUT_NAMES[key]: other
+        for key, other in held_out.others.items()
+        if not other.model.items() <= held_out.model.items()
+    }
 
 
 def hardest_first(figures: Figures) -> list[str]:
@@ -85,20 +94,21 @@ def hardest_first(figures: Figures) -> list[str]:
 def _error_table(held_out: HeldOut, task: str) -> list[str]:
     rivals = rival_figures(held_out, task)
     width = max(map(len, rivals))
+
+    def line(name: str, measures: dict[str, float | None]) -> str:
+        return f"  {name:{width}}  {_in_words(measures)}"
+
     lines = [f"Estimated error on rows not trained on ({held_out.method}):"]
     if len(held_out.model) > LISTED_TARGETS:
-        lines.append(f" the mean over {len(held_out.model):,} targets")
-        lines += [f"  {name:{width}}  {_in_words(with_means(one))}" for name, one in rivals.items()]
         worst = hardest_first(held_out.model)[0]
-        return [
-            *lines,
-            f" the hardest, {worst}",
-            f"  {'this model':{width}}  {_in_words(held_out.model[worst])}",
-        ]
+        lines.append(f" the mean over {len(held_out.model):,} targets")
+        lines += [line(name, with_means(figures)) for name, figures in rivals.items()]
+        return [*lines, f" the hardest, {worst}", line("this model", held_out.model[worst])]
     for target in held_out.model:
-        if len(held_out.model) > 1:
-            lines.append(f" {target}")
-        lines += [f"  {name:{width}}  {_in_words(found[target])}" for name, found in rivals.items()]
+        lines += [f" {target}"] * (len(held_out.model) > 1)
+        lines += [
+            line(name, figures[target]) for name, figures in rivals.items() if target in figures
+        ]
     return lines
 
 

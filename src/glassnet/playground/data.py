@@ -7,7 +7,7 @@ import numpy as np
 
 from glassnet import datasets
 from glassnet.arrays import Floats, Ints
-from glassnet.encoding.schema import Column
+from glassnet.columns.schema import Column
 from glassnet.playground.configuration import Configuration, DrawnPoint
 from glassnet.solvers.training import split_rows
 

@@ -6,22 +6,24 @@ from typing import NamedTuple
 import numpy as np
 
 from glassnet.arrays import Floats
-from glassnet.encoding.features import (
+from glassnet.columns.schema import Schema
+from glassnet.errors import InputError
+from glassnet.fitting.domain import value_ranges
+from glassnet.fitting.features import (
     Features,
     FourierFeature,
     IndicatorFeature,
     NumericFeature,
     ProductFeature,
 )
-from glassnet.encoding.program import FeatureProgram
-from glassnet.encoding.scaling import center_and_scale
-from glassnet.encoding.schema import Schema
-from glassnet.errors import InputError
+from glassnet.fitting.scaling import center_and_scale
 from glassnet.model import Model
-from glassnet.model.blend import Blend, Member
-from glassnet.model.state import ModelState, Summary
+from glassnet.model.blend import Member
+from glassnet.model.state import Domain, ModelState
+from glassnet.model.targets import TargetDecoder
 from glassnet.network import Network
 from glassnet.playground.data import Dataset
+from glassnet.program.graph import Inputs
 
 
 class FeatureChoice(NamedTuple):
@@ -90,18 +92,16 @@ class EncodedData:
     def model(self, network: Network) -> Model:
         """A model that takes the data's own columns, and makes the features itself."""
         dataset, (center, scale) = self.dataset, self.scalings[-1]
-        scaling = () if self.classes else ((center,), (scale,))
-        blend = Blend(self._features, (Member(network.copy(), self._taken),), *scaling)
-        ranges = tuple(
-            (float(seen.min()), float(seen.max())) if seen.size and not column.categories else None
-            for column, seen in zip(
-                dataset.inputs, dataset.values[: dataset.training].T, strict=False
-            )
-        )
-        schema = Schema(
-            dataset.inputs, (dataset.target,), tuple(one.name for one in dataset.inputs)
-        )
-        return Model(ModelState(schema, blend, ranges, None, Summary(dataset.training)))
+        columns, rows = dataset.inputs, np.arange(dataset.training)
+        schema = Schema(columns, (dataset.target,), tuple(column.name for column in columns))
+        if self.classes:
+            decoder = TargetDecoder.of_classes(schema.targets, network.sizes[-1])
+        else:
+            decoder = TargetDecoder.of_numbers([center], [scale])
+        features = self._features.graph(Inputs(len(columns)), columns)[self._taken]
+        domain = Domain(value_ranges(columns, dataset.values, rows), tuple(range(len(columns))))
+        member = Member(network, features)
+        return Model(ModelState.of_network(schema, member, decoder, domain, dataset.training))
 
     def _expanded(self, name: str) -> list[FeatureChoice]:
         """The network's inputs for one chosen feature: itself, or one for each category."""
@@ -112,7 +112,7 @@ class EncodedData:
             for index, label in enumerate(categories)
         ] or [choice]
 
-    def _model_features(self) -> tuple[FeatureProgram, tuple[int, ...]]:
+    def _model_features(self) -> tuple[Features, tuple[int, ...]]:
         """The features in a model's own form and order, and which of them the network takes."""
         numbers: dict[str, NumericFeature] = {}
         flags: dict[str, IndicatorFeature] = {}
@@ -139,7 +139,7 @@ class EncodedData:
             products=tuple(products.values()),
         )
         order = [*numbers, *flags, *sines, *products]
-        return features.lower(), tuple(order.index(one.code) for one in self.network_inputs)
+        return features, tuple(order.index(one.code) for one in self.network_inputs)
 
 
 def _scaling(values: Floats) -> tuple[float, float]:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from glassnet.arrays import Floats
-from glassnet.encoding.schema import Column
+from glassnet.columns.schema import Column
 from glassnet.network import Network
 from glassnet.network.backprop import forward
 from glassnet.network.network import layers_of

@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from glassnet import limits
 from glassnet.arrays import Floats
-from glassnet.encoding.overview import overview
-from glassnet.encoding.prepare import prepare
-from glassnet.encoding.schema import Column
+from glassnet.columns.overview import overview
+from glassnet.columns.prepare import prepare
+from glassnet.columns.schema import Column
 from glassnet.errors import InputError
 from glassnet.playground.configuration import Configuration
 from glassnet.playground.data import Dataset, Span

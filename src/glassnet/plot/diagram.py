@@ -8,12 +8,12 @@ from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 
 from glassnet.arrays import Floats
-from glassnet.encoding.targets import class_outputs
 from glassnet.errors import InputError
 from glassnet.model.model import Model, state_of
 from glassnet.model.state import ModelState
 from glassnet.network import Network
 from glassnet.plot import style
+from glassnet.program.graph import element_names
 from glassnet.vocabulary import whole_number
 
 _MOST_NEURONS = 20
@@ -27,7 +27,7 @@ def network(model: Model | Network, *, network: int = 0, ax: Axes | None = None)
     model's networks work on scaled inputs and targets.
     """
     state = state_of(Model.from_network(model) if isinstance(model, Network) else model)
-    member = state.blend.members[whole_number("network", network, 0, len(state.blend.members) - 1)]
+    member = state.member(whole_number("network", network, 0, len(state.members) - 1))
     net = member.network
     if not np.isfinite(net.parameters).all():
         raise InputError("a network with NaN or infinite weights cannot be drawn")
@@ -43,14 +43,10 @@ def network(model: Model | Network, *, network: int = 0, ax: Axes | None = None)
         ax.scatter([layer] * len(ys), ys, across**2, fill, edgecolors=style.INK, zorder=3)
         for y, bias in zip(ys, net.biases[layer - 1] if numbered and layer else (), strict=False):
             ax.text(layer, y, _short(bias), ha="center", va="center", fontsize="x-small", zorder=4)
-    inputs = state.blend.features.names(state.schema.inputs)
-    _label_neurons(
-        ax, [inputs[feature] for feature in member.inputs], 0, heights[0], -across / 2 - 4
-    )
-    _label_neurons(ax, _output_names(state), len(counts) - 1, heights[-1], across / 2 + 4)
+    _label_neurons(ax, element_names(member.features), 0, heights[0], -across / 2 - 4)
+    outputs = _output_names(state)[member.outputs]
+    _label_neurons(ax, outputs, len(counts) - 1, heights[-1], across / 2 + 4)
     kinds = ["inputs", *[net.activation] * (len(counts) - 2), net.output]
-    if member.is_radial_basis:
-        kinds[1] = "logistic bumps of a\nGaussian process"
     if member.bound is not None:
         kinds[-1] += f"\nwithin ±{member.bound:.3g}"
     captions = [
@@ -111,15 +107,11 @@ def _label_neurons(
 
 
 def _output_names(state: ModelState) -> list[str]:
-    targets = state.schema.targets
-    if state.schema.task == "regression":
-        return [
-            prefix + target.name
-            for target, (transform, _) in zip(targets, state.blend.decoder.layout, strict=True)
-            for prefix in (["cos ", "sin "] if transform.period else ["log " * transform.log])
-        ]
-    return [
-        str(label)
-        for target, place in zip(targets, class_outputs(targets, state.blend.outputs), strict=True)
-        for label in (target.categories or ())[place.start - place.stop :]
-    ]
+    names: list[str] = []
+    for target, transform in zip(state.schema.targets, state.decoder.transforms, strict=True):
+        if target.categories:
+            names += map(str, target.categories[-transform.outputs :])
+        else:
+            prefixes = ["cos ", "sin "] if transform.period else ["log " * transform.log]
+            names += [prefix + target.name for prefix in prefixes]
+    return names

@@ -6,14 +6,9 @@ import numpy as np
 from matplotlib.axis import Axis
 
 from glassnet.arrays import Flags, Floats, Ints
-from glassnet.encoding.alignment import align_rows
-from glassnet.encoding.decoder import TargetTransform
-from glassnet.encoding.operations import Elementwise, ReadNumber, walk
-from glassnet.encoding.raw import as_raw_table
-from glassnet.encoding.schema import Column
-from glassnet.encoding.targets import class_outputs
+from glassnet.columns.raw import align_rows, as_raw_table
+from glassnet.columns.schema import Column
 from glassnet.errors import InputError
-from glassnet.model.blend import class_probabilities
 from glassnet.model.model import Model, state_of, without_notes
 from glassnet.model.scores import circular_mean, nearest_turn
 from glassnet.network import Network
@@ -45,8 +40,7 @@ class TargetData:
         self.index = 0 if target is None else positions([str(target)], self.model.targets)[0]
         self.name = schema.targets[self.index].name
         self.classes = schema.targets[self.index].categories or ()
-        transforms = self.state.blend.transforms
-        self.transform = transforms[self.index] if transforms else TargetTransform()
+        self.transform = self.state.decoder.transforms[self.index]
         self.slots = np.empty((0, len(self.inputs))) if X is None else schema.input_slots(X)[0]
         self.actual = np.full(len(self.slots), np.nan)
         """A number or a class's index for each row; NaN if it is unknown."""
@@ -59,15 +53,11 @@ class TargetData:
 
     def predict(self, slots: Floats) -> Floats:
         """Return (rows, 1) predictions or (rows, classes) probabilities."""
-        blend = self.state.blend
-        means = blend.mean(slots)
-        return self.select_target(blend.decoder.values(means))
+        return self.select_target(self.state.evaluate("outputs", slots))
 
     def band(self, slots: Floats, level: float | None, noise: bool = True) -> Band | None:
         """As `Model.interval`, or None if the model has no such error bars."""
-        uncertainty = self.state.uncertainty
-        knows_the_curve = bool(getattr(uncertainty, "curve_shares", ()))
-        if level is None or uncertainty is None or not (noise or knows_the_curve):
+        if level is None or not self.state.has("std" if noise else "curve_std"):
             return None
         bounds = self.model.interval(self._as_table(slots), level, noise=noise)
         low, high = (bound.reshape(len(slots), -1)[:, self.index] for bound in bounds)
@@ -83,7 +73,7 @@ class TargetData:
             labels = np.array([*column.categories, None], dtype=object)
             return labels[np.nan_to_num(values, nan=-1).astype(np.intp)]
 
-        return {one.name: cells(one, own) for one, own in zip(self.inputs, slots.T, strict=True)}
+        return {column.name: cells(column, slots[:, k]) for k, column in enumerate(self.inputs)}
 
     def unwrapped(self, values: Floats) -> Floats:
         """Angles within half a period of their circular mean, so that none is across the seam."""
@@ -99,28 +89,16 @@ class TargetData:
         return self.transform.log and _spans_decades(values)
 
     def is_logarithmic_input(self, slot: int, values: Floats) -> bool:
-        return self._takes_logarithm(slot) and _spans_decades(values)
+        return slot in self.state.domain.logarithmic and _spans_decades(values)
 
     def steps(self, slot: int, ends: tuple[float, float], count: int) -> Floats:
         """Values of an input that are evenly spaced on its axis."""
         is_logarithmic = self.is_logarithmic_input(slot, np.array(ends))
         return np.geomspace(*ends, count) if is_logarithmic else np.linspace(*ends, count)
 
-    def _takes_logarithm(self, slot: int) -> bool:
-        for stage in self.state.blend.features.stages:
-            nodes = list(walk(stage.formula))
-            if any(isinstance(node, Elementwise) and node.function == "log" for node in nodes):
-                reads = (node for node in nodes if isinstance(node, ReadNumber))
-                if any(slot in stage.table[read.slot] for read in reads):
-                    return True
-        return False
-
     def select_target(self, outputs: Floats) -> Floats:
         """This target's part of all the targets' outputs."""
-        if not self.classes:
-            return outputs[:, [self.index]]
-        places = class_outputs(self.state.schema.targets, outputs.shape[1])
-        return class_probabilities(outputs[:, places[self.index]])
+        return outputs[:, self.state.decoder.result_places[self.index]]
 
     def predictions(self, plot: str, task: str) -> "RowPredictions":
         """What was seen and what the model answers, for the rows that have a target."""
@@ -142,11 +120,11 @@ class TargetData:
     def span(self, slot: int, margin: float = 0.0) -> tuple[float, float]:
         """The range of an input in X or, without X, in training."""
         column = self.slots[:, slot][~np.isnan(self.slots[:, slot])]
-        known = (column.min(), column.max()) if column.size else self.state.ranges[slot]
+        known = (column.min(), column.max()) if column.size else self.state.domain.ranges[slot]
         if known is None:
             raise InputError(f"the range of {self.inputs[slot].name!r} is not known: give X")
         low, high = map(float, known)
-        if self._takes_logarithm(slot) and 0 < low < high:
+        if slot in self.state.domain.logarithmic and 0 < low < high:
             return low / (high / low) ** margin, high * (high / low) ** margin
         room = margin * (high - low) if high > low else 0.5 * (abs(low) or 1)
         return low - room, high + room

@@ -90,7 +90,7 @@ def errors(predictions: RowPredictions) -> list[Chart]:
     """Predicted against actual and residuals, or the confusion matrix and calibration."""
     classes = predictions.data.classes
     if not classes:
-        bars = " Pale bars are the model's error bars." * bool(predictions.data.state.uncertainty)
+        bars = " Pale bars are the model's error bars." * predictions.data.state.has("std")
         return [
             chart(
                 lambda ax: evaluation.draw_predicted(ax, predictions),

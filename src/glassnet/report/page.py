@@ -12,7 +12,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from glassnet import __version__
 from glassnet.files import replacing
 from glassnet.model.model import Model, state_of, without_notes
-from glassnet.model.summary import counted, other_holdouts, weight_count
+from glassnet.model.summary import other_holdouts
+from glassnet.notes import counted
 from glassnet.plot.target_data import TargetData
 from glassnet.report import charts, tables
 from glassnet.report.predictions import drawn_targets, predictions_for
@@ -90,18 +91,18 @@ def _content(model: Model, X: Any, y: Any, provenance: Provenance) -> dict[str, 
         "title": f"{model.task.capitalize()} of {tables.abbreviated(model.targets, 3)}",
         "inputs": counted(len(model.inputs), "input"),
         "rows": counted(state.summary.rows or rows, "row"),
-        "size": f"{counted(len(model.networks), 'network')} with "
-        f"{counted(weight_count(state), 'weight')} in all",
+        "size": f"{counted(len(state.members), 'network')} with "
+        f"{counted(state.weight_count, 'weight')} in all",
         "provenance": provenance,
         "version": __version__,
         "summary": state.summary,
-        "remarks": _as_typed(state.summary.remarks, names),
-        "notes": _as_typed([*provenance.notes, *state.summary.notes], names),
+        "remarks": _as_typed(list(map(str, state.summary.remarks)), names),
+        "notes": _as_typed([*provenance.notes, *model.notes], names),
         "errors": tables.errors(state, drawn, provenance.test),
         "other_holdouts": other_holdouts(held_out) if held_out else {},
         "level": f"{tables.LEVEL:.0%}",
         "error_bars": tables.error_bars([one.data for one in evaluated], tested),
-        "unfamiliar": _unfamiliar_count(model, X) if state.support else None,
+        "unfamiliar": _unfamiliar_count(model, X) if state.has("novelty") else None,
         "unfamiliar_in_test": _unfamiliar_count(model, test[0]) if test else None,
         "functions": functions,
         "held_out": all(predictions.held_out for predictions in evaluated),

@@ -21,7 +21,8 @@ def drawn_targets(model: Model) -> list[str]:
 def predictions_for(model: Model, X: Any, y: Any, target: str) -> RowPredictions:
     """For the held-out rows that have this target or, if there are none, the training rows."""
     data, trace = TargetData(model, X, y, target), trace_of(model)
-    if trace is not None and (known := ~np.isnan(data.actual[trace.rows])).any():
-        answers = data.select_target(trace.outputs[known])
-        return RowPredictions(data, trace.rows[known], answers, held_out=True)
+    if trace is not None:
+        answers = data.select_target(trace.outputs)
+        if (known := ~np.isnan(data.actual[trace.rows] + answers[:, 0])).any():
+            return RowPredictions(data, trace.rows[known], answers[known], held_out=True)
     return data.predictions("predicted", model.task)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from glassnet.arrays import Floats
-from glassnet.encoding.schema import Column
+from glassnet.columns.schema import Column
 from glassnet.model.scores import Figures, nearest_turn, with_means
 from glassnet.model.state import ModelState
 from glassnet.model.summary import LISTED_TARGETS, rival_figures
@@ -56,6 +56,7 @@ def errors(
         (name, label, figures[name])
         for name in (names if len(names) <= LISTED_TARGETS else drawn)
         for label, figures in models.items()
+        if name in figures
     ]
     if len(names) > LISTED_TARGETS:
         lines[:0] = [(f"mean of {len(names):,}", at, with_means(one)) for at, one in models.items()]

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from glassnet.arrays import Floats, finite_numbers
-from glassnet.encoding.prepare import prepare, validation_slots
-from glassnet.encoding.scaling import standardized_features
-from glassnet.encoding.targets import encode_targets
+from glassnet.columns.prepare import prepare, validation_slots
 from glassnet.errors import InputError
+from glassnet.fitting.scaling import standardized_features
+from glassnet.fitting.targets import encode_targets
 from glassnet.network import Network
 from glassnet.network.network import checked_examples
 from glassnet.solvers.run import Examples
@@ -86,7 +86,7 @@ def encoded(
         found.output,
         found.is_classification,
         _digest([slots, wanted]) + str(count),
-        prepared.notes,
+        list(map(str, prepared.notes)),
     )
     return SweepData(inputs[:count], targets[:count], validation, scale, *known)
 

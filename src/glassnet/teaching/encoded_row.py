@@ -1,52 +1,60 @@
 """One row of a model's table, turned into the numbers that one of its networks works on."""
 
-from types import MappingProxyType
 from typing import Any
 
 import numpy as np
 
 from glassnet.arrays import Floats
-from glassnet.encoding.decoder import TargetDecoder
-from glassnet.encoding.infix import InfixPrinter, simplified
-from glassnet.encoding.operations import (
-    MISSING,
-    Elementwise,
-    Expression,
-    Leaf,
-    MatrixProduct,
-    ReadCategory,
-    ReadNumber,
-)
-from glassnet.encoding.schema import Column
-from glassnet.encoding.targets import class_outputs
+from glassnet.columns.schema import Column
 from glassnet.errors import InputError
 from glassnet.model.blend import Member
 from glassnet.model.model import Model, state_of
 from glassnet.model.state import ModelState
+from glassnet.model.targets import TargetDecoder
+from glassnet.program.evaluation import every_value
+from glassnet.program.functions import PRECEDENCE, infix
+from glassnet.program.graph import (
+    IDENTITY_ELEMENTS,
+    MISSING,
+    Affine,
+    Constant,
+    Elementwise,
+    Inputs,
+    Program,
+    Reduction,
+    Value,
+    element,
+)
 from glassnet.tables.names import listed
 from glassnet.teaching.document import DocumentTable, Heading, Paragraph, Part, bracketed, number
+
+_OPERATORS = {"add": " + ", "subtract": " − ", "multiply": " · ", "divide": " / "}
 
 
 def encode_row(
     state: ModelState, index: int, x: Any, y: Any, digits: int
 ) -> tuple[Floats, Floats, list[Part]]:
     """The inputs and targets of network `index`, and how they came about."""
-    schema, blend, member = state.schema, state.blend, state.blend.members[index]
+    schema, member, count = state.schema, state.member(index), len(state.members)
     x, y = ([part] if isinstance(part, str) else part for part in (x, y))
     (slots, notes), actual = schema.input_slots(x), schema.target_slots(y)
     if len(slots) != 1 or len(actual) != 1:
         raise InputError(f"explain takes one row, not {max(len(slots), len(actual)):,}")
-    features = blend.features.values(slots)[0]
+    worked = _WorkedFeatures(state, member.features, slots, digits)
+    features = worked.numbers[member.features]
     rows = [["", "column", "given", "encoded", "how"]]
-    for position, feature in enumerate(member.inputs):
-        used = blend.features.dependencies[feature]
+    for position, feature in enumerate(features):
+        used = sorted(_slots_read(member.features, position))
         names = _first_few([schema.inputs[slot].name for slot in used])
         given = _first_few([_given(schema.inputs[slot], slots[0, slot], digits) for slot in used])
-        how = _WorkedFeature(state, feature, slots, features, digits).text()
-        value = number(features[feature], digits)
-        rows.append([f"x[{position}]", names, given, value, how])
+        rows.append(
+            [f"x[{position}]", names, given, number(feature, digits), worked.text(position)]
+        )
     targets: list[float] = []
     for position, (column, cell) in enumerate(zip(schema.targets, actual[0], strict=True)):
+        start = state.decoder.layout[position][1].start
+        if not member.outputs.start <= start < member.outputs.stop:
+            continue
         for how, wanted in _targets(state, position, cell, digits):
             given, value = _given(column, cell, digits), number(wanted, digits)
             rows.append([f"y[{len(targets)}]", column.name, given, value, how])
@@ -54,15 +62,15 @@ def encode_row(
     words = "A model encodes each row before its networks see it."
     if notes:
         words += " A label that it has never met counts as missing."
-    if len(blend.members) > 1:
+    if count > 1:
         words += (
-            f" This one blends networks 0 to {len(blend.members) - 1}. Here is network {index}, "
+            f" This one blends networks 0 to {count - 1}. Here is network {index}, "
             f"whose share of the answer is {member.share:.1%}."
         )
     told: list[Part] = [Heading("Encoding", 2), Paragraph(words), DocumentTable(rows)]
     if remarks := _what_the_step_omits(state, member, features, digits):
         told.append(Paragraph(" ".join(remarks)))
-    return features[list(member.inputs)], np.array(targets), told
+    return features, np.array(targets), told
 
 
 def _what_the_step_omits(
@@ -70,20 +78,14 @@ def _what_the_step_omits(
 ) -> list[str]:
     """How the model's answer differs from what this network alone gives, and how it was found."""
     remarks = []
-    if member.is_radial_basis:
-        remarks.append(
-            "This network holds the mean of a Gaussian process, so its weights were solved for, "
-            "and not found by steps like this one. Each hidden unit is a bump: the far tail of a "
-            "logistic function, whose tiny values are matched by huge weights in the next layer."
-        )
     if member.bound is not None:
-        outputs = member.network.predict(features[None, member.inputs])
+        outputs = member.network.predict(features[None])
         here = "pass that bound" if np.abs(outputs).max() > member.bound else "are within it"
         remarks.append(
             f"The model holds this network's outputs within ±{number(member.bound, digits)}. "
             f"The step below uses them as they are, and on this row they {here}."
         )
-    if any(one.limits != (-np.inf, np.inf) for one in state.blend.transforms):
+    if any(transform.limits != (-np.inf, np.inf) for transform in state.decoder.transforms):
         remarks.append("A target's limits are applied after the networks, so play no part here.")
     return remarks
 
@@ -93,10 +95,12 @@ def typical_row(model: Model) -> tuple[list[Any], list[Any]]:
     state = state_of(model)
     inputs = [
         column.categories[0] if column.categories else sum(known) / 2 if known else float(slot == 0)
-        for slot, (column, known) in enumerate(zip(state.schema.inputs, state.ranges, strict=True))
+        for slot, (column, known) in enumerate(
+            zip(state.schema.inputs, state.domain.ranges, strict=True)
+        )
     ]
     classes = [column.categories[-1] for column in state.schema.targets if column.categories]
-    usual = state.blend.decoder.values(np.zeros((1, state.blend.outputs)))[0]
+    usual = state.decoder.decode(np.zeros((1, state.decoder.layout[-1][1].stop)))[0]
     return inputs, classes or usual.tolist()
 
 
@@ -116,76 +120,105 @@ def _scaled(text: str, center: float, scale: float, digits: int) -> str:
     return f"({text} − {bracketed(center, digits)}) / {number(scale, digits)}"
 
 
-class _WorkedFeature(InfixPrinter):
-    """Prints one feature's formula, with the numbers of one row in place of its symbols."""
+def _slots_read(value: Value, index: int) -> set[int]:
+    """The inputs on which one element of a value depends."""
+    slots, seen, pending = set(), set(), [element(value, index)]
+    while pending:
+        if (place := pending.pop()) in seen:
+            continue
+        seen.add(place)
+        match place:
+            case Inputs(), slot:
+                slots.add(slot)
+            case Affine() as layer, at:
+                sources = np.flatnonzero(layer.weights[:, at]).tolist()
+                pending += [element(layer.source, source) for source in sources]
+            case Reduction() as total, at:
+                pending += [element(total.source, at * total.run + k) for k in range(total.run)]
+            case step, at:
+                pending += [element(argument, at % argument.size) for argument in step.arguments]
+    return slots
 
-    operators = MappingProxyType(
-        {"add": " + ", "subtract": " − ", "multiply": " · ", "divide": " / "}
-    )
 
-    def __init__(
-        self, state: ModelState, feature: int, slots: Floats, features: Floats, digits: int
-    ) -> None:
-        self._stage, self._row = state.blend.features.locate(feature)
-        self._inputs, self._digits = state.schema.inputs, digits
-        self._slots, self._features = slots, features
+class _WorkedFeatures:
+    """Prints each feature's formula, with the numbers of one row in place of its symbols."""
 
-    def text(self) -> str:
-        formula = simplified(self._stage.formula, self._stage, self._row)
-        if isinstance(formula, ReadCategory):
-            return self._indicator(formula)
-        if isinstance(formula, ReadNumber):
-            return number(self._value(formula), self._digits)
-        return self.format(formula)
+    def __init__(self, state: ModelState, features: Value, slots: Floats, digits: int) -> None:
+        self._features, self._columns, self._digits = features, state.schema.inputs, digits
+        values = every_value(Program(state.program.inputs, {"features": features}), slots)
+        self.numbers = {value: numbers[0] for value, numbers in values.items()}
 
-    def leaf(self, node: Leaf) -> str:
-        if not isinstance(node, MatrixProduct):
-            return bracketed(self._value(node), self._digits)
-        weights, sources = self._stage.table[node.weights][self._row], self._stage.sources(node)
-        terms = zip(weights, self._features[sources], strict=True)
-        products = (
-            " · ".join(bracketed(factor, self._digits) for factor in term) for term in terms
+    def text(self, position: int) -> str:
+        step, index = element(self._features, position)
+        if isinstance(step, Elementwise) and step.function == "indicator":
+            return self._indicator(step, index)
+        return self._formula(step, index)
+
+    def _number(self, value: Value, index: int) -> float:
+        return float(self.numbers[value][index % value.size])
+
+    def _operand(self, value: Value, index: int, least_precedence: int = 0) -> str:
+        """An earlier feature, like a constant, is shown as its number."""
+        if value.label:
+            return bracketed(self._number(value, index), self._digits)
+        return self._formula(value, index, least_precedence)
+
+    def _formula(self, step: Value, index: int, least_precedence: int = 0) -> str:
+        if not isinstance(step, Elementwise) or step.function == "if_missing":
+            return bracketed(self._number(step, index), self._digits)
+        first, last = step.arguments[0], step.arguments[-1]
+        if step.function == "soft_clip":
+            return self._soft_clip(step, index, least_precedence)
+        if step.function not in PRECEDENCE:
+            arguments = (self._operand(argument, index) for argument in step.arguments)
+            return f"{step.function}({', '.join(arguments)})"
+        if (
+            isinstance(last, Constant)
+            and self._number(last, index) == IDENTITY_ELEMENTS[step.function]
+        ):
+            return self._operand(first, index, least_precedence)
+        return infix(
+            step.function,
+            lambda side, precedence: self._operand(step.arguments[side], index, precedence),
+            _OPERATORS,
+            least_precedence,
         )
-        return f"({' + '.join(products)})"
 
-    def format(self, node: Expression, least_precedence: int = 0) -> str:
-        if not isinstance(node, Elementwise) or node.function != "soft_clip":
-            return super().format(node, least_precedence)
-        # Show only the branch that this row takes.
-        inner, (u, low, high, softness) = node.arguments[0], map(self._value, node.arguments)
+    def _soft_clip(self, step: Value, index: int, least_precedence: int) -> str:
+        """Only the branch that this row takes."""
+        u, low, high, softness = (self._number(argument, index) for argument in step.arguments)
         if low <= u <= high:
-            return self.format(inner, least_precedence)
+            return self._operand(step.source, index, least_precedence)
         bound, width = (
             bracketed(low if u < low else high, self._digits),
             number(softness, self._digits),
         )
-        text = f"{bound} + {width} · asinh(({self.format(inner)} − {bound}) / {width})"
+        text = (
+            f"{bound} + {width} · asinh(({self._operand(step.source, index)} − {bound}) / {width})"
+        )
         return f"({text})" if least_precedence else text
 
-    def _indicator(self, node: ReadCategory) -> str:
-        slot, category = (self._stage.table[name][self._row] for name in (node.slot, node.category))
-        if np.isnan(self._slots[0, slot]):
+    def _indicator(self, step: Value, index: int) -> str:
+        given, category, _ = (self._number(argument, index) for argument in step.arguments)
+        if np.isnan(given):
             return "stands for missing"
         if category == MISSING:
             return "0 unless missing"
-        return f"1 if {_given(self._inputs[slot], category, self._digits)}, else 0"
-
-    def _value(self, node: Expression) -> float:
-        return float(self._stage.evaluate(node, self._slots, self._features[None]).flat[self._row])
+        column = self._columns[element(step.source, index)[1]]
+        return f"1 if {_given(column, category, self._digits)}, else 0"
 
 
 def _targets(state: ModelState, position: int, cell: float, digits: int) -> list[tuple[str, float]]:
     """For each output of one target: how it is encoded, and what it should be."""
-    blend, column = state.blend, state.schema.targets[position]
+    column = state.schema.targets[position]
     if np.isnan(cell):
         raise InputError(f"the expected value of {column.name!r} is missing")
     if column.categories is None:
-        return _numeric_targets(blend.decoder, position, column.name, cell, digits)
+        return _numeric_targets(state.decoder, position, column.name, cell, digits)
     if cell < 0:
         raise InputError(f"{column.name!r} must be one of {listed(column.categories, 10)}")
-    outputs = class_outputs(state.schema.targets, blend.outputs)[position]
     # A lone output stands for the second of two classes.
-    shown = list(enumerate(column.categories))[outputs.start - outputs.stop :]
+    shown = list(enumerate(column.categories))[-state.decoder.transforms[position].outputs :]
     return [(f"1 if {label}, else 0", float(cell == index)) for index, label in shown]
 
 

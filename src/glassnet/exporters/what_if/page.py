@@ -31,11 +31,11 @@ def render(spec: ExportSpec, path: Path) -> dict[Path, bytes]:
     page = template.render(
         title=", ".join(spec.model.targets[:3] + ["…"] * (len(spec.model.targets) > 3)),
         facts=[headline(state), *spec.evidence[:6], spec.title],
-        remarks=state.summary.remarks,
+        remarks=[remark.text for remark in state.summary.remarks],
         description=_description(spec, level),
         style=Markup(_read("style.css")),
         model=Markup(javascript_source(spec.model, level)),
-        has_interval=state.uncertainty is not None,
+        has_interval=state.has("std"),
         script=Markup(_IMPORT.sub("", "\n".join(_read(f"{name}.js") for name in _SCRIPTS))),
     )
     return {path: page.encode(errors="replace")}
@@ -48,7 +48,7 @@ def _read(name: str) -> str:
 def _description(spec: ExportSpec, level: float) -> dict[str, Any]:
     state = spec.state
     inputs = [_input(spec, slot) for slot in range(len(spec.inputs))]
-    logs = [one.log for one in state.blend.transforms] or [False] * len(state.schema.targets)
+    logs = [transform.log for transform in state.decoder.transforms]
     outputs = [
         {"target": target.name, "label": None if label is None else str(label), "log": log}
         for target, log in zip(state.schema.targets, logs, strict=True)
@@ -66,9 +66,12 @@ def _description(spec: ExportSpec, level: float) -> dict[str, Any]:
 def _input(spec: ExportSpec, slot: int) -> dict[str, Any]:
     given, state = spec.inputs[slot], spec.state
     if given.categories:
-        had_blanks = state.support is not None and slot not in state.support.complete
         labels = [str(category.label) for category in given.categories]
-        return {"name": given.name, "labels": labels, "mayBeBlank": had_blanks}
+        return {
+            "name": given.name,
+            "labels": labels,
+            "mayBeBlank": slot not in state.domain.complete,
+        }
     low, high = given.trained_range or UNKNOWN_RANGE
     whole = slot in state.domain.whole
     decimals = -int(np.floor(np.log10((high - low or abs(high) or 1) / _STEPS)))
@@ -92,5 +95,4 @@ def _start(spec: ExportSpec, inputs: list[dict[str, Any]]) -> Floats:
             significant = one["log"] and not one["whole"]
             tidy = [float(f"{v:.3g}") if significant else round(v, one["decimals"]) for v in values]
             values[:] = np.clip(tidy, one["low"], one["high"])
-    support = spec.state.support
-    return np.asarray(points[support.excludes(points).argmin() if support else 0])
+    return np.asarray(points[spec.state.evaluate("unfamiliar", points).argmin()])

@@ -7,20 +7,27 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from glassnet import limits
 from glassnet.errors import InputError
 from glassnet.files import replacing
 from glassnet.model.file.consistency import check_state
-from glassnet.model.file.conversion import from_stored, to_stored
-from glassnet.model.file.migrations import VERSION, migrate
+from glassnet.model.file.migrations import migrate
 from glassnet.model.state import ModelState
+from glassnet.program.graph import Affine, Program
+from glassnet.program.storage import ProgramRecord, from_record, to_record
 
-FORMAT = "glassnet model"
+FORMAT, VERSION = "glassnet model", 3
 
 
 def write(state: ModelState, path: str | os.PathLike[str]) -> None:
-    body = to_stored(state)
+    layers = (value for value in state.program.values if isinstance(value, Affine))
+    if not all(np.isfinite(np.append(layer.weights, layer.biases)).all() for layer in layers):
+        raise InputError("a network with NaN or infinite weights cannot be saved")
+    # Through text and back, so that the checksum is of exactly what a reader will find.
+    body = msgspec.json.decode(msgspec.json.encode(state, enc_hook=_encode))
+    _state_of(body, VERSION)  # a file that could not be opened must never replace one that can
     document = {"format": FORMAT, "version": VERSION, "checksum": checksum(body), "model": body}
     with replacing(path) as draft:
         draft.write_bytes(msgspec.json.encode(document) + b"\n")
@@ -39,11 +46,29 @@ def read(path: str | os.PathLike[str]) -> ModelState:
             raise ValueError("it has no valid format version")
         if checksum(document.get("model")) != document.get("checksum"):
             raise ValueError("it has been changed since it was saved")
-        state = from_stored(migrate(document.get("model"), version))
-        check_state(state)
+        return _state_of(document.get("model"), version)
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
         raise InputError(f"{path} is damaged: {error}. Restore a copy, or fit again") from None
+
+
+def _state_of(body: Any, version: int) -> ModelState:
+    if version < VERSION:  # by way of the current form, so that it meets the same checks
+        body = msgspec.to_builtins(migrate(body, version), enc_hook=_encode)
+    state = msgspec.convert(body, ModelState, dec_hook=_decode)
+    check_state(state)
     return state
+
+
+def _encode(value: object) -> object:
+    if isinstance(value, Program):
+        return to_record(value)
+    if isinstance(value, np.generic):
+        return value.item()
+    raise NotImplementedError(f"the model file cannot hold a {type(value).__name__}")
+
+
+def _decode(_: type, stored: object) -> Program:
+    return from_record(msgspec.convert(stored, ProgramRecord))
 
 
 def checksum(body: object) -> str:

@@ -1,0 +1,280 @@
+"""From the X and y given to `fit` to a schema and slots, with a note for every decision."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from shlex import quote
+from typing import Any
+
+import numpy as np
+
+from glassnet import limits
+from glassnet.arrays import Flags, Floats, Ints
+from glassnet.columns.column_types import ColumnProfile, profile_column, profile_labels
+from glassnet.columns.raw import RawColumn, RawTable, align_rows, as_raw_table
+from glassnet.columns.schema import Column, Schema
+from glassnet.columns.values import MissingMarkers, as_numbers, holds_numbers
+from glassnet.errors import InputError
+from glassnet.notes import Note, counted, setting, warning
+from glassnet.tables.names import listed, numbered, refuse_duplicates
+from glassnet.vocabulary import TASKS, one_of
+
+EXCLUSIONS = {
+    "empty": "it is empty",
+    "constant": "it is constant",
+    "date": "it holds dates or times",
+    "id": "it looks like an id",
+    "text": "it looks like free text",
+}
+_DATE_AS_INPUT = "to use a date as an input, turn it into a number, such as days since the start"
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """Training data as slots, with the schema that turns new data into the same slots."""
+
+    schema: Schema
+    inputs: Floats  # new arrays, of the kept rows only
+    targets: Floats
+    kept: Flags  # which of the given rows had a target
+    notes: list[Note]
+    index: Sequence[object] = ()  # what the user calls each of the given rows
+
+    def row_names(self, rows: Ints) -> list[object]:
+        return [self.index[position] for position in np.flatnonzero(self.kept)[rows].tolist()]
+
+    def with_target(self, position: int) -> "Prepared":
+        schema = replace(self.schema, targets=(self.schema.targets[position],))
+        return replace(self, schema=schema, targets=self.targets[:, [position]])
+
+    def without_input(self, slot: int) -> "Prepared":
+        columns = self.schema.inputs[:slot] + self.schema.inputs[slot + 1 :]
+        schema, inputs = replace(self.schema, inputs=columns), np.delete(self.inputs, slot, axis=1)
+        return replace(self, schema=schema, inputs=inputs)
+
+
+def prepare(
+    X: Any,
+    y: Any,
+    *,
+    task: str | None = None,
+    missing: Sequence[str | float] = (),
+    keep_all: bool = False,
+    partly_measured: bool = False,
+    has_time: bool = False,
+) -> Prepared:
+    """Work out the columns and the task. With `keep_all`, no numeric input is left out.
+
+    With `partly_measured`, a regression keeps every row that has any of its targets. With
+    `has_time` the caller has said what orders the rows, so no note suggests it.
+    """
+    notes: list[Note] = []
+    given_x, given_y = as_raw_table("X", X), as_raw_table("y", align_rows(X, y, "y", notes.append))
+    notes += _check_shapes(given_x, given_y)
+    spellings = marker_spellings(missing)
+    markers = MissingMarkers(spellings)
+    names = given_x.names or numbered("x", given_x.width)
+    refuse_duplicates(names)
+
+    targets, target_profiles = target_columns(
+        given_y, task and one_of("task", task, TASKS), markers
+    )
+    schema = Schema((), targets, tuple(names), spellings, given_y.flat)
+    target_slots = schema.target_slots(given_y.data)
+    known = ~np.isnan(target_slots)
+    is_partial = partly_measured and schema.task == "regression"
+    kept = np.asarray(known.any(axis=1) if is_partial else known.all(axis=1))
+    empty = [column.name for column, own in zip(targets, known.T, strict=True) if not own.any()]
+    if empty or not kept.any():
+        raise InputError(f"no row has a value for {listed(empty or (one.name for one in targets))}")
+    if gappy := [
+        f"{column.name!r} from {own.sum():,}"
+        for column, own in zip(targets, known[kept].T, strict=True)
+        if not own.all()
+    ]:
+        some = ", ".join(gappy[:5] + ["..."] * (len(gappy) > 5))
+        notes.append(
+            Note(f"each target is learnt from the rows that have it: {some} of {kept.sum():,}")
+        )
+    subset = None if kept.all() else kept
+
+    profiles = [
+        profile_column(given_x.column(k, name, subset), markers) for k, name in enumerate(names)
+    ]
+    used = _usable(profiles, keep_all)
+    schema = replace(schema, inputs=tuple(_column(found) for found in used))
+    notes += _notes(profiles, used, kept, has_time) + reading_notes(used + target_profiles)
+    inputs, index = schema.input_slots(X, subset)[0], given_x.column(0, names[0]).rows
+    return Prepared(schema, inputs, target_slots[kept], kept, notes, index)
+
+
+def marker_spellings(missing: Sequence[str | float]) -> tuple[str, ...]:
+    """The argument `missing` as the text that a model stores."""
+    return tuple(str(marker).strip() for marker in np.ravel(np.array(missing, dtype=object)))
+
+
+def _check_shapes(X: RawTable, y: RawTable) -> list[Note]:
+    """Refuse shapes that cannot be fitted. Return a note if they look transposed."""
+    transpose = "if each case is a column, as in MATLAB, transpose"
+    if X.rows != y.rows:
+        remedy = "give one target a row"
+        sides = [(X.width, y.rows, "X"), (X.rows, y.width, "y"), (X.width, y.width, "both")]
+        for one, other, side in sides:
+            if one == other > 1:
+                remedy = f"{transpose} {side} with .T"
+        raise InputError(f"X has {X.rows:,} rows, but y has {y.rows:,}: {remedy}")
+    if X.rows == 0:
+        raise InputError("there are no rows to learn from")
+    if X.width == 0 or y.width == 0:
+        raise InputError("fitting needs at least one input column and one target column")
+    if X.names is None and X.width == y.width > X.rows:
+        message = f"X and y both have shape {X.data.shape}: {transpose} both with .T"
+        if X.rows == 1:
+            raise InputError(message)
+        return [warning(message)]
+    return []
+
+
+def target_columns(
+    y: RawTable, task: str | None, markers: MissingMarkers
+) -> tuple[tuple[Column, ...], list[ColumnProfile]]:
+    names = y.names or (["y"] if y.width == 1 else numbered("y", y.width))
+    refuse_duplicates(names)
+    columns = [y.column(position, name) for position, name in enumerate(names)]
+    if (task or _infer_task(columns, markers)) == "classification":
+        profiles = [_class_profile(column, markers) for column in columns]
+        return tuple(Column(found.name, found.categories) for found in profiles), profiles
+    profiles = [profile_column(column, markers) for column in columns]
+    return tuple(Column(found.name, None, found.number_format) for found in profiles), profiles
+
+
+def _infer_task(columns: list[RawColumn], markers: MissingMarkers) -> str:
+    labelled, measured, only_0_and_1, both_seen = [], [], True, False
+    for column in columns:
+        if holds_numbers(column, markers):
+            numbers = as_numbers(column, markers)
+            zeros, ones = numbers == 0, numbers == 1
+            both_seen |= bool(zeros.any() and ones.any())
+            if not (zeros | ones | np.isnan(numbers)).all():
+                measured.append(column.name)
+                only_0_and_1 = False
+        elif (exclusion := profile_column(column, markers).exclusion) in ("date", "id", "text"):
+            raise InputError(
+                f"the target {column.name!r} cannot be learnt, because {EXCLUSIONS[exclusion]}: "
+                f"choose another, or insist with {setting('task', 'classification')}"
+            )
+        else:
+            labelled.append(column.name)
+    if labelled and measured:
+        raise InputError(
+            f"the target {labelled[0]!r} holds labels and {measured[0]!r} holds numbers: "
+            "fit them one at a time, or treat both as labels with "
+            f"{setting('task', 'classification')}"
+        )
+    return "classification" if labelled or (only_0_and_1 and both_seen) else "regression"
+
+
+def _class_profile(column: RawColumn, markers: MissingMarkers) -> ColumnProfile:
+    if column.values.dtype.kind == "f":
+        as_numbers(column, markers)  # refuses an infinity
+    found = profile_labels(column, markers)
+    classes = found.categories or ()
+    if len(classes) == 1:
+        raise InputError(
+            f"the target {column.name!r} has only one class, {classes[0]!r}: "
+            "a classifier needs rows of at least two"
+        )
+    if len(classes) > limits.CATEGORIES:
+        raise InputError(
+            f"the target {column.name!r} has {len(classes):,} classes, and the limit is "
+            f"{limits.CATEGORIES:,}: merge the rare ones, or use "
+            f"{setting('task', 'regression')} for numbers"
+        )
+    return found
+
+
+def _usable(profiles: list[ColumnProfile], keep_all: bool) -> list[ColumnProfile]:
+    """The columns to learn from: the sound ones or, if there are none, the best of the rest."""
+    used = (
+        [found for found in profiles if found.exclusion is None or (keep_all and found.numeric)]
+        or [found for found in profiles if found.exclusion in ("id", "date") and found.numeric]
+        or [found for found in profiles if found.exclusion == "constant"]
+    )
+    if not used:
+        reasons = "; ".join(
+            f"{found.name!r}: {EXCLUSIONS[str(found.exclusion)]}" for found in profiles[:5]
+        )
+        has_dates = any(found.exclusion == "date" for found in profiles)
+        remedy = _DATE_AS_INPUT if has_dates else "add numbers or categories"
+        raise InputError(f"no column can be an input ({reasons}): {remedy}")
+    return used
+
+
+def _column(found: ColumnProfile) -> Column:
+    if found.categories is not None and len(found.categories) > limits.CATEGORIES:
+        raise InputError(
+            f"column {found.name!r} has {len(found.categories):,} categories, and the limit is "
+            f"{limits.CATEGORIES:,}: merge the rare ones, or leave it out"
+        )
+    return Column(found.name, found.categories, found.number_format)
+
+
+def _notes(
+    profiles: list[ColumnProfile], used: list[ColumnProfile], kept: Flags, has_time: bool
+) -> list[Note]:
+    notes = []
+    if dropped := kept.size - int(np.count_nonzero(kept)):
+        notes.append(warning(f"dropped {dropped:,} of {kept.size:,} rows, which have no target"))
+    in_use = {found.name for found in used}
+    left_out = [found for found in profiles if found.name not in in_use]
+    for exclusion, reason in EXCLUSIONS.items():
+        if names := [found.name for found in left_out if found.exclusion == exclusion]:
+            why = reason if len(names) == 1 else reason.replace("it ", "each ", 1)
+            why += f"; {_DATE_AS_INPUT}" * (exclusion == "date")
+            note = Note(f"left out {listed(names, 10)}: {why}")
+            if exclusion == "date" and not has_time:
+                settings = f"time={names[0]!r}", f"--time {quote(names[0])}"
+                note = note.advising(", or order the rows by it with {}", *settings)
+            notes.append(note)
+    if gappy := [found for found in used if found.missing]:
+        gaps = sum(found.missing for found in gappy)
+        names = [profile.name for profile in gappy]
+        notes.append(
+            Note(f"the model fills in {counted(gaps, 'missing value')} in {listed(names, 10)}")
+        )
+    return notes
+
+
+def reading_notes(profiles: list[ColumnProfile]) -> list[Note]:
+    """Notes on how the columns were read, and on values that may be markers for "missing"."""
+    columns = defaultdict(list)
+    for found in profiles:
+        if found.suspect is not None:
+            columns[f"{found.suspect:.15g}"].append(found.name)
+    return [note for found in profiles for note in found.notes] + [
+        warning(
+            f"{value} is repeated often, far from the other values, in {listed(names, 5)}"
+        ).advising(": if it means missing, say {}", f"missing=[{value}]", f"--missing {value}")
+        for value, names in columns.items()
+    ]
+
+
+def validation_slots(
+    schema: Schema, validation: object, partly_measured: bool = False
+) -> tuple[Floats, Floats]:
+    """The input and target slots of a pair (X, y), less the rows with no usable target."""
+    if not isinstance(validation, tuple | list) or len(validation) != 2:
+        raise InputError("validation must be a pair (X, y), or a fraction of the rows")
+    try:
+        X, y = validation
+        slots, targets = schema.input_slots(X)[0], schema.target_slots(align_rows(X, y, "y"))
+    except InputError as error:
+        raise InputError(f"validation: {error}") from None
+    if len(slots) != len(targets):
+        raise InputError(f"validation: X has {len(slots):,} rows, but y has {len(targets):,}")
+    is_regression = schema.task == "regression"
+    known = ~np.isnan(targets) if is_regression else targets >= 0
+    usable = known.any(axis=1) if partly_measured and is_regression else known.all(axis=1)
+    if not usable.any():
+        raise InputError("validation: no row has a target that the model could predict")
+    return slots[usable], targets[usable]

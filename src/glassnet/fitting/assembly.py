@@ -1,0 +1,130 @@
+"""From the recipe's results to a model: one program, with what describes it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from msgspec.structs import astuple, replace
+
+from glassnet.columns.prepare import Prepared
+from glassnet.fitting.dataset import Dataset
+from glassnet.fitting.diagnostics import diagnose, training_ends
+from glassnet.fitting.domain import find_domain, value_ranges
+from glassnet.fitting.held_out_error import held_out_error
+from glassnet.fitting.recipe import RecipeResult
+from glassnet.fitting.splits import held_out_rows
+from glassnet.model.blend import Blend, MemberLabel
+from glassnet.model.intervals import interval_results
+from glassnet.model.state import Domain, FitTrace, ModelState, Summary, network_name
+from glassnet.model.targets import TargetDecoder
+from glassnet.notes import Note
+from glassnet.program.graph import Inputs, Program, Reduction, Value, concatenate
+from glassnet.tables.names import listed
+
+
+class TargetFit(NamedTuple):
+    """The recipe's run for one target, or for several that share their networks."""
+
+    data: Dataset
+    result: RecipeResult
+
+
+def model_state(
+    prepared: Prepared, fits: Sequence[TargetFit], first_remarks: list[Note], stopped: bool
+) -> ModelState:
+    inputs, domain = Inputs(len(prepared.schema.inputs)), _domain(prepared, fits)
+    parts: list[dict[str, Value]] = []
+    labels: list[MemberLabel] = []
+    last_layers: list[Value] = []
+    first_output = 0
+    for data, result in fits:
+        members = result.blend.members(inputs, prepared.schema.inputs)
+        blend = Blend(members, len(labels) + 1 if len(fits) > 1 else None)
+        parts.append(_results(data, result, inputs, blend))
+        labels += [replace(label, first_output=first_output) for label in blend.labels]
+        last_layers += blend.last_layers
+        first_output += data.outputs
+    results = {name: concatenate(part[name] for part in parts) for name in parts[0]}
+    results |= {network_name(index): sums for index, sums in enumerate(last_layers)}
+    # Targets that were measured on the same rows have the same support.
+    supports = {data.rows.tobytes(): result.support for data, result in fits}
+    novelties = concatenate(support.novelty(inputs) for support in supports.values())
+    results["novelty"] = Reduction("max", novelties) if novelties.size > 1 else novelties
+    results["unfamiliar"] = domain.unfamiliar(inputs, results["novelty"])
+
+    fields = zip(*(astuple(data.targets.decoder) for data, _ in fits), strict=True)
+    decoder = TargetDecoder(*(sum(field, ()) for field in fields))
+    summary = _summary(prepared, fits, first_remarks, stopped)
+    program = Program(inputs, results)
+    return ModelState(prepared.schema, program, decoder, tuple(labels), domain, summary)
+
+
+def _results(data: Dataset, result: RecipeResult, inputs: Inputs, blend: Blend) -> dict[str, Value]:
+    results = {"outputs": result.decoder.values(blend.mean)}
+    if bars := result.error_bars:
+        observation, curve = bars.deviations(inputs, blend.mean, blend.spread())
+        medians = data.targets.decoder
+        results |= interval_results(
+            medians, blend.mean, observation, bars.widths, curve, result.decoder
+        )
+    return results
+
+
+def _learnt_from(data: Dataset, result: RecipeResult) -> np.ndarray:
+    is_linear = all(ensemble.candidate.is_linear for ensemble in result.ensembles)
+    return np.append(result.plan.rows, data.far_rows.on_trend) if is_linear else result.plan.rows
+
+
+def _domain(prepared: Prepared, fits: Sequence[TargetFit]) -> Domain:
+    rows = np.concatenate([np.append(_learnt_from(*fit), fit.data.rows) for fit in fits])
+    scarcest = min(fits, key=lambda fit: len(fit.data.rows))  # its rows suit every target
+    logged = frozenset().union(*(data.knowledge.log_inputs for data, _ in fits))
+    columns = prepared.schema.inputs
+    measured = (
+        value_ranges(data.targets.columns, data.targets.slots, data.rows) for data, _ in fits
+    )
+    return replace(
+        find_domain(columns, prepared.inputs, np.unique(rows), logged),
+        centers=tuple(map(tuple, scarcest.result.support.typical_rows(columns).tolist())),
+        target_ranges=sum(measured, ()),
+    )
+
+
+def _summary(
+    prepared: Prepared, fits: Sequence[TargetFit], first_remarks: list[Note], stopped: bool
+) -> Summary:
+    counts, chosen = np.zeros(len(prepared.inputs), np.intp), []
+    for data, result in fits:
+        rows = _learnt_from(data, result)
+        counts[rows] = np.maximum(counts[rows], np.maximum(data.copies[rows], 1))
+        prefix = f"{listed(column.name for column in data.targets.columns)}: " * (len(fits) > 1)
+        chosen += [
+            f"{prefix}{ensemble.weight:4.0%}  {len(ensemble.networks)} × {ensemble.candidate}"
+            for ensemble in sorted(result.ensembles, key=lambda ensemble: -ensemble.weight)
+        ]
+    notes = list(prepared.notes)
+    if copies := max(int(data.copies.sum()) - len(data.rows) for data, _ in fits):
+        notes.append(
+            Note(f"{copies:,} of the rows are exact copies of others, and were held out with them")
+        )
+    remarks = [*first_remarks, *diagnose(prepared, fits), training_ends(fits, stopped)]
+    held_out = held_out_error(fits)
+    return Summary(int(counts.sum()), tuple(chosen), held_out, tuple(remarks), tuple(notes))
+
+
+def fit_trace(prepared: Prepared, fits: Sequence[TargetFit]) -> FitTrace:
+    losses, by_target = {}, []
+    for data, result in fits:
+        prefix = f"{listed(column.name for column in data.targets.columns)}: " * (len(fits) > 1)
+        for candidate, networks, *_ in result.ensembles:
+            if networks[0].losses:
+                losses[f"{prefix}{candidate}"] = np.array(networks[0].losses)
+        outputs = np.full((len(prepared.inputs), result.decoder.result_places[-1].stop), np.nan)
+        if (tested := result.cross_validation) and not isinstance(data.validation, np.ndarray):
+            rows = held_out_rows(tested.search.folds)
+            outputs[rows] = data.targets.in_units(
+                result.decoder, tested.selection.predictions, rows
+            )
+        by_target.append(outputs)
+    is_held_out = ~np.isnan(outputs := np.hstack(by_target)).all(axis=1)
+    return FitTrace(np.flatnonzero(prepared.kept)[is_held_out], outputs[is_held_out], losses)

@@ -1,0 +1,206 @@
+"""Run a list of instructions on vectors, in double precision. `program/assembly.py` makes the list.
+
+The workspace has a line for each element of a value, which holds that element for a block of rows.
+For a lone row a line is one number, so that the lanes hold neighbouring elements. A store may then
+run past the end of a value, and so every value is followed by `SPARE_LINES`.
+"""
+
+import math
+
+import numpy as np
+
+from glassnet.arrays import Floats, Ints
+from glassnet.kernels.compiling import inlined, kernel, subroutine
+from glassnet.kernels.elementary import (
+    exp_with_tails,
+    log,
+    logistic_with_tail,
+    sine_and_cosine,
+    tanh,
+)
+from glassnet.kernels.matrix import multiply, round_up
+from glassnet.kernels.tile import view
+from glassnet.kernels.vector import (
+    VECTOR_BYTES,
+    WIDE,
+    Vector,
+    absolute,
+    broadcast,
+    if_less,
+    lanes_of,
+    load,
+    load_wide,
+    square_root,
+    store,
+)
+
+BLOCK_ROWS = 32  # few enough that a layer's inputs stay in the fastest cache
+SPARE_LINES = WIDE * VECTOR_BYTES // 8
+
+READ, WRITE, FILL, GATHER, PRODUCT, ELEMENTWISE, REDUCE = range(7)
+# An instruction fills `size` lines from `target` on. `table` is where its constants or indices
+# begin, `count` is the length of a sum, and the last fields are the first lines of its arguments.
+INSTRUCTION = np.dtype(
+    [
+        (field, np.int64)
+        for field in (
+            *("operation", "function", "target", "size", "table", "count"),
+            *("first", "second", "third", "fourth"),
+        )
+    ]
+)
+
+FUNCTION_CODES: dict[str, int] = {}
+
+
+def _code(name: str) -> int:
+    return FUNCTION_CODES.setdefault(name, len(FUNCTION_CODES))
+
+
+ADD, SUBTRACT, MULTIPLY, DIVIDE = map(_code, ("add", "subtract", "multiply", "divide"))
+MIN, MAX, LESS, RELU, HYPOT, SQRT = map(_code, ("min", "max", "less", "relu", "hypot", "sqrt"))
+EXP, LOG, SIN, TANH, ATAN2 = map(_code, ("exp", "log", "sin", "tanh", "atan2"))
+LOGISTIC, SILU, SOFT_CLIP = map(_code, ("logistic", "silu", "soft_clip"))
+IF_MISSING, INDICATOR, MISSING_IF = map(_code, ("if_missing", "indicator", "missing_if"))
+
+
+@inlined
+def _fold(function: int, a: Vector, b: Vector) -> Vector:
+    if function == MIN:
+        return if_less(b, a, b, a)
+    if function == MAX:
+        return if_less(a, b, b, a)
+    return a + b * b if function == HYPOT else a + b
+
+
+@inlined
+def _elementwise(function: int, a: Vector, work: Floats, step: Ints, at: int) -> Vector:
+    """`a` is the first argument, and the others are read from `at` on in their lines."""
+    if function == RELU:
+        return if_less(a, 0.0, 0.0, a)
+    if function in (LOGISTIC, SILU):
+        gate = logistic_with_tail(a)
+        return a * gate if function == SILU else gate
+    if function == TANH:
+        return tanh(a)
+    if function == SIN:
+        return sine_and_cosine(a)[0]
+    if function == EXP:
+        return exp_with_tails(a)
+    if function == LOG:
+        return if_less(0.0, a, log(a), math.nan)
+    if function == SQRT:
+        return square_root(a)
+    b = load_wide(work, step[0] + at)
+    if function == MULTIPLY:
+        return a * b
+    if function == SUBTRACT:
+        return a - b
+    if function == DIVIDE:
+        return a / b
+    if function == LESS:
+        return if_less(a, b, 1.0, 0.0)
+    if function == HYPOT:
+        return square_root(a * a + b * b)
+    if function == IF_MISSING:
+        return if_less(-math.inf, a, a, b)
+    if function == MISSING_IF:
+        return if_less(0.0, b, math.nan, a)
+    if function == INDICATOR:
+        holds = if_less(absolute(a - b), 0.5, if_less(b, 0.0, 0.0, 1.0), 0.0)
+        return if_less(-math.inf, a, holds, load_wide(work, step[1] + at))
+    if function == SOFT_CLIP:
+        return _soft_clip(a, b, load_wide(work, step[1] + at), load_wide(work, step[2] + at))
+    return _fold(function, a, b)
+
+
+@inlined
+def _soft_clip(u: Vector, low: Vector, high: Vector, softness: Vector) -> Vector:
+    clipped = if_less(u, low, low, if_less(high, u, high, u))
+    excess = absolute(u - clipped) / softness
+    root = if_less(excess, 1e15, square_root(excess * excess + 1.0), excess)  # cannot overflow
+    gain = softness * log(excess + root) + 0.0 * excess  # the last term keeps an overflow in sight
+    return if_less(u, low, clipped - gain, clipped + gain)
+
+
+@subroutine
+def _apply(step: np.void, work: Floats, width: int) -> None:
+    first, target, function = step["first"] * width, step["target"] * width, step["function"]
+    others = (step["second"] * width, step["third"] * width, step["fourth"] * width)
+    if function == ATAN2:
+        for at in range(step["size"] * width):
+            work[target + at] = math.atan2(work[first + at], work[others[0] + at])
+        return
+    for at in range(0, step["size"] * width, WIDE * lanes_of(work)):
+        result = _elementwise(function, load_wide(work, first + at), work, others, at)  # type: ignore[arg-type]
+        store(work, target + at, result)
+
+
+@subroutine
+def _add_product(step: np.void, numbers: Floats, work: Floats, width: int) -> None:
+    """The target holds a layer's biases, and gains the weighted sums."""
+    inputs, outputs, start = step["count"], step["size"], step["table"]
+    if width == 1:
+        padded = round_up(outputs, lanes_of(work))
+        sums = view(work, step["target"], (1, padded), (padded, 1))
+        left = view(work, step["first"], (1, inputs), (inputs, 1))
+        right = view(numbers, start, (inputs, padded), (outputs, 1))
+    else:
+        sums = view(work, step["target"] * width, (outputs, width), (width, 1))
+        left = view(numbers, start, (outputs, inputs), (1, outputs))
+        right = view(work, step["first"] * width, (inputs, width), (width, 1))
+    multiply(sums, left, right, True)
+
+
+@subroutine
+def _fill_lines(step: np.void, numbers: Floats, indices: Ints, work: Floats, width: int) -> None:
+    """With constants, with chosen lines of a value, or with the folds of its runs."""
+    operation, function, run = step["operation"], step["function"], step["count"]
+    for line in range(step["size"]):
+        target = (step["target"] + line) * width
+        for row in range(0, width, lanes_of(work)):
+            if operation == FILL:
+                result = broadcast(work, numbers[step["table"] + line])
+            elif operation == GATHER:
+                result = load(work, indices[step["table"] + line] * width + row)
+            else:
+                start = (step["first"] + line * run) * width + row
+                result = load(work, start)
+                result = result * result if function == HYPOT else result
+                for term in range(1, run):
+                    result = _fold(function, result, load(work, start + term * width))
+                result = square_root(result) if function == HYPOT else result
+            store(work, target + row, result)
+
+
+@kernel
+def run_instructions(
+    steps: np.ndarray,
+    numbers: Floats,
+    indices: Ints,
+    work: Floats,
+    width: int,
+    slots: Floats,
+    results: Floats,
+) -> None:
+    """Fill `results` from `slots`, `width` rows at a time."""
+    for start in range(0, len(slots), width):
+        rows = min(width, len(slots) - start)
+        for position in range(len(steps)):
+            step = steps[position]
+            operation, target = step["operation"], step["target"] * width
+            if operation == READ:
+                for row in range(width):
+                    given = start + min(row, rows - 1)  # spare lanes repeat the last row
+                    for line in range(step["size"]):
+                        work[target + line * width + row] = slots[given, line]
+            elif operation == WRITE:
+                for row in range(rows):
+                    for line in range(step["size"]):
+                        results[start + row, line] = work[target + line * width + row]
+            elif operation == ELEMENTWISE:
+                _apply(step, work, width)
+            elif operation == PRODUCT:
+                _add_product(step, numbers, work, width)
+            else:
+                _fill_lines(step, numbers, indices, work, width)

@@ -1,0 +1,1 @@
+"""A graph of operations on vectors, and the passes that run, differentiate and store it."""
