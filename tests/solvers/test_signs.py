@@ -35,9 +35,12 @@ def test_a_linear_fit_ends_at_the_constrained_minimum(solver):
     y, signs = X @ random.normal(size=12) / 4, np.array([1.0, -1] * 6 + [0])
     batches = {"batch_size": 64} if solver in ("sgd", "adam") else {}
     run = run_for(network, X, y, signs, **SETTINGS[solver] | batches)
-    run.complete()
+    while not run.done:  # bayes changes its penalties after each step, even the last
+        penalties = run.solver.penalties(network, run.settings).copy()
+        run.advance(1)
+    run.finish()
     weights = network.parameters
-    slopes = network.gradient(X, y) + 2 * run.solver.penalties(network, run.settings) * weights
+    slopes = network.gradient(X, y) + 2 * penalties * weights
     held = weights == 0  # Karush-Kuhn-Tucker: level where free, and pressed outward where held
     assert held.sum() >= 3
     assert np.abs(slopes[~held]).max() < 1e-3

@@ -1,7 +1,5 @@
 """glassnet study"""
 
-from importlib import import_module
-
 from glassnet import vocabulary
 from glassnet.cli.flags import Json
 from glassnet.cli.outputs import STILLS, check_picture, save_figure
@@ -26,10 +24,10 @@ def study(name: str, /, *, out: str | None = None, seeds: int = 256, json: Json 
         check_picture("--out", out, STILLS)
 
     from glassnet.teaching.studies.experiment import ExperimentRunner
+    from glassnet.teaching.studies.questions import STUDIES
 
-    module = import_module(f"glassnet.teaching.studies.{name.replace('-', '_')}")
     with progress_bar() as progress:
-        result = module.study(ExperimentRunner(seeds, progress))
+        result = STUDIES[name](ExperimentRunner(seeds, progress))
     if json:
         facts = {"study": name, "seeds": seeds, "table": result.table}
         show_json(facts | {"conclusion": result.conclusion, "out": out})

@@ -24,7 +24,7 @@ from glassnet.files import check_suffix
 
 if TYPE_CHECKING:
     from glassnet.sweeps.data import SweepData
-    from glassnet.sweeps.ranking import Ranking
+    from glassnet.sweeps.results import Ranking
 
 _BEST = 10
 _NO_COLUMNS = ColumnFlags()
@@ -95,7 +95,7 @@ def sweep(
     from glassnet.parallel import checked_jobs
     from glassnet.sweeps.data import has_counts
     from glassnet.sweeps.grid import checked_axes, checked_seeds, grid_of
-    from glassnet.sweeps.ranking import rank
+    from glassnet.sweeps.results import rank
     from glassnet.sweeps.sweeping import run_grid
 
     given: dict[str, Any] = {name: list(values) for name, values in asdict(axes).items() if values}
@@ -152,7 +152,7 @@ def _encoded(
 
 
 def _best_text(ranking: "Ranking", scaled: bool) -> str:
-    from glassnet.plot.spread import quartiles
+    from glassnet.plot.training import quartiles
 
     combinations, seeds = ranking.losses.shape
     rows = [[*ranking.settings.columns, "median", "middle half", "diverged"]]

@@ -8,7 +8,7 @@ from glassnet.arrays import Floats
 from glassnet.estimators.hyperparameters import Hyperparameters
 from glassnet.network import Network
 from glassnet.network.network import penalties
-from glassnet.solvers.full_batch import Lbfgs
+from glassnet.solvers.first_order import Lbfgs
 from glassnet.solvers.run import Checkpoint, Examples, Run
 from glassnet.solvers.settings import DESCENT
 

@@ -59,8 +59,8 @@ def calibration(
 ) -> Axes:
     """Whether what is given a probability of 80% happens 80% of the time."""
     data = TargetData(model, X, y, target)
-    found = data.predictions("calibration", "classification")
-    return draw_calibration(style.axes(ax, 4.8, 4.6), found)
+    predictions = data.predictions("calibration", "classification")
+    return draw_calibration(style.axes(ax, 4.8, 4.6), predictions)
 
 
 def _plotted_rows(errors: Floats) -> Ints:
@@ -68,15 +68,15 @@ def _plotted_rows(errors: Floats) -> Ints:
     return np.union1d(style.sample_rows(len(errors)), np.argsort(np.abs(errors))[-_WORST_KEPT:])
 
 
-def draw_predicted(ax: Axes, found: RowPredictions) -> Axes:
-    data, actual = found.data, found.data.unwrapped(found.actual)
-    predictions = actual - found.errors if data.transform.period else found.answers[:, 0]
-    ends = np.array([min(actual.min(), predictions.min()), max(actual.max(), predictions.max())])
+def draw_predicted(ax: Axes, predictions: RowPredictions) -> Axes:
+    data, actual = predictions.data, predictions.data.unwrapped(predictions.actual)
+    answers = actual - predictions.errors if data.transform.period else predictions.answers[:, 0]
+    ends = np.array([min(actual.min(), answers.min()), max(actual.max(), answers.max())])
     if data.is_logarithmic(ends):
         ax.set(xscale="log", yscale="log")
     ax.plot(ends, ends, color=style.GREY, linewidth=1, zorder=0)
-    shown = _plotted_rows(found.errors)
-    style.legend(ax, _draw_points(ax, actual[shown], predictions[shown], found, shown))
+    shown = _plotted_rows(predictions.errors)
+    style.legend(ax, _draw_points(ax, actual[shown], answers[shown], predictions, shown))
     for axis in (ax.xaxis, ax.yaxis):
         style.number_ticks(axis, actual, 6)
         data.label_angles(axis)
@@ -84,15 +84,15 @@ def draw_predicted(ax: Axes, found: RowPredictions) -> Axes:
     return ax
 
 
-def draw_residuals(ax: Axes, found: RowPredictions, level: float | None) -> Axes:
-    data, shown = found.data, _plotted_rows(found.errors)
-    x = data.unwrapped(found.answers[shown, 0])
-    as_ratio = data.is_logarithmic(np.append(found.actual, x))
+def draw_residuals(ax: Axes, predictions: RowPredictions, level: float | None) -> Axes:
+    data, shown = predictions.data, _plotted_rows(predictions.errors)
+    x = data.unwrapped(predictions.answers[shown, 0])
+    as_ratio = data.is_logarithmic(np.append(predictions.actual, x))
     compare = np.divide if as_ratio else np.subtract
     ax.axhline(int(as_ratio), color=style.GREY, linewidth=1, zorder=0.5)
-    errors = found.actual[shown] / x if as_ratio else found.errors[shown]
-    entries = _draw_points(ax, x, errors, found, shown)
-    if band := data.band(data.slots[found.rows[shown]], level):
+    errors = predictions.actual[shown] / x if as_ratio else predictions.errors[shown]
+    entries = _draw_points(ax, x, errors, predictions, shown)
+    if band := data.band(data.slots[predictions.rows[shown]], level):
         low, high = compare(band.low, band.predicted), compare(band.high, band.predicted)
         look: style.Look = {"color": style.PALE_SKY, "zorder": 0, "rasterized": len(x) > 300}
         entries.insert(0, (ax.vlines(x, low, high, **look), f"{100 * band.level:g}% interval"))
@@ -102,7 +102,7 @@ def draw_residuals(ax: Axes, found: RowPredictions, level: float | None) -> Axes
         ax.set_yscale("log")
     else:
         ax.locator_params("y", nbins=6)
-    style.number_ticks(ax.xaxis, found.actual, 6)
+    style.number_ticks(ax.xaxis, predictions.actual, 6)
     data.label_angles(ax.xaxis)
     style.label(ax, f"predicted {data.name}", f"actual {'/' if as_ratio else '−'} predicted")
     style.legend(ax, entries)
@@ -110,20 +110,22 @@ def draw_residuals(ax: Axes, found: RowPredictions, level: float | None) -> Axes
 
 
 def _draw_points(
-    ax: Axes, x: Floats, y: Floats, found: RowPredictions, shown: Ints
+    ax: Axes, x: Floats, y: Floats, predictions: RowPredictions, shown: Ints
 ) -> list[tuple[Artist, object]]:
     """Ring the unfamiliar rows, and return what the legend should say."""
     look = style.dots(len(x))
     ax.scatter(x, y, color=style.BLUE, **look)
-    if not (odd := found.data.unfamiliar(found.data.slots[found.rows[shown]])).any():
+    if not (
+        odd := predictions.data.unfamiliar(predictions.data.slots[predictions.rows[shown]])
+    ).any():
         return []
     look.update(s=2.5 * look["s"], alpha=1, linewidths=0.9, edgecolors=style.RED)
     return [(ax.scatter(x[odd], y[odd], facecolors="none", **look), "unfamiliar row")]
 
 
-def draw_confusion(ax: Axes, found: RowPredictions) -> Axes:
-    truth, guess = found.actual.astype(np.intp), found.answers.argmax(axis=1)
-    name, names = found.data.name, list(found.data.classes)
+def draw_confusion(ax: Axes, predictions: RowPredictions) -> Axes:
+    truth, guess = predictions.actual.astype(np.intp), predictions.answers.argmax(axis=1)
+    name, names = predictions.data.name, list(predictions.data.classes)
     if len(names) > _MOST_CLASSES:
         common = np.sort(np.argsort(-np.bincount(truth, minlength=len(names)))[: _MOST_CLASSES - 1])
         place = np.full(len(names), len(common))
@@ -146,8 +148,8 @@ def draw_confusion(ax: Axes, found: RowPredictions) -> Axes:
     return ax
 
 
-def draw_calibration(ax: Axes, found: RowPredictions) -> Axes:
-    classes, actual, shares = found.data.classes, found.actual, found.answers
+def draw_calibration(ax: Axes, predictions: RowPredictions) -> Axes:
+    classes, actual, shares = predictions.data.classes, predictions.actual, predictions.answers
     if len(classes) == 2:
         said, happened = shares[:, 1], actual == 1
         style.label(ax, f"probability given to {classes[1]}", f"share that were {classes[1]}")

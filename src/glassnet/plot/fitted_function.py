@@ -73,9 +73,9 @@ def _probability_curves(
     entries: Entries = []
     for index, name in enumerate(data.classes):
         entries.append((ax.plot(grid, shares[:, index], **style.line(index))[0], name))
-        own = x[actual == index]
-        height = np.full_like(own, -0.04 * (index + 1))
-        ax.plot(own, height, "|", color=style.colour(index), alpha=0.5, rasterized=True)
+        members = x[actual == index]
+        height = np.full_like(members, -0.04 * (index + 1))
+        ax.plot(members, height, "|", color=style.colour(index), alpha=0.5, rasterized=True)
     return entries
 
 
@@ -167,8 +167,8 @@ def _regions(ax: Axes, data: TargetData, mesh: Mesh, points: Floats, actual: Flo
     for index, name in enumerate(data.classes):
         look = style.dots(len(points))
         look.update(color=style.colour(index), marker=style.marker(index), alpha=0.9, zorder=2)
-        own = points[actual == index]
-        entries.append((ax.scatter(own[:, 0], own[:, 1], **look), name))
+        members = points[actual == index]
+        entries.append((ax.scatter(members[:, 0], members[:, 1], **look), name))
     # It fills the axes, since the grid is even on them whatever their scales.
     ax.imshow(
         picture,

@@ -1,4 +1,4 @@
-"""Training over time: the loss, and an animation of what the network computes."""
+"""Training over time: the loss, its spread over many runs, and an animation of the network."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -9,16 +9,18 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from glassnet.arrays import Floats, finite_numbers
 from glassnet.errors import InputError
 from glassnet.model.model import Model, trace_of
 from glassnet.network import Network
 from glassnet.plot import style
+from glassnet.plot.style import Look
 from glassnet.plot.target_data import TargetData
 
 _CELLS = 20
-FRAMES_A_SECOND, LAST_FRAME_HELD = 8, 12
+FRAMES_PER_SECOND, LAST_FRAME_HELD = 8, 12
 _SHADES = LinearSegmentedColormap.from_list("shades", ["white", style.INK])
 _LINE_COLOURS = (style.SKY, style.ORANGE, style.GREEN, style.PINK, style.YELLOW, style.RED)
 
@@ -96,7 +98,7 @@ def animation(
     frames = epochs + epochs[-1:] * LAST_FRAME_HELD
     whole = panels[0].figure.figure
     freeze_layout(whole)
-    return FuncAnimation(whole, show, frames, interval=1000 / FRAMES_A_SECOND)
+    return FuncAnimation(whole, show, frames, interval=1000 / FRAMES_PER_SECOND)
 
 
 def freeze_layout(figure: Figure) -> None:
@@ -193,3 +195,28 @@ def _decision_boundary(
     if abs(weights[1]) >= abs(weights[0]):
         return np.array(across), -(bias + weights[0] * np.array(across)) / weights[1]
     return -(bias + weights[1] * np.array(up)) / weights[0], np.array(up)
+
+
+def quartiles(runs: Floats) -> tuple[float, float, float]:
+    # Interpolating towards infinity would give NaN.
+    low, high = np.quantile(runs, [0.25, 0.75], method="inverted_cdf")
+    return float(low), float(np.median(runs)), float(high)
+
+
+def draw_spread(ax: Axes, x: Sequence[float], runs: Sequence[Floats], look: Look) -> Line2D:
+    """A line through the medians, in a band. A cross at the top marks a median that diverged."""
+    bounds = np.array([quartiles(losses) for losses in runs]).T
+    diverged = np.isinf(bounds[1])
+    low, median, high = np.where(diverged, np.nan, bounds)
+    highest = np.max(bounds, where=np.isfinite(bounds), initial=0)
+    ax.fill_between(x, low, np.minimum(high, highest), color=look["color"], alpha=0.2, linewidth=0)
+    ax.plot(
+        np.asarray(x)[diverged],
+        np.ones(diverged.sum()),
+        "x",
+        color=look["color"],
+        transform=ax.get_xaxis_transform(),
+        clip_on=False,
+        in_layout=False,
+    )
+    return ax.plot(x, median, **look)[0]

@@ -21,8 +21,7 @@ from glassnet.kernels.block import (
 from glassnet.kernels.compiling_together import compile_together
 from glassnet.network import Network
 from glassnet.parallel import interruptibly
-from glassnet.solvers.descent import GradientDescent
-from glassnet.solvers.full_batch import Lbfgs, Rprop
+from glassnet.solvers.first_order import GradientDescent, Lbfgs, Rprop
 from glassnet.solvers.marquardt import BayesianRegularization, LevenbergMarquardt
 from glassnet.solvers.settings import DESCENT, SECOND_ORDER, Settings
 from glassnet.solvers.solver import Solver, make_struct
@@ -38,7 +37,7 @@ _SOLVERS: dict[str, type[Solver]] = {
     "bayes": BayesianRegularization,
 }
 CHUNK_SECONDS = 0.05
-_PRODUCTS_A_SECOND = 2e9  # a low guess, until the first chunk has been timed
+_PRODUCTS_PER_SECOND = 2e9  # a low guess, until the first chunk has been timed
 _PATIENCE = 10
 _compiled: set[tuple[str, str, bool]] = set()
 
@@ -100,7 +99,7 @@ class Run:
         self._call = self.solver.bind(self._work, settings, self._schedule_end)
         products = (self.solver.products_per_row(network) + 200) * len(examples[0])
         factorising = network.parameters.size**3 / 2 if settings.solver in SECOND_ORDER else 0
-        self._epoch_seconds = (products + factorising) / _PRODUCTS_A_SECOND
+        self._epoch_seconds = (products + factorising) / _PRODUCTS_PER_SECOND
 
     @property
     def epoch(self) -> int:
@@ -261,7 +260,7 @@ def compile_ahead(wanted: Iterable[Settings], n_jobs: int) -> None:
     variants = {_variant(settings): settings for settings in wanted}
     new = variants.keys() - _compiled
     # The second-order kernel takes longest, so it stays in this process, which has a head start.
-    for variant in sorted(new, key=lambda one: (one[0] not in SECOND_ORDER, one)):
+    for variant in sorted(new, key=lambda variant: (variant[0] not in SECOND_ORDER, variant)):
         run = Run(Network([1, 1]), examples, variants[variant])
         calls.append((run._call.kernel, (run._work, np.empty((1, 2)), *run._call.arguments)))
     if len(calls) > 1:

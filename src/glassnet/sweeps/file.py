@@ -64,7 +64,7 @@ class ResultsFile:
         table = self._parsed(content[: content.rfind(b"\n") + 1] or content)
         other_ids = set(table["sweep"].astype(str)) - {self._sweep_id}
         versions = [
-            int(found[1]) for sweep_id in other_ids if (found := re.match(r"v(\d{1,9})-", sweep_id))
+            int(match[1]) for sweep_id in other_ids if (match := re.match(r"v(\d{1,9})-", sweep_id))
         ]
         if max(versions, default=0) > VERSION:
             raise self._refusal("is from a newer glassnet", "upgrade glassnet")

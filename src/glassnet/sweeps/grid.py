@@ -72,7 +72,7 @@ def checked_axes(given: Mapping[str, Any]) -> Axes:
     for name, value in given.items():
         if value is not None:
             values = _shapes(value) if name == "hidden" else _listed(name, value)
-            axes[name] = list(dict.fromkeys(_checked(name, one) for one in values))
+            axes[name] = list(dict.fromkeys(_checked(name, value) for value in values))
     return axes
 
 
@@ -114,14 +114,16 @@ def checked_seeds(seeds: Any, seed: Any) -> Ints:
         return np.arange(whole_number("seeds", seeds, 1, limits.SWEEP_NETWORKS))
     given = seed if seeds is None else seeds
     listed = _listed("seed", 0 if given is None else given, limits.SWEEP_NETWORKS)
-    return np.array(list(dict.fromkeys(whole_number("seed", one, 0) for one in listed)))
+    return np.array(list(dict.fromkeys(whole_number("seed", start, 0) for start in listed)))
 
 
 def grid_of(axes: Axes, seeds: Ints, data: SweepData) -> ParameterGrid:
     defaults: Axes = {"hidden": [(10,)], "activation": ["tanh"], "output": [None]}
     design = [(defaults | {"init": ["auto"]} | axes)[name] for name in DESIGN]
     by_solver = _axes_by_solver(axes)
-    count = prod(map(len, design)) * sum(prod(map(len, own.values())) for own in by_solver)
+    count = prod(map(len, design)) * sum(
+        prod(map(len, solver_axes.values())) for solver_axes in by_solver
+    )
     if count > limits.SWEEP_COMBINATIONS or count * len(seeds) > limits.SWEEP_NETWORKS:
         raise InputError(
             f"this sweep has {count:,} combinations of settings and {count * len(seeds):,} "
@@ -129,9 +131,9 @@ def grid_of(axes: Axes, seeds: Ints, data: SweepData) -> ParameterGrid:
             f"{limits.SWEEP_NETWORKS:,}: list fewer values or seeds"
         )
     trainings = [
-        {name: value for name, value in zip(own, values, strict=True) if value is not None}
-        for own in by_solver
-        for values in product(*own.values())
+        {name: value for name, value in zip(solver_axes, values, strict=True) if value is not None}
+        for solver_axes in by_solver
+        for values in product(*solver_axes.values())
     ]
     configs = []
     for hidden, activation, output, init in product(*design):
@@ -152,23 +154,27 @@ def _axes_by_solver(axes: Axes) -> list[Axes]:
     by_solver: list[Axes] = [{"solver": [solver]} for solver in solvers]
     for name in (name for name in TRAINING if name in axes and name != "solver"):
         for value in axes[name]:
-            reasons = [value is not None and incompatibility(one, {name: value}) for one in solvers]
+            reasons = [
+                value is not None and incompatibility(solver, {name: value}) for solver in solvers
+            ]
             if all(reasons):
                 raise InputError(str(reasons[0]))
-            for own, reason in zip(by_solver, reasons, strict=True):
+            for solver_axes, reason in zip(by_solver, reasons, strict=True):
                 if not reason:
-                    own.setdefault(name, []).append(value)
+                    solver_axes.setdefault(name, []).append(value)
     return by_solver
 
 
 def _check_configs(configs: list[NetworkConfig], data: SweepData) -> None:
     """Raise now whatever a worker would raise later."""
-    for sizes, output, solver in {(one.sizes, one.output, one.settings.solver) for one in configs}:
+    for sizes, output, solver in {
+        (config.sizes, config.output, config.settings.solver) for config in configs
+    }:
         weights = Network(sizes, output=output, init="zeros").parameters.size
         if solver in SECOND_ORDER:
             check_size(solver, weights)
-    for loss, output in {(one.settings.loss, one.output) for one in configs}:
+    for loss, output in {(config.settings.loss, config.output) for config in configs}:
         checked_loss(loss, output, data.targets)
         if isinstance(data.validation, tuple):
             checked_loss(loss, output, data.validation[1])
-    check_precision(data, {one.settings.dtype for one in configs})
+    check_precision(data, {config.settings.dtype for config in configs})

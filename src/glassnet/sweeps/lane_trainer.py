@@ -94,13 +94,13 @@ class LaneTrainer(Trainer):
         networks = self._networks
         after = np.empty_like(networks.rates, networks.parameters.dtype)
         training_losses(self._block, self._examples, self._reached(), after)
-        found = []
+        outcomes = []
         for lane, config in enumerate(self._configs):
             loss, rules = float(networks.losses[lane]), networks.stopping[lane]
             constant = partial(self._baseline_loss, config, self._seeds[lane])
             reason = stop_reason(int(rules["stop"]), loss, constant, config.settings)
-            found.append(outcome(loss, after[lane], rules["best"], rules["epoch"], reason))
-        return np.array(found, OUTCOME)
+            outcomes.append(outcome(loss, after[lane], rules["best"], rules["epoch"], reason))
+        return np.array(outcomes, OUTCOME)
 
     def _reached(self) -> Floats:
         networks = self._networks
@@ -118,11 +118,11 @@ def losses_of(config: NetworkConfig, parameters: Floats, inputs: Floats, targets
     block, examples = _block_for(config), _lane_examples(SweepData(inputs, targets), dtype, ())
     lanes = lane_count(dtype)
     losses = np.empty(-(-len(parameters) // lanes) * lanes, dtype)
-    own = aligned_zeros((parameters.shape[1], lanes), dtype)
+    in_lanes = aligned_zeros((parameters.shape[1], lanes), dtype)
     for first in range(0, len(parameters), lanes):
-        some = parameters[first : first + lanes]
-        own[:, : len(some)] = some.T
-        training_losses(block, examples, own, losses[first : first + lanes])
+        networks = parameters[first : first + lanes]
+        in_lanes[:, : len(networks)] = networks.T
+        training_losses(block, examples, in_lanes, losses[first : first + lanes])
     return np.where(np.isnan(losses), np.inf, losses)[: len(parameters)].astype(np.float64)
 
 

@@ -6,8 +6,8 @@ from matplotlib.figure import Figure
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
 from glassnet.plot import style
-from glassnet.plot.spread import draw_spread, quartiles
-from glassnet.sweeps.ranking import Ranking, setting_text
+from glassnet.plot.training import draw_spread, quartiles
+from glassnet.sweeps.results import Ranking, setting_text
 
 _MOST_LINES, _MOST_ROWS = 8, 20
 
@@ -65,7 +65,7 @@ def _draw_best(ax: Axes, ranking: Ranking) -> None:
         ends = [low, high if np.isfinite(high) else median]
         ax.plot(ends, [row, row], color=style.SKY, linewidth=5, solid_capstyle="butt")
         ax.plot(median, row, "o", color=style.BLUE)
-    style.name_ticks(ax.yaxis, [",  ".join(ranking.cells(one)) for one in best], 60)
+    style.name_ticks(ax.yaxis, [",  ".join(ranking.cells(combination)) for combination in best], 60)
     ax.set(xscale=_loss_scale(ranking), ylim=(len(best) - 0.5, -0.5))
     style.label(ax, ranking.measure, ", ".join(ranking.settings.columns))
 

@@ -14,8 +14,7 @@ from glassnet.solvers.settings import SECOND_ORDER
 from glassnet.sweeps.data import SweepData
 from glassnet.sweeps.grid import NetworkConfig, ParameterGrid
 from glassnet.sweeps.lane_trainer import LaneTrainer, lane_group, lanes_are_faster
-from glassnet.sweeps.single_trainer import SingleTrainer
-from glassnet.sweeps.trainer import Trainer
+from glassnet.sweeps.trainer import SingleTrainer, Trainer
 
 _MOST_NETWORKS = 64  # whole vectors on every processor
 _PRODUCTS = 5e8  # of work in a task, about a tenth of a second
@@ -35,8 +34,8 @@ class SweepTask:
             return
         lanes = lane_count(self.configs[0].settings.dtype)
         for first in range(0, len(self.seeds), lanes):
-            some = slice(first, first + lanes)
-            yield LaneTrainer(self.data, self.configs[some], self.seeds[some])
+            together = slice(first, first + lanes)
+            yield LaneTrainer(self.data, self.configs[together], self.seeds[together])
 
 
 def split_into_tasks(grid: ParameterGrid, data: SweepData, done: Flags) -> Iterator[SweepTask]:
@@ -52,9 +51,9 @@ def split_into_tasks(grid: ParameterGrid, data: SweepData, done: Flags) -> Itera
         size = _task_size(config, rows, in_lanes)
         numbers = numbers[~done[numbers]]
         for first in range(0, len(numbers), size):
-            some = numbers[first : first + size]
-            configs = [grid.configs[place] for place in some // seeds]
-            yield SweepTask(data, some, configs, grid.seeds[some % seeds].tolist(), in_lanes)
+            share = numbers[first : first + size]
+            configs = [grid.configs[place] for place in share // seeds]
+            yield SweepTask(data, share, configs, grid.seeds[share % seeds].tolist(), in_lanes)
 
 
 def _task_size(config: NetworkConfig, rows: int, in_lanes: bool) -> int:

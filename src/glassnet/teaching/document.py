@@ -79,11 +79,11 @@ class Paragraph:
     """The explanation's own words, never the user's. Formulas stand between $ signs."""
 
     def text(self) -> str:
-        unbroken = re.sub(_INLINE, lambda found: found[1].replace(" ", "\xa0"), self.words)
+        unbroken = re.sub(_INLINE, lambda match: match[1].replace(" ", "\xa0"), self.words)
         return fill(unbroken, _WIDTH, break_on_hyphens=False).replace("\xa0", " ")
 
     def markdown(self) -> str:
-        return re.sub(_INLINE, lambda found: f"${latex(found[1])}$", self.words)
+        return re.sub(_INLINE, lambda match: f"${latex(match[1])}$", self.words)
 
 
 @dataclass(frozen=True)

@@ -80,7 +80,7 @@ class Equations:
         if activation == "softmax":
             powers = [self._substitute("exp({z})", z=self._z(layer, k)) for k in self._outputs]
             sides = zip(powers[neuron], _sum(powers, f"Σk exp(z{layer}[k])"), strict=True)
-            value = Substitution(*(f"{own} / ({every})" for own, every in sides))
+            value = Substitution(*(f"{power} / ({every})" for power, every in sides))
         else:
             value = self._substitute(FORMULAS[activation][0], z=z)
         return self._equation(self._a(layer, neuron), value)
@@ -134,9 +134,9 @@ class Equations:
                     for k in self._outputs
                 ]
             )
-            own = self._substitute("{a} · ({by}", a=a, by=value_gradient)
+            opening = self._substitute("{a} · ({by}", a=a, by=value_gradient)
             error = Substitution(
-                *(f"{head} − ({rest}))" for head, rest in zip(own, shared, strict=True))
+                *(f"{head} − ({rest}))" for head, rest in zip(opening, shared, strict=True))
             )
             return [self._equation(delta, error)]
         slope = self._slope(layer, neuron)

@@ -193,13 +193,13 @@ class Explanation:
             parts.append(Heading("The loss's slope along each output", 3))
             parts += [self._equations.value_gradient(*neuron) for neuron in joined]
         for neuron in neurons:
-            own = [
+            incoming = [
                 parameter
                 for parameter in parameters
                 if (parameter.layer, parameter.neuron) == neuron
             ]
             parts += [self._neuron_heading(*neuron), *self._equations.error(*neuron)]
-            parts += map(self._equations.gradient, own)
+            parts += map(self._equations.gradient, incoming)
         if any(isinstance(part, Equation) and "DIFFERS" in part.remark for part in parts):
             parts.append(
                 Paragraph(

@@ -14,7 +14,7 @@ from PIL import Image
 from glassnet import datasets, plot
 from glassnet.files import replacing
 from glassnet.plot import style
-from glassnet.plot.training import FRAMES_A_SECOND, LAST_FRAME_HELD, draw_frames, freeze_layout
+from glassnet.plot.training import FRAMES_PER_SECOND, LAST_FRAME_HELD, draw_frames, freeze_layout
 from glassnet.teaching.demos import DemoResult
 
 
@@ -57,7 +57,7 @@ def _save_gif(
         strip.crop((0, top, width, top + height)) for top in range(0, strip.height, height)
     )
     beats = [1] * len(rest) + [LAST_FRAME_HELD]
-    durations = [1000 * beat // FRAMES_A_SECOND for beat in beats]
+    durations = [1000 * beat // FRAMES_PER_SECOND for beat in beats]
     first.save(path, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
 
 

@@ -106,16 +106,16 @@ def _explanation_body(explanation: Explanation, network: Network, follow: str | 
 
 def _parse_parameter(name: str, network: Network) -> ParameterIndex:
     """Parse a name such as w0[1,0] or b0[1], and check that the network has that parameter."""
-    found = re.fullmatch(
+    match = re.fullmatch(
         r"([wb])(\d{1,9})[\[,](?:(\d{1,9}),)?(\d{1,9})\]?", "".join(str(name).split())
     )
-    if not found or (found[1] == "b") != (found[3] is None):
+    if not match or (match[1] == "b") != (match[3] is None):
         raise InputError(
             f"follow cannot be {name!r}: name a weight as 'w0[1,0]' (layer, from, to), "
             "a bias as 'b0[1]', or say 'all'"
         )
     parameter = ParameterIndex(
-        int(found[2]), None if found[3] is None else int(found[3]), int(found[4])
+        int(match[2]), None if match[3] is None else int(match[3]), int(match[4])
     )
     if parameter.layer >= len(network.weights):
         raise InputError(f"there is no {parameter}: the layers are 0 to {len(network.weights) - 1}")

@@ -1,1 +1,1 @@
-"""Five studies of training, a module each, run from many seeds on the sine and XOR."""
+"""Five studies of training, run from many seeds on the sine and XOR."""

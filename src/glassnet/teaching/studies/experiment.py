@@ -104,10 +104,10 @@ class ExperimentRunner:
         def tick(done: int) -> None:
             self.progress(done / len(tasks), problem.name)
 
-        found = run_all(_snapshots, tasks, -1, Signals(), tick)
+        snapshots = run_all(_snapshots, tasks, -1, Signals(), tick)
         return [
-            Replicates(problem, config, epochs, np.concatenate(found[own], axis=1))
-            for config, epochs, own in plans
+            Replicates(problem, config, epochs, np.concatenate(snapshots[its_tasks], axis=1))
+            for config, epochs, its_tasks in plans
         ]
 
 

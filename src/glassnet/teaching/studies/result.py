@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from glassnet.plot import style
-from glassnet.plot.spread import draw_spread
+from glassnet.plot.training import draw_spread
 from glassnet.teaching.studies.experiment import Replicates
 
 _PERCENT_COLUMNS = ("xor_solved", "sine_diverged")
