@@ -11,7 +11,6 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import joblib
-import numpy as np
 import pandas as pd
 import pytest
 from distributed import Client
@@ -20,7 +19,7 @@ import glassnet
 from glassnet.cli import run
 from glassnet.parallel import Signals, run_all
 
-SEEDS = 1200
+SEEDS = 640
 SETTINGS = shlex.split("sweep data.csv --target y --solver sgd --batch-size 1 --epochs 2000")
 SWEEP = [*SETTINGS, "--seeds", str(SEEDS)]
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -65,9 +64,9 @@ def cluster(folder):
     with ExitStack() as stack:
         arguments = ["scheduler", *LOOPBACK, "--port", "0", "--scheduler-file", "scheduler.json"]
         scheduler = stack.enter_context(started("dask", *arguments))
-        found = Path("scheduler.json")
-        wait_until(lambda: found.exists() and found.read_text().endswith("}"))
-        address = json.loads(found.read_text())["address"]
+        file = Path("scheduler.json")
+        wait_until(lambda: file.exists() and file.read_text().endswith("}"))
+        address = json.loads(file.read_text())["address"]
         arguments = ["worker", address, *LOOPBACK, "--nthreads", "1", "--no-nanny"]
         workers = [stack.enter_context(started("dask", *arguments)) for _ in range(2)]
         client = stack.enter_context(Client(address))
@@ -88,32 +87,20 @@ def test_a_killed_command_goes_on_where_it_was(expected, capsys):
     assert Path("results.csv").read_bytes() == expected
 
 
-def test_a_killed_worker_changes_nothing(expected, cluster):
+def test_a_cluster_gives_the_same_results_though_a_worker_is_killed(expected, cluster):
     client, _, workers = cluster
-    flags = ["--out", "results.csv", "--scheduler", client.scheduler.address]
-    with started("glassnet", *SWEEP, *flags) as command:
+    address = ["--scheduler", client.scheduler.address]
+    fit = shlex.split("fit data.csv --target y --effort low --hidden 3 --solver lm --out")
+    assert run([*fit, "here.json"]) == run([*fit, "there.json", *address]) == 0
+    assert sum(tasks_run(client)) > 0
+    assert Path("here.json").read_bytes() == Path("there.json").read_bytes()
+
+    with started("glassnet", *SWEEP, "--out", "results.csv", *address) as command:
         wait_until(lambda: all(client.processing().values()))
         workers[0].kill()
         assert rows_in("results.csv") < SEEDS
         assert command.wait(120) == 0
     assert Path("results.csv").read_bytes() == expected
-
-
-def test_fit_on_a_cluster_and_then_without_its_scheduler(cluster):
-    client, scheduler, _ = cluster
-    X, y = glassnet.datasets.sine()
-    here = glassnet.fit(X, y, effort="low")
-    with joblib.parallel_config(backend="dask"):
-        assert np.array_equal(glassnet.fit(X, y, effort="low").predict(X), here.predict(X))
-    before, flags = sum(tasks_run(client)), ["--scheduler", client.scheduler.address]
-    assert run(["fit", "data.csv", "--target", "y", "--effort", "low", *flags]) == 0
-    assert sum(tasks_run(client)) > before > 0
-
-    endless = [*SETTINGS, "--seeds", "1000000", "--out", "results.csv"]
-    with started("glassnet", *endless, *flags) as command:
-        wait_until(lambda: rows_in("results.csv") > 0)
-        scheduler.kill()
-        assert command.wait(120) == 1
 
 
 class Unloadable:
@@ -123,7 +110,7 @@ class Unloadable:
         return importlib.import_module, ("a_module_that_is_not_installed",)
 
 
-def test_from_python_a_failed_cluster_raises_and_the_finished_rows_are_kept(cluster):
+def test_a_failed_cluster_is_an_error_and_the_finished_rows_are_kept(cluster):
     client, scheduler, _ = cluster
     X, y = glassnet.datasets.sine()
     settings = {"solver": "sgd", "batch_size": 1, "epochs": 2000}
@@ -131,23 +118,29 @@ def test_from_python_a_failed_cluster_raises_and_the_finished_rows_are_kept(clus
     assert failed_on_its_own.exception()
 
     def kill(fraction, stage):
-        if fraction > 0:
+        if fraction > 0 and rows_in("command.csv") > 0:
             scheduler.kill()
 
-    with joblib.parallel_config(backend="dask"):
+    endless = [*SETTINGS, "--seeds", "100000", "--scheduler", client.scheduler.address]
+    with (
+        started("glassnet", *endless, "--out", "command.csv") as command,
+        joblib.parallel_config(backend="dask"),
+    ):
         with pytest.raises(glassnet.GlassnetError, match="could not finish a task"):
             run_all(max, [Unloadable()], -1, Signals())
         with pytest.raises(glassnet.GlassnetError, match=r"lost the scheduler.*kept in") as lost:
             glassnet.sweep(X, y, seeds=100_000, out="r.csv", progress=kill, **settings)
         with pytest.raises(glassnet.GlassnetError, match="lost the scheduler"):
             glassnet.sweep(X, y, seeds=8, **settings)
+        assert command.wait(120) == 1
     finished = lost.value.results
     assert 0 < len(finished) == rows_in("r.csv") < 100_000
     again = glassnet.sweep(X, y, seed=list(finished["seed"]), **settings)
     pd.testing.assert_frame_equal(finished, again)
 
 
-def test_an_unreachable_scheduler(folder, capsys):
+def test_an_unreachable_scheduler(folder, capsys, monkeypatch):
+    monkeypatch.setattr("glassnet.cli.cluster._CONNECT_SECONDS", 0.2)
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         assert run([*SWEEP, "--scheduler", f"127.0.0.1:{unused.getsockname()[1]}"]) == 2

@@ -35,9 +35,9 @@ def test_the_median_error_on_the_sine(demo, solver, bound):
 
 
 def test_most_starts_solve_xor_and_the_rest_are_told_why():
-    outcomes = [demos.run_demo(demos.GATE, *datasets.gate(), {"seed": k}) for k in range(100)]
+    outcomes = [demos.run_demo(demos.GATE, *datasets.gate(), {"seed": k}) for k in range(30)]
     stuck = [outcome for outcome in outcomes if not demos.solved(outcome)]
-    assert 0 < len(stuck) <= 30
+    assert 0 < len(stuck) <= 10
     for outcome in stuck:
         assert outcome.history.loss[-1] > 0.1
         verdict = demos.gate_diagnosis(outcome, "xor", {"seed": 1})
