@@ -19,6 +19,7 @@ from glassnet.report import Provenance, write_report
 
 TAG, FORMULA, LABEL = "<script>", r"$\frac$", "</svg><img src=x>温度"
 SLIP = 37  # the position of a row whose target was mistyped
+QUICKLY = ["--effort", "low", "--hidden", "4", "--solver", "lm"]
 FLAGS = {
     "curve": ["--target", TAG, "--use", FORMULA],
     "regression": ["--target", "y", "--drop", "grade", "--drop=-spare", "--missing", "-200"],
@@ -46,7 +47,7 @@ def folder(tmp_path_factory):
         patch.chdir(folder)
         for kind, flags in FLAGS.items():
             outputs = ["--out", f"{kind}.json", "--report", f"{kind}.html"]
-            assert run(["fit", "my data.csv", *flags, "--effort", "low", *outputs]) == 0
+            assert run(["fit", "my data.csv", *flags, *QUICKLY, *outputs]) == 0
     return folder
 
 
@@ -119,7 +120,19 @@ def test_on_a4_every_row_and_column_of_the_tables_is_printed(browser, tmp_path):
 
 def test_it_counts_the_rows_as_the_command_does(folder):
     assert "learnt from 119 rows" in str(glassnet.load(folder / "regression.json"))
-    assert " 119 rows" in read(folder / "regression.html").select_one("h1 + p").text
+    page = read(folder / "regression.html")
+    assert "119 of the 120 rows" in page.select_one("h1 + p").text
+    assert "1 had no target" in page.select_one("h1 + p").text
+    assert "120" not in page.select_one("#trust").text
+
+
+def test_it_repeats_none_of_the_fits_notes(folder, tmp_path, caplog):
+    model, table = glassnet.load(folder / "curve.json"), trials(40)
+    table.loc[0, FORMULA] = np.nan
+    write_report(tmp_path / "page.html", model, table, table[TAG], Provenance("data.csv", "fit"))
+    assert not caplog.records
+    model.predict(table)
+    assert caplog.records
 
 
 def test_a_page_that_loads_something_is_caught(browser, tmp_path):
@@ -167,15 +180,12 @@ def test_the_plots_suit_the_model(folder, kind, captions):
     assert ("Confusion" in found) != ("Residuals" in found)
 
 
-def test_its_command_gives_the_same_model_and_notes(folder, tmp_path, monkeypatch, capsys):
+def test_its_command_gives_the_same_model(folder, tmp_path, monkeypatch):
     shutil.copy(folder / "my data.csv", tmp_path)
     monkeypatch.chdir(tmp_path)
     program, *arguments = shlex.split(read(folder / "regression.html").pre.text)
     assert (program, arguments[-2]) == ("glassnet", "--report")
     assert run(arguments[:-2]) == 0
-    notes = capsys.readouterr().err
-    assert run(arguments) == 0
-    assert capsys.readouterr().err == f"{notes}note: saved the report as regression.html\n"
     assert Path("regression.json").read_bytes() == (folder / "regression.json").read_bytes()
 
 

@@ -1,6 +1,5 @@
 """The --report flag of glassnet fit."""
 
-import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -23,21 +22,6 @@ def check_report(path: str, out: str, *inputs: str | None) -> None:
     check_output(path, *inputs)
 
 
-def command_line(data: str, flags: Mapping[str, object]) -> str:
-    """The command that these flags came from, quoted for a POSIX shell."""
-    words = ["glassnet", "fit", data]
-    for name, given in flags.items():
-        flag = name.replace("_", "-")
-        for value in given if isinstance(given, tuple) else () if given is None else (given,):
-            if isinstance(value, bool):
-                words.append(f"--{flag}" if value else f"--no-{flag}")
-            elif str(value).startswith("-"):
-                words.append(f"--{flag}={value}")
-            else:
-                words += [f"--{flag}", str(value)]
-    return shlex.join(words)
-
-
 def save_report(
     model: "Model",
     table: "Table",
@@ -49,7 +33,7 @@ def save_report(
 ) -> None:
     """Write the report of a fit to the path in `flags["report"]`."""
     from glassnet.cli.data import named
-    from glassnet.report import Provenance, write_report
+    from glassnet.report import Provenance, command_line, write_report
     from glassnet.tables.cells import folded
 
     (X, y), frame, path = examples, table.frame, flags["report"]

@@ -1,5 +1,5 @@
 """One self-contained page on a fit. It reads the model and its rows, and trains nothing."""
 
-from glassnet.report.page import Provenance, write_report
+from glassnet.report.page import Provenance, command_line, write_report
 
-__all__ = ["Provenance", "write_report"]
+__all__ = ["Provenance", "command_line", "write_report"]

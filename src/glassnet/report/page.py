@@ -1,6 +1,7 @@
 """Gather what the page says, and write it."""
 
 import os
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,15 +11,16 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from glassnet import __version__
+from glassnet.arrays import Flags
 from glassnet.files import replacing
-from glassnet.model.model import Model, state_of, without_notes
-from glassnet.model.summary import other_holdouts
+from glassnet.model.model import Model, state_of, trace_of, without_notes
+from glassnet.model.summary import hardest_first, other_holdouts
 from glassnet.notes import counted
-from glassnet.plot.target_data import TargetData
+from glassnet.plot.target_data import RowPredictions, TargetData
 from glassnet.report import charts, tables
-from glassnet.report.predictions import drawn_targets, predictions_for
 
 # These keep the page quick to make, whatever the table.
+_MOST_TARGETS_DRAWN = 3
 _MOST_INPUTS_RANKED = 200
 _MOST_INPUTS_PAIRED = 60
 
@@ -34,6 +36,21 @@ class Provenance:
     roles: Mapping[str, str] = field(default_factory=dict)  # of the columns that are not in X or y
     test: tuple[str, Mapping[str, Any]] | None = None  # a file, and the model's score on it
     test_rows: tuple[Any, Any] | None = None  # that file's X and y
+
+
+def command_line(data: str, flags: Mapping[str, object]) -> str:
+    """The `fit` command that these flags came from, quoted for a POSIX shell."""
+    words = ["glassnet", "fit", data]
+    for name, given in flags.items():
+        flag = name.replace("_", "-")
+        for value in given if isinstance(given, tuple) else () if given is None else (given,):
+            if isinstance(value, bool):
+                words.append(f"--{flag}" if value else f"--no-{flag}")
+            elif str(value).startswith("-"):
+                words.append(f"--{flag}={value}")
+            else:
+                words += [f"--{flag}", str(value)]
+    return shlex.join(words)
 
 
 def write_report(
@@ -66,10 +83,37 @@ def _unfamiliar_count(model: Model, X: Any) -> str:
     return f"{flags.sum():,} of the {counted(len(flags), 'row')}"
 
 
+def _drawn_targets(model: Model) -> list[str]:
+    """All of a few, or else the hardest."""
+    held_out = state_of(model).summary.held_out
+    hardest = (hardest_first(held_out.model) if held_out else model.targets)[:_MOST_TARGETS_DRAWN]
+    return [name for name in model.targets if name in hardest]
+
+
+def _predictions_for(model: Model, X: Any, y: Any, target: str) -> RowPredictions:
+    """For the held-out rows that have this target or, if there are none, the training rows."""
+    data, trace = TargetData(model, X, y, target), trace_of(model)
+    if trace is not None:
+        answers = data.select_target(trace.outputs)
+        if (known := ~np.isnan(data.actual[trace.rows] + answers[:, 0])).any():
+            return RowPredictions(data, trace.rows[known], answers[known], held_out=True)
+    return data.predictions("predicted", model.task)
+
+
+def _rows_used(learnt: int, has_target: Flags, source: str) -> str:
+    """How many rows the model learnt from, and what became of the others."""
+    given, blank = len(has_target), int(np.count_nonzero(~has_target))
+    if learnt in (0, given):
+        return f"{counted(given, 'row')} of {source}"
+    reasons = {"had no target": blank, "had to be set aside": given - blank - learnt}
+    others = " and ".join(f"{count:,} {why}" for why, count in reasons.items() if count > 0)
+    return f"{learnt:,} of the {given:,} rows of {source}, since {others}"
+
+
 def _content(model: Model, X: Any, y: Any, provenance: Provenance) -> dict[str, Any]:
     """The values that page.html is filled with."""
-    state, drawn, test = state_of(model), drawn_targets(model), provenance.test_rows
-    evaluated = [predictions_for(model, X, y, name) for name in drawn]
+    state, drawn, test = state_of(model), _drawn_targets(model), provenance.test_rows
+    evaluated = [_predictions_for(model, X, y, name) for name in drawn]
     tested = [TargetData(model, *test, name) for name in drawn] if test else []
     held_out = state.summary.held_out
     slots: Sequence[int] = range(len(model.inputs))
@@ -86,11 +130,12 @@ def _content(model: Model, X: Any, y: Any, provenance: Provenance) -> dict[str, 
             inspection += [charts.interactions(predictions, X) for predictions in evaluated]
     names = [*state.schema.given, *model.targets, *provenance.roles]
     rows = len(evaluated[0].data.slots)
+    has_target = np.asarray(~np.isnan(state.schema.target_slots(y)).all(axis=1))
     row_names = X.index if hasattr(X, "columns") else range(rows)
     return {
         "title": f"{model.task.capitalize()} of {tables.abbreviated(model.targets, 3)}",
         "inputs": counted(len(model.inputs), "input"),
-        "rows": counted(state.summary.rows or rows, "row"),
+        "rows": _rows_used(state.summary.rows, has_target, provenance.source),
         "size": f"{counted(len(state.members), 'network')} with "
         f"{counted(state.weight_count, 'weight')} in all",
         "provenance": provenance,
@@ -101,8 +146,8 @@ def _content(model: Model, X: Any, y: Any, provenance: Provenance) -> dict[str, 
         "errors": tables.errors(state, drawn, provenance.test),
         "other_holdouts": other_holdouts(held_out) if held_out else {},
         "level": f"{tables.LEVEL:.0%}",
-        "error_bars": tables.error_bars([one.data for one in evaluated], tested),
-        "unfamiliar": _unfamiliar_count(model, X) if state.has("novelty") else None,
+        "error_bars": tables.error_bars([predictions.data for predictions in evaluated], tested),
+        "unfamiliar": state.has("novelty") and f"{model.unfamiliar(X)[has_target].mean():.1%}",
         "unfamiliar_in_test": _unfamiliar_count(model, test[0]) if test else None,
         "functions": functions,
         "held_out": all(predictions.held_out for predictions in evaluated),

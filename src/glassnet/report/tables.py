@@ -59,16 +59,29 @@ def errors(
         if name in figures
     ]
     if len(names) > LISTED_TARGETS:
-        lines[:0] = [(f"mean of {len(names):,}", at, with_means(one)) for at, one in models.items()]
-    measures = [one for one in _MEASURES if any(found.get(one) is not None for *_, found in lines)]
+        lines[:0] = [
+            (f"mean of {len(names):,}", at, with_means(by_target))
+            for at, by_target in models.items()
+        ]
+    measures = [
+        key for key in _MEASURES if any(scored.get(key) is not None for *_, scored in lines)
+    ]
     header = ["target", "", *(_MEASURES[measure][0] for measure in measures)]
     rows = [
-        [name, label[0].upper() + label[1:], *(_formatted(one, found.get(one)) for one in measures)]
-        for name, label, found in lines
+        [
+            name,
+            label[0].upper() + label[1:],
+            *(_formatted(key, scored.get(key)) for key in measures),
+        ]
+        for name, label, scored in lines
     ]
-    own = [place for place, (_, label, _) in enumerate(lines) if label.startswith("this model")]
+    stressed = [
+        place for place, (_, label, _) in enumerate(lines) if label.startswith("this model")
+    ]
     first, numeric = int(len(names) == 1), [False, False] + [True] * len(measures)
-    return TextTable(header[first:], [row[first:] for row in rows], numeric[first:], stressed=own)
+    return TextTable(
+        header[first:], [row[first:] for row in rows], numeric[first:], stressed=stressed
+    )
 
 
 def error_bars(fitted: Sequence[TargetData], tested: Sequence[TargetData]) -> TextTable | None:
@@ -81,9 +94,9 @@ def error_bars(fitted: Sequence[TargetData], tested: Sequence[TargetData]) -> Te
             return None
         halves, curve = (band.high - band.low) / 2, data.band(slots, LEVEL, noise=False)
         sizes = [np.median(halves), halves.min(), halves.max()]
-        own = f"±{np.median(curve.high - curve.low) / 2:.3g}" if curve else "–"
+        of_curve = f"±{_number(np.median(curve.high - curve.low) / 2)}" if curve else "–"
         covered = [_coverage(test)] if test else []
-        rows.append([data.name, *(f"±{size:.3g}" for size in sizes), own, *covered])
+        rows.append([data.name, *(f"±{_number(size)}" for size in sizes), of_curve, *covered])
     header = ["target", "typical", "narrowest", "widest", "typical, of the curve itself"]
     header += ["test rows within it"] * bool(tested)
     return TextTable(header, rows, [False] + [True] * (len(header) - 1))
@@ -99,7 +112,13 @@ def _coverage(test: TargetData) -> str:
 
 def _formatted(measure: str, value: float | None) -> str:
     factor = 100 if measure == "relative_error" else 1
-    return "–" if value is None else format(factor * value, _MEASURES[measure][1])
+    return "–" if value is None else _number(factor * value, _MEASURES[measure][1])
+
+
+def _number(value: float, form: str = ".3g") -> str:
+    """Rounded, but as 2100 and not 2.1e+03."""
+    text = format(value, form)
+    return f"{float(text):.0f}" if "e+0" in text else text
 
 
 def worst_rows(
