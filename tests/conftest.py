@@ -1,4 +1,7 @@
+import os
+
 import pytest
+from browsers import Firefox
 from hypothesis import settings
 from programs import program
 
@@ -19,3 +22,26 @@ def browser():
             args=[offline, "--disable-background-networking", "--disable-quic"],
             ignore_default_args=["--disable-back-forward-cache"],  # users' browsers have it
         )
+
+
+@pytest.fixture(scope="session")
+def firefox(tmp_path_factory):
+    """One Firefox, which is slow to start. It says that it has a touch screen beside its mouse."""
+    webdriver = pytest.importorskip("selenium.webdriver")
+    geckodriver, options = program("geckodriver"), webdriver.FirefoxOptions()
+    home, downloads = map(tmp_path_factory.mktemp, ("firefox", "downloads"))
+    options.binary_location = program("firefox-esr")
+    options.add_argument("-headless")
+    for name, value in {
+        "browser.download.folderList": 2,
+        "browser.download.dir": str(downloads),
+        "browser.download.alwaysOpenPanel": False,
+        "network.dns.disabled": True,  # so its own services reach for nothing
+        "network.proxy.type": 0,
+        "ui.allPointerCapabilities": 7,
+    }.items():
+        options.set_preference(name, value)
+    service = webdriver.FirefoxService(geckodriver, env=os.environ | {"HOME": str(home)})
+    with webdriver.Firefox(options, service) as driver:
+        driver.set_window_size(1440, 900)
+        yield Firefox(driver, downloads)

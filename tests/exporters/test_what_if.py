@@ -1,36 +1,28 @@
+"""The what-if page, in Chromium and in Firefox."""
+
+import io
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from browsers import Chromium, wait_until
 from design.known import cost, hill, quadratic_model, trials
 from model.handmade import transformed_model
+from msgspec.structs import replace
 
 import glassnet
 from glassnet import Model, Network
+from glassnet.model.model import state_of
+from glassnet.model.state import HeldOut, Summary
+from glassnet.notes import warning
 
 SAMPLES = Path(__file__).parents[1] / "model" / "samples"
+A, B, LAYERS, KIND = (f"#input-{slot}" for slot in range(4))
 
 
-@pytest.fixture
-def visit(browser, tmp_path):
-    """Opens a model's page, which may neither complain nor fetch anything."""
-    context, faults = browser.new_context(), []
-    context.set_default_timeout(60_000)
-
-    def opened(model, width=1280, **options):
-        glassnet.export(model, path := tmp_path / "model.html", **options)
-        page = context.new_page()
-        page.set_viewport_size({"width": width, "height": 800})
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda said: faults.append(said.text))
-        page.on("request", lambda asked: asked.url == path.as_uri() or faults.append(asked.url))
-        page.goto(path.as_uri())
-        return settled(page)
-
-    yield opened
-    context.close()
-    assert not faults
+def slider(name):
+    return f".track:has([aria-label='{name}'])"
 
 
 @pytest.fixture(scope="module")
@@ -38,91 +30,250 @@ def model():
     return quadratic_model(trials(), y=hill, cost=cost)
 
 
-def settled(page):
-    page.locator("#profile[aria-busy=false]").wait_for()
-    return page
+@pytest.fixture(scope="module")
+def contexts(browser):
+    return {
+        False: browser.new_context(viewport={"width": 1280, "height": 800}),
+        True: browser.new_context(viewport={"width": 360, "height": 700}, has_touch=True),
+    }
 
 
-def entered(page, model):
+@pytest.fixture(params=["chromium", "firefox"])
+def visit(request, tmp_path):
+    """Opens a model's page. In Chromium, it may neither complain nor fetch anything."""
+    faults, pages = [], []
+
+    def chromium(phone):
+        pages.append(page := request.getfixturevalue("contexts")[phone].new_page())
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", lambda said: faults.append(said.text))
+        page.on("request", lambda asked: tmp_path.as_uri() in asked.url or faults.append(asked.url))
+        return Chromium(page)
+
+    def opened(model, phone=False, **options):
+        glassnet.export(
+            model, path := tmp_path / f"{len(list(tmp_path.iterdir()))}.html", **options
+        )
+        tab = chromium(phone) if request.param == "chromium" else request.getfixturevalue("firefox")
+        tab.open(path.as_uri())
+        return tab
+
+    yield opened
+    for page in pages:
+        page.close()
+    assert not faults
+
+
+def settled(tab):
+    wait_until(lambda: tab.each("#profile[aria-busy=false]", "1"))
+    return tab
+
+
+def entered(tab, model):
     """The row that the controls show."""
-    cells = page.locator(".head input, .head select").evaluate_all(
-        "(all) => all.map((one) => one.selectedOptions?.[0].text ?? one.valueAsNumber)"
+    shows = "it.selectedOptions?.[0].text ?? Number(it.value.replace(',', '.'))"
+    return pd.DataFrame([tab.each(".head input, .head select", shows)], columns=model.inputs)
+
+
+def shown(tab, kind="predicted", within="#result"):
+    return tab.each(f"{within} data.{kind}", "Number(it.value)")
+
+
+def assert_agrees(tab, model, level=0.95):
+    row = entered(tab, model)
+    expected = np.column_stack(
+        [np.ravel(part) for part in (model.predict(row), *model.interval(row, level))]
     )
-    return pd.DataFrame([cells], columns=model.inputs)
+    exact, rounded = np.array(tab.each("#result data", "[it.value, it.textContent]"), float).T
+    np.testing.assert_allclose(exact, expected.ravel(), rtol=1e-9)
+    np.testing.assert_allclose(rounded, expected.ravel(), rtol=1e-3)
+    assert ("seen" in tab.text("[data-trust=bad] #trust")) == model.unfamiliar(row)[0]
 
 
-def shown(page, kind, within="#result"):
-    numbers = page.locator(f"{within} data.{kind}")
-    return numbers.evaluate_all("(all) => all.map((one) => Number(one.value))")
+def leave_and_return(tab):
+    """Follow a link, and go Back."""
+    address = tab.run("() => location.href")
+    elsewhere = Path(address.partition("#")[0].removeprefix("file://")).with_name("other.htm")
+    elsewhere.write_text("<p>Another page")
+    tab.open(elsewhere.as_uri())
+    tab.back()
+    wait_until(lambda: tab.text("#trust"))
 
 
-def assert_agrees(page, model, level=0.95):
-    row = entered(page, model)
-    expected = model.predict(row), *model.interval(row, level)
-    for kind, numbers in zip(["predicted", "low", "high"], expected, strict=True):
-        np.testing.assert_allclose(shown(page, kind), numbers.ravel(), rtol=1e-9)
-        texts = page.locator(f"#result data.{kind}").all_inner_texts()
-        np.testing.assert_allclose(list(map(float, texts)), numbers.ravel(), rtol=1e-3)
-    assert ("Unfamiliar" in page.inner_text("#familiarity")) == model.unfamiliar(row)[0]
+def test_after_any_actions_the_number_is_that_of_the_inputs_shown(visit, model):
+    tab, random = visit(model, interval=0.8), np.random.default_rng(0)
+    assert not model.unfamiliar(entered(tab, model))[0]
+
+    def pick(*choices):
+        return choices[random.integers(len(choices))]
+
+    actions = [
+        lambda: tab.fill(pick(A, B), f"{random.uniform(-0.2, 1.2):.2f}".replace(".", pick(*".,"))),
+        lambda: tab.choose(KIND, pick("p", "q", "r")),
+        lambda: tab.press(f"{slider(pick('a', 'layers'))} input", pick("End", "ArrowLeft")),
+        lambda: tab.click(slider(pick("a", "b", "layers")), random.random()),
+        lambda: tab.click(f".input:nth-child({pick(1, 3, 4)}) .curve", random.random()),
+        lambda: tab.click("#map-area", *random.uniform(0.05, 0.95, 2)),
+        lambda: tab.press("#map-area", pick("ArrowLeft", "ArrowDown")),
+        lambda: tab.choose(pick("#across", "#up"), pick("a", "b", "layers")),
+        lambda: tab.click("#pin"),
+        lambda: tab.click("#cases td button"),
+        lambda: tab.click("#reset"),
+        tab.reload,
+        lambda: leave_and_return(tab),
+    ]
+    tab.click("#pin")
+    rows = set()
+    for choice in random.permutation(2 * len(actions)):
+        actions[choice % len(actions)]()
+        assert_agrees(tab, model, 0.8)
+        rows.add(tuple(shown(tab)))
+    assert len(rows) > 8
 
 
-def test_every_control_gives_the_numbers_of_the_model(visit, model):
-    page = visit(model, interval=0.8)
-    assert not model.unfamiliar(entered(page, model))[0]
-    page.get_by_role("combobox", name="kind").select_option(label="r")
-    page.get_by_role("slider", name="layers").press("End")
-    page.get_by_role("slider", name="layers").press("ArrowLeft")
-    page.locator("#map-area").click(position={"x": 1, "y": 1})
-    page.locator("#map-area").press("ArrowDown")
-    assert entered(page, model).iloc[0].tolist() == pytest.approx([0, 0.97, 11, "r"], abs=0.02)
-    assert_agrees(page, model, 0.8)
-    page.get_by_role("spinbutton", name="b", exact=True).fill("1.5")
-    assert "b is outside" in page.inner_text("#familiarity")
-    assert_agrees(page, model, 0.8)
+def test_back_and_reload_keep_the_inputs_and_their_result(visit, model):
+    tab = visit(model)
+    tab.fill(A, "0.9")
+    tab.choose(KIND, "r")
+    tab.choose("#output", "cost")
+    before = entered(tab, model)
+    for leave in (leave_and_return, lambda tab: tab.reload()):
+        leave(tab)
+        pd.testing.assert_frame_equal(entered(tab, model), before)
+        assert_agrees(tab, model)
+    assert "cost" in settled(tab).text("#map-key")
+
+    tab.run("() => { location.hash = 'in.a=0.25&in.b=much&in.layers=3&in.kind=z' }")
+    assert "for b, kind" in wait_until(lambda: tab.text("#notice"))
+    assert entered(tab, model).loc[0, "a"] == 0.25
+    assert_agrees(tab, model)
+
+
+def test_a_comma_is_a_decimal_mark_and_what_is_no_number_gives_none(visit, model):
+    tab = visit(model)
+    tab.fill(B, "1,2")
+    tab.keys("Enter")
+    assert tab.each(B, "it.value") == ["1.2"]
+    assert "only seen b from" in tab.text("#trust")
+    assert_agrees(tab, model)
+    for text, cause in [("1,200", "1200 or 1.200"), ("1 m", "not a number"), ("", "b needs a")]:
+        tab.fill(B, text)
+        assert (shown(tab), cause in tab.text("#trust")) == ([], True)
+        assert tab.each("#pin", "it.disabled") == [True]
+    tab.click("#reset")
+    assert_agrees(tab, model)
+
+
+def test_a_mixture_keeps_its_total_or_is_not_to_be_relied_on(visit):
+    parts = np.random.default_rng(0).dirichlet([2, 2, 2], 100)
+    model = quadratic_model(pd.DataFrame(100 * parts, columns=list("abc")), y=cost)
+    tab = visit(model)
+    for key in ("Shift", "Home", "PageUp"):
+        tab.press(f"{slider('a')} input", key)
+        assert entered(tab, model).sum(axis=1)[0] == pytest.approx(100)
+    assert_agrees(tab, model)
+    for field in (A, B):
+        tab.fill(field, "30")
+    for last, total in [("30", 90), ("63", 123), ("40", None)]:
+        tab.fill(LAYERS, last)
+        words = tab.text("[data-trust=bad] #trust")
+        assert f"add up to {total}," in words if total else not words
+
+
+def test_a_finger_that_scrolls_leaves_a_slider_alone(visit, model):
+    tab = visit(model, phone=True)
+    before = shown(tab)
+    for target in (slider("a"), slider("b"), ".curve", "#map-area"):
+        tab.swipe(tab.place(target, 0.85), 4, -60)
+    assert shown(tab) == before
+    tab.swipe(tab.place(slider("a"), 0.5), -80, 3)
+    assert wait_until(lambda: entered(tab, model).loc[0, "a"] < 0.3)
+    assert_agrees(tab, model)
+
+
+def test_cases_are_named_kept_downloaded_and_sent(visit, model, tmp_path):
+    tab = visit(model, phone=True)
+    first = shown(tab)
+    for _ in range(3):
+        tab.click("#pin")
+        tab.press(f"{slider('a')} input", "PageUp")
+    tab.fill("[aria-label='Name of case 3']", '=é & "b", c')
+    tab.click("[aria-label='Remove case 2']")
+    tab.click("[aria-label='Load case 1']")
+    pinned = shown(tab, within="#cases")
+    assert shown(tab) == first == pinned[::2] != pinned[1::2]
+    assert tab.run("() => document.documentElement.scrollWidth <= innerWidth")
+
+    content = tab.download("#save-csv")
+    table = glassnet.read_table(io.BytesIO(content))
+    assert (table["case"].tolist(), b"\"'=" in content) == (["Case 1", '=é & "b", c'], True)
+    np.testing.assert_allclose(table[["predicted_y", "predicted_cost"]], model.predict(table))
+    np.testing.assert_allclose(table[["y_low", "cost_low"]], model.interval(table)[0])
+
+    (copy := tmp_path / "copy.html").write_bytes(tab.download("#save-page"))
+    for again in (tab.reload, lambda: tab.open(copy.as_uri())):
+        again()
+        assert tab.each("#cases input", "it.value") == table["case"].tolist()
+        assert (shown(tab), shown(tab, within="#cases")) == (first, pinned)
+
+
+COLOUR = """([across, down]) => {
+  const canvas = document.querySelector("canvas");
+  const [x, y] = [across * canvas.width, down * canvas.height];
+  const copy = new OffscreenCanvas(1, 1).getContext("2d");
+  copy.drawImage(canvas, -x, -y);
+  return `rgb(${copy.getImageData(0, 0, 1, 1).data.slice(0, 3).join(", ")})`;
+}"""
+
+
+def test_the_map_has_a_scale_that_holds_still_and_is_grey_where_unfamiliar(visit, model):
+    tab, keys = visit(model), set()
+    for layers in ("7", "2"):
+        tab.fill(LAYERS, layers)
+        ticks = settled(tab).each(".scale span", "Number(it.lastChild.data)")
+        bands = tab.each(".ramp i", "it.style.backgroundColor")
+        share = (bands.index(tab.run(COLOUR, [0.5, 0.5])) + 0.5) / len(bands)
+        middle = model.predict(entered(tab, model).assign(a=0.5, b=0.5))[0, 0]
+        assert np.interp(middle, [ticks[0], ticks[-1]], [0, 1]) == pytest.approx(share, abs=0.03)
+        keys.add(tuple(ticks))
+    assert (len(keys), len(ticks) > 2) == (1, True)
+    tab.fill(LAYERS, "40")
+    assert len(set(settled(tab).run(COLOUR, [0.5, 0.5])[4:-1].split(", "))) == 1
 
 
 def test_a_curve_has_the_shape_of_the_chosen_target(visit, model):
     def heights():
-        path = settled(page).locator(".line.strange").first.get_attribute("d")
+        path = settled(tab).each(".line.strange", "it.getAttribute('d')")[0]
         return -np.array([point.split(",") for point in path[1:].split("L")], float)[:, 1]
 
-    page = visit(model)
+    tab = visit(model)
     assert heights().argmax() / 48 == pytest.approx(0.3, abs=0.02)
-    page.get_by_label("Draw").select_option(label="cost")
+    tab.choose("#output", "cost")
     assert (np.diff(heights()) > 0).all()
-    assert "cost" in page.inner_text("#map-key")
 
 
-def test_cases_are_pinned_loaded_and_removed_on_a_phone(visit, model):
-    page = visit(model, width=360)
-    first = shown(page, "predicted")
-    for _ in range(3):
-        page.click("#pin")
-        page.get_by_role("slider", name="a", exact=True).press("PageUp")
-    assert len({*shown(page, "predicted", "#cases")}) == 6
-    page.get_by_label("Load Case 1").click()
-    page.get_by_label("Remove Case 2").click()
-    assert shown(page, "predicted") == first == shown(page, "predicted", "#cases")[::2]
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
+def test_one_sentence_says_whether_to_believe_the_number(visit, model):
+    def tested(rmse, *remarks):
+        errors, guess = ({name: {"rmse": error} for name in model.targets} for error in (rmse, 1))
+        summary = Summary(300, (), HeldOut(300, "in folds", errors, guess, guess), remarks)
+        return Model(replace(state_of(model), summary=summary))
+
+    for judged, words in [
+        (model, "Take care: the model was never tested"),
+        (tested(0.1), "You can believe this"),
+        (tested(0.8), "explained only 36%"),
+        (tested(1.0), "Do not rely on this"),
+        (tested(0.1, warning("A likely leak.")), "the warning at the foot"),
+    ]:
+        tab = visit(judged)
+        assert (words in tab.text("#trust"), ". " in tab.text("#trust")) == (True, False)
+    assert "A likely leak." in tab.text("footer > p")
 
 
-def test_a_slider_keeps_the_total_of_a_mixture(visit):
-    X = pd.DataFrame(np.random.default_rng(0).dirichlet([2, 2, 2], 100), columns=list("abc"))
-    model = quadratic_model(X, y=cost)
-    page = visit(model)
-    page.get_by_role("slider", name="a", exact=True).press("Home")
-    assert entered(page, model).sum(axis=1)[0] == pytest.approx(1, abs=1e-3)
-    assert_agrees(page, model)
-
-
-@pytest.mark.parametrize("name", ["1-several-targets", "2-regression", "transformed"])
-def test_stored_and_transformed_models_agree(visit, name):
-    model = (
-        transformed_model()
-        if name == "transformed"
-        else glassnet.load(SAMPLES / f"{name}.model.json")
-    )
-    assert_agrees(visit(model), model)
+def test_stored_and_transformed_models_agree(visit):
+    stored = [SAMPLES / f"{name}.model.json" for name in ("1-several-targets", "2-regression")]
+    for model in (*map(glassnet.load, stored), transformed_model()):
+        assert_agrees(visit(model), model)
 
 
 def test_names_and_classes_stay_text(visit):
@@ -131,10 +282,11 @@ def test_names_and_classes_stay_text(visit):
     model = Model.from_network(
         Network([2, 3], output="softmax"), inputs=names, targets=["</title><i>"], classes=classes
     )
-    page = visit(model)
-    page.click("#pin")
-    assert page.locator(".head label").all_text_contents() == model.inputs
-    assert all(label in page.inner_text("#result") for label in [*classes, "</title><i>"])
-    assert page.locator("img, i, #result b").count() == 0
-    expected = np.sort(model.predict_proba(entered(page, model))[0])[::-1]
-    np.testing.assert_allclose(shown(page, "predicted"), expected)
+    tab = visit(model)
+    tab.click("#pin")
+    tab.reload()
+    assert tab.each(".head label", "it.textContent") == model.inputs
+    assert all(label in tab.text("#cases") for label in [*classes, "</title><i>"])
+    assert tab.each("img, i:not(.ramp *), #result b", "1") == []
+    expected = np.sort(model.predict_proba(entered(tab, model))[0])[::-1]
+    np.testing.assert_allclose(shown(tab), expected)

@@ -4,16 +4,17 @@ import { element, onDrag, shape } from "./dom.js";
 import { clamp, numberText, roundAxis, shareOf, tidy, valueAt, valuesToDraw } from "./scales.js";
 import {
   answerAt,
-  change,
   classifies,
-  description,
   inputs,
+  isUnfamiliar,
+  mixtures,
   moved,
   outputs,
+  setValues,
   state,
 } from "./state.js";
 
-const PROBABILITY_AXIS = { low: 0, high: 1, log: false, ticks: [0, 0.5, 1] };
+export const PROBABILITY_AXIS = { low: 0, high: 1, log: false, ticks: [0, 0.5, 1] };
 
 export class Curve {
   constructor(slot) {
@@ -31,14 +32,12 @@ export class Curve {
       this.drawing,
       this.mark,
     );
-    onDrag(this.box, (share) =>
-      change({ values: moved(state.values, [[slot, this.valueUnder(share)]]) }),
-    );
+    onDrag(this.box, (share) => setValues(moved(state.values, [[slot, this.valueUnder(share)]])));
   }
 
   /** All that the points depend on. A curve stays as it is while its own slider moves. */
   key() {
-    const inMixture = description.mixtures.some((mixture) => mixture.inputs.includes(this.slot));
+    const inMixture = mixtures.some((mixture) => mixture.inputs.includes(this.slot));
     const depends = (slot) => slot !== this.slot || inMixture || this.input.labels;
     return String([state.keepsTotals, ...state.values.filter((_, slot) => depends(slot))]);
   }
@@ -48,23 +47,25 @@ export class Curve {
     const { values } = state;
     const points = [];
     for (const value of valuesToDraw(this.input, isDraft ? 9 : 49, values[this.slot])) {
-      const point = moved(values, [[this.slot, value]]);
+      const row = moved(values, [[this.slot, value]]);
       const canDraft = isDraft && this.points.length && !this.input.labels;
-      points.push({ value, ...(canDraft ? this.draftAt(point, value) : answerAt(point)) });
+      points.push({ value, ...(canDraft ? this.draftAt(row, value) : answerAt(row)) });
       yield;
     }
-    this.points = points;
+    this.points = points.filter(({ predicted }) => predicted.every(Number.isFinite));
   }
 
   /** Error bars are most of the work, so a moving curve carries its band along until it rests. */
-  draftAt(point, value) {
-    const distance = (one) => Math.abs(one.value - value);
-    const last = this.points.reduce((best, one) => (distance(one) < distance(best) ? one : best));
-    const predicted = globalThis.model.predict(point);
+  draftAt(row, value) {
+    const distance = (point) => Math.abs(point.value - value);
+    const last = this.points.reduce((best, point) =>
+      distance(point) < distance(best) ? point : best,
+    );
+    const predicted = globalThis.model.predict(row);
     const [low, high] = [last.low, last.high].map((ends) =>
       ends.map((end, k) => end + predicted[k] - last.predicted[k]),
     );
-    return { predicted, low, high, unfamiliar: globalThis.model.unfamiliar(point) };
+    return { predicted, low, high, unfamiliar: isUnfamiliar(row) };
   }
 
   valueUnder(share) {
@@ -106,26 +107,28 @@ export class Curve {
       parts.push(
         path(
           "whisker",
-          points.map((one) => `M${at(one, "low")}L${at(one, "high")}`),
+          points.map((point) => `M${at(point, "low")}L${at(point, "high")}`),
         ),
       );
-      for (const one of points) {
-        parts.push(path(one.unfamiliar ? "dot strange" : "dot", [`M${at(one, "predicted")}h0`]));
+      for (const point of points) {
+        parts.push(
+          path(point.unfamiliar ? "dot strange" : "dot", [`M${at(point, "predicted")}h0`]),
+        );
       }
-      const labels = points.map((one) => this.input.labels[one.value]);
+      const labels = points.map((point) => this.input.labels[point.value]);
       this.names.replaceChildren(...labels.map((title) => element("span", { title }, title)));
     } else if (points.length) {
       const outline = [
-        ...points.map((one) => at(one, "low")),
-        ...points.map((one) => at(one, "high")).reverse(),
+        ...points.map((point) => at(point, "low")),
+        ...points.map((point) => at(point, "high")).reverse(),
       ];
-      const step = (one, k) => (k && !one.unfamiliar && !points[k - 1].unfamiliar ? "L" : "M");
+      const step = (point, k) => (k && !point.unfamiliar && !points[k - 1].unfamiliar ? "L" : "M");
       parts.push(
         path("band", ["M", outline.join("L"), "Z"]),
-        path("line strange", ["M", points.map((one) => at(one, "predicted")).join("L")]),
+        path("line strange", ["M", points.map((point) => at(point, "predicted")).join("L")]),
         path(
           "line",
-          points.map((one, k) => step(one, k) + at(one, "predicted")),
+          points.map((point, k) => step(point, k) + at(point, "predicted")),
         ),
       );
     }
@@ -147,7 +150,7 @@ export function sharedAxis(curves, answer, axis, mayShrink) {
   const { output } = state;
   if (classifies) return axis?.output === output ? axis : { ...PROBABILITY_AXIS, output };
   const numbers = [answer.low[output], answer.high[output]];
-  for (const { points } of curves) numbers.push(...points.map((one) => one.predicted[output]));
+  for (const { points } of curves) numbers.push(...points.map((point) => point.predicted[output]));
   const finite = numbers.filter(Number.isFinite);
   const [low, high] = finite.length ? [Math.min(...finite), Math.max(...finite)] : [0, 1];
   if (axis?.output === output && axis.low <= low && high <= axis.high) {

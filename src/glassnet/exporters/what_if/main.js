@@ -3,7 +3,8 @@
 // The prediction is shown at once. The curves and the map need thousands more, so those are worked
 // out a few milliseconds a frame: first as drafts, and then finely if the inputs stay still.
 
-import { pinCase } from "./cases.js";
+import { addressOf, stateAt } from "./address.js";
+import { setUpCases } from "./cases.js";
 import { control } from "./controls.js";
 import { Curve, sharedAxis } from "./curve.js";
 import { byId, element, option } from "./dom.js";
@@ -12,21 +13,25 @@ import { showResult } from "./result.js";
 import {
   answerAt,
   change,
-  classifies,
-  description,
+  INITIAL,
   inputs,
+  mixtures,
+  numericSlots,
   onChange,
   outputName,
   outputs,
+  setValues,
   state,
 } from "./state.js";
 
-const WORK_A_FRAME = 8; // milliseconds
+const WORK_PER_FRAME = 8; // milliseconds
 const PASSES = 2;
+// Browsers refuse a page that changes its address too often.
+const [ADDRESS_BURST, ADDRESS_MILLISECONDS] = [30, 500];
 
+const blankPage = document.documentElement.cloneNode(true);
 const curves = inputs.map((_, slot) => new Curve(slot));
-const numeric = [...inputs.keys()].filter((slot) => inputs[slot].high > inputs[slot].low);
-const map = numeric.length > 1 ? new PairMap(numeric) : null;
+const map = numericSlots.length > 1 ? new PairMap() : null;
 const jobs = [...curves, map].filter(Boolean).map((view) => ({
   view,
   key: null,
@@ -45,14 +50,14 @@ function nextJob() {
     if (key !== job.key) Object.assign(job, { key, passes: 0 });
   }
   const urgency = (job) => job.passes + (job.visible ? 0 : PASSES);
-  const [job] = jobs.filter((one) => one.passes < PASSES).sort((a, b) => urgency(a) - urgency(b));
+  const [job] = jobs.filter((job) => job.passes < PASSES).sort((a, b) => urgency(a) - urgency(b));
   if (!job) return null;
   jobs.push(...jobs.splice(jobs.indexOf(job), 1));
   return { job, key: job.key, steps: job.view.compute(job.passes === 0) };
 }
 
 function work() {
-  const deadline = performance.now() + WORK_A_FRAME;
+  const deadline = performance.now() + WORK_PER_FRAME;
   if (running?.job.passes > 0 && running.key !== running.job.view.key()) running = null;
   running ??= nextJob();
   while (running && performance.now() < deadline) {
@@ -83,30 +88,56 @@ function build() {
   });
   for (const { view } of jobs) watcher.observe(view.box);
 
-  const { predicted } = answerAt(state.values);
-  const first = [...outputs.keys()].filter((k) => outputs[k].target === outputs[0].target);
-  if (classifies)
-    state.output = first.reduce((best, k) => (predicted[k] > predicted[best] ? k : best));
   byId("output").append(...outputs.map((output, k) => option(k, outputName(output))));
-  byId("output").value = state.output;
   byId("output").addEventListener("input", ({ target }) =>
     change({ output: Number(target.value) }),
   );
   byId("keep-total").addEventListener("input", ({ target }) =>
     change({ keepsTotals: target.checked }),
   );
-  byId("reset").addEventListener("click", () => change({ values: description.start }));
-  byId("pin").addEventListener("click", pinCase);
+  byId("reset").addEventListener("click", () => setValues(INITIAL.values));
   byId("output-choice").hidden = outputs.length < 2;
-  byId("mixture-choice").hidden = !description.mixtures.length;
+  byId("mixture-choice").hidden = !mixtures.length;
   byId("pair").hidden = !map;
+  setUpCases(blankPage);
+}
+
+function draw() {
+  answer = answerAt(state.values);
+  showResult(answer, state);
+  byId("output").value = state.output;
+  byId("keep-total").checked = state.keepsTotals;
+  byId("notice").textContent = state.notice;
+  byId("profile").setAttribute("aria-busy", true);
+  if (!frame) frame = requestAnimationFrame(work);
+}
+
+/** The address follows the state at once or, in a long drag, twice a second. */
+function followAddress() {
+  let [written, due, timer] = ["", -Infinity, 0];
+  const write = () => {
+    const [address, now] = [addressOf(state), performance.now()];
+    clearTimeout(timer);
+    if (address === written) return;
+    if (now < due) timer = setTimeout(write, due - now);
+    else {
+      due = Math.max(due, now - ADDRESS_BURST * ADDRESS_MILLISECONDS) + ADDRESS_MILLISECONDS;
+      written = address;
+      history.replaceState(null, "", new URL(`#${address}`, location.href));
+    }
+  };
+  const read = () => {
+    const opened = stateAt(location.hash.slice(1) || (blankPage.dataset.address ?? ""));
+    written = addressOf(opened);
+    change(opened);
+  };
+  onChange(write);
+  addEventListener("hashchange", read);
+  read();
 }
 
 build();
-onChange(() => {
-  answer = answerAt(state.values);
-  showResult(answer, state);
-  byId("profile").setAttribute("aria-busy", true);
-  if (!frame) frame = requestAnimationFrame(work);
-});
-change({});
+onChange(draw);
+followAddress();
+// After Back, a browser may put its own memory of the fields into them.
+addEventListener("pageshow", () => change({}));

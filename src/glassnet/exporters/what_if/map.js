@@ -1,10 +1,22 @@
 // The prediction over two numeric inputs, as colours.
 
 import { rangeEnds } from "./controls.js";
-import { tickText } from "./curve.js";
+import { PROBABILITY_AXIS, tickText } from "./curve.js";
 import { byId, element, onDrag, option } from "./dom.js";
-import { clamp, shareOf, tidy, valueAt } from "./scales.js";
-import { change, inputs, moved, outputName, outputs, state } from "./state.js";
+import { clamp, roundAxis, shareOf, tidy, valueAt } from "./scales.js";
+import {
+  change,
+  classifies,
+  inputs,
+  isUnfamiliar,
+  moved,
+  numericSlots,
+  onChange,
+  outputName,
+  outputs,
+  setValues,
+  state,
+} from "./state.js";
 
 // Viridis, which keeps its order in grey and for the colour blind.
 const COLOURS = [
@@ -14,74 +26,72 @@ const COLOURS = [
   [94, 201, 98],
   [253, 231, 37],
 ];
+const [GREY, HATCH] = [
+  [226, 226, 226],
+  [190, 190, 190],
+];
 const PIXELS = 180;
-const BANDS = 16;
+const BANDS = 24;
+const PALETTE = Array.from({ length: BANDS }, (_, band) => colour(band / (BANDS - 1)));
 const ARROWS = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowDown: [1, -1], ArrowUp: [1, 1] };
 
+/** It depends on the output alone, so that a colour means the same wherever the inputs go. */
+function colourScale(output) {
+  const { range, log } = outputs[output];
+  return classifies ? PROBABILITY_AXIS : roundAxis(...range, log);
+}
+
 export class PairMap {
-  /** `slots` are the inputs that may be chosen, the first two being shown at first. */
-  constructor(slots) {
+  constructor() {
     this.box = byId("map-area");
     this.grid = null;
-    this.lists = [byId("across"), byId("up")];
-    this.pair = slots.slice(0, 2);
-    for (const [side, list] of this.lists.entries()) {
-      list.append(
-        ...[...slots].sort((a, b) => a - b).map((slot) => option(slot, inputs[slot].name)),
-      );
-      list.addEventListener("input", () => this.choose(side, Number(list.value)));
+    for (const [side, name] of ["across", "up"].entries()) {
+      const list = byId(name);
+      list.append(...numericSlots.map((slot) => option(slot, inputs[slot].name)));
+      list.addEventListener("input", () => {
+        const [slot, pair] = [Number(list.value), [...state.pair]];
+        if (pair[1 - side] === slot) pair.reverse();
+        pair[side] = slot;
+        change({ pair });
+      });
+      onChange(() => {
+        const input = inputs[state.pair[side]];
+        const ends = rangeEnds(input);
+        ends.firstChild.after(element("b", {}, input.name));
+        byId(`map-${name}`).replaceChildren(ends);
+        list.value = state.pair[side];
+      });
     }
     onDrag(this.box, (...shares) =>
-      this.moveTo(this.pair.map((slot, k) => [slot, valueAt(inputs[slot], shares[k])])),
+      this.moveTo(state.pair.map((slot, k) => [slot, valueAt(inputs[slot], shares[k])])),
     );
     this.box.addEventListener("keydown", (event) => this.nudge(event));
-    this.label();
-  }
-
-  choose(side, slot) {
-    if (this.pair.includes(slot) && this.pair[side] !== slot) this.pair.reverse();
-    this.pair[side] = slot;
-    this.label();
-    change({});
-  }
-
-  label() {
-    for (const [side, id] of ["map-across", "map-up"].entries()) {
-      const ends = rangeEnds(inputs[this.pair[side]]);
-      ends.firstChild.after(element("b", {}, inputs[this.pair[side]].name));
-      byId(id).replaceChildren(ends);
-      this.lists[side].value = this.pair[side];
-    }
   }
 
   moveTo(moves) {
-    change({
-      values: moved(
-        state.values,
-        moves.map(([slot, value]) => [slot, tidy(inputs[slot], value)]),
-      ),
-    });
+    const tidied = moves.map(([slot, value]) => [slot, tidy(inputs[slot], value)]);
+    setValues(moved(state.values, tidied));
   }
 
   nudge(event) {
     if (!(event.key in ARROWS)) return;
     event.preventDefault();
     const [side, sign] = ARROWS[event.key];
-    const input = inputs[this.pair[side]];
-    const value = state.values[this.pair[side]] ?? input.low;
+    const input = inputs[state.pair[side]];
+    const value = state.values[state.pair[side]] ?? input.low;
     const step = Math.abs(valueAt(input, shareOf(input, value) + sign / 40) - value) || 0;
-    this.moveTo([[this.pair[side], value + sign * Math.max(step, Number(input.whole))]]);
+    this.moveTo([[state.pair[side], value + sign * Math.max(step, Number(input.whole))]]);
   }
 
   key() {
-    const others = state.values.filter((_, slot) => !this.pair.includes(slot));
-    return String([state.keepsTotals, state.output, ...this.pair, ...others]);
+    const others = state.values.filter((_, slot) => !state.pair.includes(slot));
+    return String([state.keepsTotals, state.output, ...state.pair, ...others]);
   }
 
   /** Yields after each point, so that the page can pause the work. */
   *compute(isDraft) {
     const size = isDraft ? 7 : 36;
-    const [{ values, output }, pair] = [state, [...this.pair]];
+    const { values, output, pair } = state;
     const grid = { size, output, predicted: [], unfamiliar: [] };
     for (let place = 0; place < size * size; place++) {
       const steps = [place % size, size - 1 - Math.floor(place / size)];
@@ -90,14 +100,14 @@ export class PairMap {
         pair.map((slot, k) => [slot, valueAt(inputs[slot], steps[k] / (size - 1))]),
       );
       grid.predicted.push(globalThis.model.predict(point)[output]);
-      grid.unfamiliar.push(Number(globalThis.model.unfamiliar(point)));
+      grid.unfamiliar.push(Number(isUnfamiliar(point)));
       yield;
     }
     this.grid = grid;
   }
 
   draw() {
-    const [across, up] = this.pair.map((slot) =>
+    const [across, up] = state.pair.map((slot) =>
       shareOf(inputs[slot], state.values[slot] ?? Number.NaN),
     );
     const mark = byId("map-mark");
@@ -109,33 +119,33 @@ export class PairMap {
   }
 }
 
-/** The colours span the familiar part, since the model may give anything at all elsewhere. */
 function paint(canvas, { size, output, predicted, unfamiliar }) {
-  const familiar = predicted.filter((_, k) => !unfamiliar[k]);
-  const spanned = familiar.length > size ? familiar : predicted;
-  const [low, high] = [Math.min(...spanned), Math.max(...spanned)];
-  const axis = { low, high, log: outputs[output].log && low > 0 };
-  const shares = predicted.map((value) => shareOf(axis, value));
-  const palette = Array.from({ length: BANDS }, (_, band) => colour(band / (BANDS - 1)));
+  const scale = colourScale(output);
+  const shares = predicted.map((value) => shareOf(scale, value));
   const image = new ImageData(PIXELS, PIXELS);
   const stride = (size - 1) / PIXELS;
   for (let y = 0; y < PIXELS; y++) {
     for (let x = 0; x < PIXELS; x++) {
       const share = interpolated(shares, size, x * stride, y * stride);
-      const parts = palette[clamp(Math.floor(share * BANDS) || 0, 0, BANDS - 1)];
-      const strange = interpolated(unfamiliar, size, x * stride, y * stride) > 0.5;
+      const isGrey = interpolated(unfamiliar, size, x * stride, y * stride) > 0.5;
+      const band = clamp(Math.floor(share * BANDS) || 0, 0, BANDS - 1);
       const start = 4 * (y * PIXELS + x);
-      image.data.set(parts, start);
-      image.data[start + 3] = strange ? ((x + y) % 5 ? 130 : 30) : 255;
+      image.data.set(isGrey ? ((x + y) % 6 ? GREY : HATCH) : PALETTE[band], start);
+      image.data[start + 3] = 255;
     }
   }
   canvas.width = canvas.height = PIXELS;
   canvas.getContext("2d").putImageData(image, 0, 0);
-  const ramp = `background: linear-gradient(to right, ${COLOURS.map((parts) => `rgb(${parts})`)})`;
-  const [least, most] = [low, high].map((end) => element("span", {}, tickText(axis, end)));
+  const bands = PALETTE.map((parts) => element("i", { style: `background: rgb(${parts})` }));
+  const ticks = scale.ticks.map((tick) => {
+    const beyond = classifies ? "" : { [scale.low]: "≤", [scale.high]: "≥" }[tick];
+    const style = `left: ${100 * shareOf(scale, tick)}%`;
+    return element("span", { style }, beyond ?? "", tickText(scale, tick));
+  });
   byId("map-key").replaceChildren(
-    element("div", { class: "ramp", style: ramp }),
-    element("div", { class: "ends" }, least, element("b", {}, outputName(outputs[output])), most),
+    element("b", {}, outputName(outputs[output])),
+    element("div", { class: "ramp" }, ...bands),
+    element("div", { class: "scale" }, ...ticks),
   );
 }
 

@@ -1,8 +1,9 @@
-// The prediction at the top of the page, and the sign that says whether to trust it.
+// The prediction at the top of the page, and the sentence that says whether to trust it.
 
 import { byId, element } from "./dom.js";
 import { numberText, percentText } from "./scales.js";
-import { classifies, description, inputs, outputs } from "./state.js";
+import { classifies, description, outputs } from "./state.js";
+import { trustIn, typingFault } from "./trust.js";
 
 const MOST_TARGETS = 6;
 const MOST_CLASSES = 3;
@@ -13,12 +14,21 @@ function exactly(value, text, kind) {
 }
 
 /** For each target, its `name`, its predicted `value` and the `detail` beside that, as nodes. */
-export function readings({ predicted, low, high }) {
+export function readings(answer) {
+  const targets = [...new Set(outputs.map(({ target }) => target))];
+  if (!answer?.predicted.every(Number.isFinite))
+    return targets.map((name) => ({ name, value: ["–"], detail: [] }));
+  const { predicted, low, high } = answer;
   if (!classifies) {
     return outputs.map(({ target }, k) => {
       const shown = (numbers, kind) =>
         exactly(numbers[k], numberText(numbers[k], high[k] - low[k]), kind);
-      const bounds = [`${description.level}: `, shown(low, "low"), " to ", shown(high, "high")];
+      const bounds = [
+        shown(low, "low"),
+        " to ",
+        shown(high, "high"),
+        ` (${description.level} range)`,
+      ];
       return {
         name: target,
         value: [shown(predicted, "predicted")],
@@ -26,24 +36,25 @@ export function readings({ predicted, low, high }) {
       };
     });
   }
-  return [...new Set(outputs.map(({ target }) => target))].map((name) => {
+  return targets.map((name) => {
     const [likeliest, ...others] = [...outputs.keys()]
       .filter((k) => outputs[k].target === name)
-      .sort((one, other) => predicted[other] - predicted[one])
+      .sort((a, b) => predicted[b] - predicted[a])
       .slice(0, MOST_CLASSES)
       .map((k) => [
         `${outputs[k].label} `,
         exactly(predicted[k], percentText(predicted[k]), "predicted"),
       ]);
-    return { name, value: likeliest, detail: others.flatMap((one) => [", ", ...one]).slice(1) };
+    return { name, value: likeliest, detail: others.flatMap((nodes) => [", ", ...nodes]).slice(1) };
   });
 }
 
-export function showResult(answer, { values, output }) {
-  const every = readings(answer);
+export function showResult(answer, { values, typed, output }) {
+  const { kind, words } = typingFault(typed) ?? trustIn(values, answer);
+  const every = readings(kind === "none" ? null : answer);
   const shown =
     every.length > MOST_TARGETS
-      ? every.filter((one) => one.name === outputs[output].target)
+      ? every.filter(({ name }) => name === outputs[output].target)
       : every;
   byId("result").replaceChildren(
     ...shown.map(({ name, value, detail }) =>
@@ -56,27 +67,7 @@ export function showResult(answer, { values, output }) {
       ),
     ),
   );
-  byId("answer").classList.toggle("unfamiliar", answer.unfamiliar);
-  const sign = familiarityText(answer.unfamiliar, values);
-  if (byId("familiarity").textContent !== sign) byId("familiarity").textContent = sign;
-}
-
-function familiarityText(unfamiliar, values) {
-  if (!unfamiliar) {
-    const knowsRanges = inputs.some((input) => input.labels || input.trained);
-    return knowsRanges
-      ? "✓ Like the data that the model learnt from."
-      : "The range of this model's data is not known.";
-  }
-  const beyond = inputs.find(
-    (input, slot) =>
-      input.trained &&
-      values[slot] !== null &&
-      (values[slot] < input.low || values[slot] > input.high),
-  );
-  const blank = inputs.find((input, slot) => values[slot] === null && !input.mayBeBlank);
-  let cause = "no data is like this combination";
-  if (blank) cause = `${blank.name} is blank`;
-  if (beyond) cause = `${beyond.name} is outside the data`;
-  return `⚠ Unfamiliar: ${cause}.`;
+  document.body.dataset.trust = kind;
+  byId("pin").disabled = kind === "none";
+  if (byId("trust").textContent !== words) byId("trust").textContent = words;
 }

@@ -33,6 +33,17 @@ export function valuesToDraw(input, count, current) {
   return input.whole ? [...new Set(values.map(Math.round))] : values;
 }
 
+/** Whether a comma could as well mark thousands as decimals, as in 1,200. */
+export const isAmbiguous = (text) => /^[-+−]?[1-9]\d{0,2},\d{3}$/.test(text.trim());
+
+/** What was typed, with a point or a comma: null if it is blank, and NaN if it is no number. */
+export function numberFrom(text) {
+  const plain = text.trim().replaceAll("−", "-").replace(",", ".");
+  if (!plain) return null;
+  const isNumber = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(plain) && !isAmbiguous(text);
+  return isNumber && Number.isFinite(Number(plain)) ? Number(plain) : Number.NaN;
+}
+
 /** At least four digits, and enough to show a difference as small as `resolution`. */
 export function numberText(value, resolution = 0) {
   const needed = resolution > 0 ? Math.ceil(Math.log10(Math.abs(value) / resolution)) + 2 : 0;
@@ -63,7 +74,7 @@ export function roundAxis(low, high, log) {
   const span = Math.max(high - low, 1e-9 * Math.abs(high)) || 1;
   const unit = 10 ** Math.floor(Math.log10(span / 4));
   const step = unit * [1, 2, 5, 10].find((factor) => factor * unit >= span / 4);
-  const [first, last] = [Math.floor(low / step), Math.floor(high / step) + 1];
-  const ticks = Array.from({ length: last - first + 1 }, (_, k) => (first + k) * step);
+  const [first, last] = [Math.floor(low / step), Math.ceil(high / step)];
+  const ticks = Array.from({ length: Math.max(2, last - first + 1) }, (_, k) => (first + k) * step);
   return { low: ticks[0], high: ticks.at(-1), log: false, ticks };
 }
