@@ -82,6 +82,17 @@ def screenshots_of_the_playground(browser):
         page.locator("#result[aria-busy=false]").wait_for()
         page.screenshot(path=HERE / name)
 
+    page = browser.new_page(viewport={"width": 1366, "height": 1000})
+    page.goto(address)
+    page.get_by_text("Press Play").wait_for()
+    page.set_input_files("#file", HEAT_SINK)
+    page.click("#open-fit")
+    page.select_option("#fit-target", "temperature_C")
+    page.click("#start-fit")
+    page.locator("#fitted").wait_for(timeout=300_000)
+    page.locator("#fit").screenshot(path=HERE / "playground-fit.png")
+    shrink("playground-fit.png")
+
 
 def pictures_of_the_campaign(browser):
     """From the guide's own code."""

@@ -29,6 +29,11 @@ RECORD_CANVASES = """{
     canvas.texts.push({ text, left, right: left + width, y: at.y, squeezed: squeeze < width });
   });
 }"""
+DROP = """([bytes, name]) => {
+  const dataTransfer = new DataTransfer();
+  dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
+  document.dispatchEvent(new DragEvent("drop", { dataTransfer }));
+}"""
 
 
 class Tab:
@@ -68,6 +73,10 @@ class Tab:
         )
         if settle:
             self.settle()
+
+    def drop(self, content, name):
+        self.page.evaluate(DROP, [list(content), name])
+        self.settle()
 
     def text(self, selector):
         return self.page.text_content(selector)

@@ -1,6 +1,7 @@
 """A stand-in for the page, which talks to a session directly and keeps what it is told."""
 
 import base64
+import io
 import json
 
 import numpy as np
@@ -19,6 +20,13 @@ def trials(rows=40):
     frame["site"], frame["code"] = random.choice(["north", "south"], rows), 1 + load // 300
     frame.loc[3, "load"] = np.nan
     return frame.to_csv(index=False).encode()
+
+
+def workbook(**sheets):
+    with pd.ExcelWriter(book := io.BytesIO(), engine="xlsxwriter") as writer:
+        for name, columns in sheets.items():
+            pd.DataFrame(columns).to_excel(writer, sheet_name=name, index=False)
+    return book.getvalue()
 
 
 class Client:
@@ -41,6 +49,7 @@ class Client:
         if content is not None:
             message = message.encode() + b"\n" + content
         reply = json.loads(self.session.answer(message))
+        self.state["fit"] = reply.get("fit", self.state.get("fit"))
         if "frames" in reply:
             self.curves = [
                 [*old[: frame.pop("curve_kept")], *frame.pop("curve")]
@@ -65,8 +74,9 @@ class Client:
             self.do("train", epochs=at_a_time, until=until)
         return self.frame
 
-    def download(self, suffix):
-        return base64.b64decode(self.do("download", format=suffix)["download"]["content"])
+    def download(self, suffix, fitted=False):
+        reply = self.do("download", format=suffix, fitted=fitted)
+        return base64.b64decode(reply["download"]["content"])
 
     def everything(self):
         """The whole state, as a page that has just connected is told it."""

@@ -10,19 +10,19 @@ from glassnet.playground import server
 @contextmanager
 def serving():
     with server.listen(0) as listener:
-        own, address = server.server_for(None), f"127.0.0.1:{listener.getsockname()[1]}"
-        thread = Thread(target=own.run, args=[[listener]])
+        served, address = server.server_for(None), f"127.0.0.1:{listener.getsockname()[1]}"
+        thread = Thread(target=served.run, args=[[listener]])
         thread.start()
-        yield own, address
-        own.should_exit = True
+        yield served, address
+        served.should_exit = True
         thread.join()
 
 
 @pytest.fixture
 def running():
     """A server for this test alone, on a thread of this process, and its host and port."""
-    with serving() as found:
-        yield found
+    with serving() as served:
+        yield served
 
 
 @pytest.fixture(scope="module")
@@ -30,6 +30,12 @@ def home():
     """The address of a server that a module's tests share."""
     with serving() as (_, address):
         yield f"http://{address}/"
+
+
+@pytest.fixture(autouse=True)
+def long_frames(monkeypatch):
+    """Drawing a frame costs more than its training, and no result depends on their number."""
+    monkeypatch.setattr("glassnet.playground.learner._SECONDS_PER_FRAME", 0.2)
 
 
 @pytest.fixture

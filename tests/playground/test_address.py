@@ -14,7 +14,8 @@ from glassnet.playground.configuration import Configuration, DrawnPoint
     ],
 )
 def test_an_address_gives_its_configuration_back(config):
-    assert read_address(write_address(config), "sine") == (config, [])
+    reading = {"sheet": "a&b", "missing": "-200; n/a"} if config.data == "table" else {}
+    assert read_address(write_address(config, reading), "sine") == (config, reading, [])
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,9 @@ from playground.browsing import FLAT_OUT, expect
 
 from glassnet import Network, datasets
 
-CURVE = "data=drawn_curve&hidden=4&points=" + "_".join(f"{x / 2}*{x % 3}*1" for x in range(-5, 5))
+CURVE = "data=drawn_curve&hidden=4&points=" + "_".join(
+    f"{x / 2}*{x % 3}*1*{x % 4 == 0:d}" for x in range(-5, 5)
+)
 
 
 def test_it_opens_on_the_sine_and_flat_out_draws_the_true_curve(visit):
@@ -85,15 +87,34 @@ def test_a_tile_keeps_the_work_or_can_be_undone(visit):
     assert "data=hills" in tab.address
 
 
+@pytest.mark.parametrize(("setting", "value"), [("speed", "300"), ("epochs", "1000000")])
+def test_undoing_a_change_of_pace_in_mid_run_keeps_the_training(visit, setting, value):
+    tab, control = visit("data=xor&speed=30"), f"[name={setting}]"
+    before = tab.value(control)
+    tab.page.click("#play")
+    expect(tab["#epoch"]).not_to_have_text("0")
+    tab.page.select_option(control, value)
+    for _ in range(2):
+        expect(tab["#epoch"]).not_to_have_text(tab.text("#epoch"))
+    tab.click("#play")
+    reached = tab.epoch
+    tab.click("#undo")
+    assert (tab.epoch, tab.value(control)) == (reached, before)
+    tab.click("#undo")
+    assert tab.epoch == 0
+    tab.click("#redo", "#redo")
+    assert (tab.epoch, tab.value(control)) == (reached, value)
+
+
 def test_a_point_is_added_to_a_trained_curve(visit):
     tab = visit(f"{CURVE}&epochs=50&{FLAT_OUT}")
     tab.click("#play")
     before = tab.parameters(), tab.text("#test-loss")
     points, loss = tab.address.split("points=")[1], tab.loss
-    tab.click("#picture", position={"x": 200, "y": 300})
+    tab.click("#picture", position={"x": 200, "y": 300}, click_count=2)
     assert (tab.epoch, (tab.parameters(), tab.text("#test-loss"))) == (50, before)
     assert tab.loss > loss
-    assert f"points={points}_" in tab.address
+    assert tab.address.split(f"points={points}")[1].count("_") == 1  # a double click adds one
     tab.click("#step")
     assert tab.epoch == 51
 
@@ -212,6 +233,41 @@ def test_a_lesson_is_opened_tried_and_left(visit):
     assert "lesson=two-neurons" in tab.address
     tab.click("#close-lesson")
     assert tab["#lesson"].is_hidden()
+
+
+def test_back_from_a_lesson_finds_the_training_before_it(visit, home):
+    def go(move, text):
+        move()
+        expect(tab["#epoch"]).to_have_text(text)
+        tab.settle()
+
+    tab = visit(f"data=circle&hidden=3&epochs=20&{FLAT_OUT}")
+    tab.click("#play")
+    before = tab.address, tab.loss
+    go(lambda: tab.page.goto(f"{home}#lesson=zero-start"), "0")
+    tab.click("#step")
+    tab.choose("#lessons", "race")
+    go(tab.page.go_back, "1")
+    assert "zero start" in tab.text("#lesson-title")
+    go(tab.page.go_back, "20")
+    assert ((tab.address, tab.loss), tab["#lesson"].is_hidden()) == (before, True)
+
+
+def test_a_tile_after_a_lesson_brings_its_own_data_and_neurons(visit):
+    def diagram():
+        tab.drawn("#diagram")
+        return tab["#diagram"].evaluate("canvas => canvas.toDataURL()")
+
+    tab = visit("data=xor")
+    plain = tab.address, diagram()
+    for leave in (["#data-xor"], ["#close-lesson", "#data-xor"]):
+        tab.choose("#lessons", "zero-start")
+        tab.click(*leave)
+        assert (tab.address, diagram()) == plain
+    tab.choose("#lessons", "overfitting")
+    assert tab.value("#noise") == "1"
+    tab.click("#data-spirals")
+    assert (tab.value("#noise"), tab.value("#test")) == ("0", "0.3")
 
 
 def test_a_link_can_hide_controls_and_test_points(visit):

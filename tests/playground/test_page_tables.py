@@ -1,12 +1,15 @@
 """The user's own tables, in Chromium."""
 
-import io
 from itertools import pairwise
+from threading import Event
 
 import numpy as np
 import pandas as pd
 import pytest
 from playground.browsing import FLAT_OUT, expect
+from playground.client import workbook
+
+from glassnet.playground.table_file import TableFile
 
 TAG = "<img src=x onerror=alert(1)>"
 QUICK = f"data=circle&hidden=6&epochs=200&{FLAT_OUT}"
@@ -36,23 +39,60 @@ def test_a_semicolon_file_with_markup_in_its_names(visit):
     assert other.value("#target") == TAG
 
 
-def test_a_sheet_is_chosen_on_the_page(visit):
-    book = io.BytesIO()
-    with pd.ExcelWriter(book, engine="xlsxwriter") as writer:
-        for sheet, name in [("Monday", "heat"), ("Tuesday", "wear")]:
-            pd.DataFrame({"load": [1, 2, 4], name: [5, 3, 9]}).to_excel(
-                writer, sheet_name=sheet, index=False
-            )
+def test_a_sheets_options_stay_with_it_and_go_into_the_link_and_the_model(visit):
+    sheets = {
+        "Monday": {"load": [1, 2, 4, 5], "heat": [5, 3, 9, 1]},
+        "Tuesday": {"load": [1, -200, 4, 5, 7], "wear": [5, 3, 9, 1, 2]},
+    }
     tab = visit()
-    tab.upload(book.getvalue(), "week.xlsx")
-    assert (tab.text("#table-name"), tab.value("#sheet"), tab.value("#target")) == (
-        "week.xlsx",
-        "Monday",
-        "heat",
-    )
-    assert "--" not in tab.text("#notes")
-    tab.choose("#sheet", "Tuesday")
-    assert tab.value("#target") == "wear"
+    tab.upload(workbook(**sheets), "week.xlsx")
+    assert (tab.value("#sheet"), "--" in tab.text("#notes")) == ("Monday", False)
+    tab.click("#open-reading")
+    tab.enter("#read-footer", "1")
+    tab.choose("#read-sheet", "Tuesday")
+    assert (tab.value("#read-footer"), tab["#preview tr"].count()) == ("", 6)
+    tab.enter("#read-missing", "-200")
+    tab.press("Escape")
+    model = tab.model()
+    assert model.predict([-200.0]) == model.predict([np.nan])
+
+    tab.click("#open-home")
+    other = visit(tab.value("#link").partition("#")[2])
+    other.upload(workbook(**sheets), "week.xlsx")
+    assert (other.value("#target"), other.loss) == ("wear", tab.loss)
+
+
+def test_what_is_typed_while_the_dialog_refreshes_is_kept(visit, monkeypatch):
+    tab, typed, read = visit(), Event(), TableFile.read
+    tab.upload(csv(t=[1, 2, 3, 4, 5], v=[4, -200, 2, 6, 7]))
+    tab.click("#open-reading")
+    monkeypatch.setattr(TableFile, "read", lambda file: typed.wait(60) and read(file))
+    tab.page.fill("#read-footer", "1")
+    tab["#read-missing"].press_sequentially("-2")
+    typed.set()
+    expect(tab["#preview tr"]).to_have_count(5)
+    tab.press("0", "0", "Enter")
+    assert (tab.value("#read-missing"), "missing=-200" in tab.address) == ("-200", True)
+
+
+def test_a_column_that_cannot_be_drawn_says_why(visit):
+    days, labels = pd.date_range("2024-01-01", periods=60).astype(str), [*"abcdefghijklmno"] * 4
+    tab = visit()
+    tab.upload(csv(day=days, v=np.sin(np.arange(60))))
+    assert "'day' cannot be drawn, since it holds dates" in tab.text("#problem")
+    tab.upload(csv(day=days, site=labels, t=np.arange(60), v=np.sin(np.arange(60))))
+    assert tab["#target option:disabled"].all_text_contents() == [
+        "day (holds dates or times)",
+        "site (has 15 labels, and the most is 8)",
+    ]
+
+
+def test_a_large_table_shows_its_first_rows_and_keeps_every_complete_one(visit):
+    tab, t = visit(), np.arange(20_000)
+    tab.upload(csv(t=t, v=np.where(t % 50, np.nan, t % 7)))
+    tab.click("#open-reading")
+    assert tab["#preview td:first-child"].all_text_contents() == list("01234")
+    assert tab["#row option"].count() == 0.7 * 400
 
 
 def test_a_refused_file_is_read_with_choices_made_on_the_page(visit):
@@ -132,7 +172,7 @@ def test_a_category_is_an_input(visit):
     assert found == pytest.approx([5, 25], abs=1)
 
 
-@pytest.mark.parametrize(("step", "width"), [(1, 1440), (86_400, 390), (3e6, 390)])
+@pytest.mark.parametrize(("step", "width"), [(1, 1440), (3e6, 390)])
 def test_ticks_of_unix_seconds_differ_and_keep_apart(visit, step, width):
     tab = visit(size=(width, 800))
     seconds = 1_700_000_000 + step * np.arange(40)

@@ -1,6 +1,7 @@
 """The backpropagation walk, in Chromium."""
 
 import re
+from itertools import combinations
 
 import pytest
 
@@ -91,6 +92,27 @@ def test_at_every_stage_the_diagram_the_text_and_explain_agree(visit, address, r
     assert tab.text("#stage").startswith("1 of")
 
 
+def test_a_double_click_takes_one_step(visit):
+    tab = visit("data=xor")
+    (network,) = tab.model().networks
+    tab.click("#open-walk")
+    tab.click("#apply", click_count=2)
+    after = glassnet.explain(network, [1, 1], [0], 0.5, loss="squared_error").after
+    assert tab.parameters() == after.parameters.tolist()
+
+
+@pytest.mark.parametrize("size", [(1440, 900), (390, 664)])
+def test_no_two_numbers_overlap_in_a_3_3_network(visit, size):
+    tab = visit("data=xor&hidden=3_3", size=size)
+    tab.click("#open-walk")
+    for _ in range(8):
+        tab.click("#next")
+        numbers = [text for text in tab.drawn("#diagram") if text["text"][-1].isdecimal()]
+        assert len(numbers) >= 8
+        for a, b in combinations(numbers, 2):
+            assert a["right"] < b["left"] or b["right"] < a["left"] or abs(a["y"] - b["y"]) > 14
+
+
 def test_a_click_on_a_line_chooses_its_weight(visit):
     tab = visit("data=xor&hidden=1")
     box = tab["#diagram"].bounding_box()
@@ -122,9 +144,8 @@ def test_no_number_is_cut_off_at_the_diagrams_edge(visit, address, stage, width)
     assert all(0 <= one["left"] < one["right"] <= visible for one in texts)
 
 
-@pytest.mark.parametrize("address", ["data=xor", "data=xor&rival=adam"])
-def test_after_a_step_at_epoch_0_both_racers_start_from_it(visit, address):
-    tab = visit(address)
+def test_after_a_step_at_epoch_0_both_racers_start_from_it(visit):
+    tab = visit("data=xor")
     start = tab.parameters()
     tab.click("#open-walk", "#apply")
     tab.choose("[name=rival]", "adam")

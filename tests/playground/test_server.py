@@ -39,6 +39,7 @@ def test_only_its_own_pages_are_answered(running):
 def test_only_the_pages_files_are_served(running):
     assert status(running[1], "/main.js") == 200
     assert status(running[1], "/../server.py") == status(running[1], "/%2e%2e/server.py") == 404
+    assert status(running[1], "/fits/unknown/report.html") == 404
 
 
 def ask(own, kind, **fields):

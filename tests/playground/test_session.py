@@ -83,9 +83,9 @@ def test_the_model_predicts_the_picture_from_the_raw_inputs(client, data, tmp_pa
 def test_every_export_downloads(client):
     client.change(features=FEATURES)
     assert zipfile.ZipFile(io.BytesIO(client.download("c"))).namelist() == ["model.c", "model.h"]
-    page = (files("glassnet.playground") / "static" / "index.html").read_text("utf-8")
+    page = (files("glassnet.playground") / "static" / "export.js").read_text("utf-8")
     for suffix in FORMATS:
-        assert f'<button value="{suffix[1:]}">' in page
+        assert f'\n  {suffix[1:]}: "' in page
         assert len(client.download(suffix[1:])) > 500
     exec(client.download("py"), names := {})
     assert sum(names["predict"]([0.5, -1])) == pytest.approx(1)
@@ -228,3 +228,10 @@ def test_a_new_sample_has_other_points(client):
     client.change(data_seed=1)
     assert len(client.data["points"]) == len(before)
     assert not any(point in before for point in client.data["points"])
+
+
+def test_a_step_at_epoch_0_of_a_race_is_taken_by_both():
+    client = Client("data=xor&rival=adam")
+    start = client.frame["weights"]
+    client.do("step", select={"walking": True})
+    assert start != client.frames[0]["weights"] == client.frames[1]["weights"]

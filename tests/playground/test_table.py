@@ -35,8 +35,8 @@ def test_a_large_table_is_sampled_and_keeps_the_chosen_columns(client):
     client.upload(trials())
     client.change(inputs=["load"], target="grade")
     client.upload(trials(3000))
-    assert 1999 <= len(client.data["points"]) <= 2000
-    assert "2,000 of 3,000" in client.data["notes"][0]
+    assert len(client.data["points"]) == 2000
+    assert "2,000 of 2,999" in client.data["notes"][-1]
     assert client.data["inputs"] == ["load"]
 
 
@@ -55,6 +55,14 @@ def test_the_options_of_reading_add_up_and_can_be_guessed_again(client):
     assert sorted(client.data["points"]) == [[1, 2], [3, 5]]
     client.do("reread", options={"footer": ""})
     assert len(client.data["points"]) == 3
+
+
+def test_an_address_reads_the_open_table_again_or_says_why_it_cannot(client):
+    client.upload(b"t,v\n1,2\n2,-200\n3,5\n4,7\n")
+    client.do("open", address="data=table&missing=-200")
+    assert (len(client.data["points"]), client.complaint) == (3, "")
+    client.do("open", address="data=table&footer=two")
+    assert (len(client.data["points"]), "footer must be" in client.complaint) == (3, True)
 
 
 def test_a_file_of_an_archive_is_chosen_as_a_sheet_is(client):

@@ -1,18 +1,21 @@
 """What each of the page's actions does to the state."""
 
+from collections.abc import Mapping
+
 from msgspec.structs import replace
 
 from glassnet.errors import InputError
 from glassnet.playground import messages
 from glassnet.playground import state as states
-from glassnet.playground.address import read_address
-from glassnet.playground.configuration import DRAWINGS, Configuration, checked, preset, with_data
+from glassnet.playground.address import Address, read_address
+from glassnet.playground.configuration import DRAWINGS, checked, preset, with_data
 from glassnet.playground.features import PLAIN
+from glassnet.playground.lessons import CLOSED
 from glassnet.playground.messages import PageSelection
 from glassnet.playground.replies import parameter_of
 from glassnet.playground.state import State
 from glassnet.playground.table import UserTable
-from glassnet.playground.table_file import TableFile
+from glassnet.playground.table_file import TableFile, in_page_words
 from glassnet.tables.names import listed
 
 _LARGEST_WEIGHT = 1_000_000
@@ -42,10 +45,10 @@ class FileRefusedError(InputError):
 
 
 def open_address(
-    address: str, now: State | None, table: UserTable | None
-) -> tuple[State, Configuration | None, str]:
-    """The address's state, its settings if they must wait for a table, and any complaint."""
-    config, faults = read_address(address, "table" if table else "sine")
+    text: str, now: State | None, table: UserTable | None
+) -> tuple[State, Address | None, str]:
+    """The address's state, the address itself if it must wait for a table, and any complaint."""
+    config, reading, faults = read_address(text, "table" if table else "sine")
     if now:  # an address holds one drawing at most
         others = (name for data, name in DRAWINGS.items() if data != config.data)
         config = replace(config, **{name: getattr(now.config, name) for name in others})
@@ -54,12 +57,17 @@ def open_address(
         faults.append("features cannot be empty")
     awaiting, named = None, [*config.inputs, *filter(None, [config.target])]
     if config.data == "table" and table:
+        if reading and reading != table.file.reading:
+            try:
+                table = UserTable(table.file.read_as(reading))
+            except InputError as error:
+                faults.append(in_page_words(str(error)))
         usable = table.with_columns(config)
         if named and usable != config:
             faults.append(f"{table.file.name} cannot give the columns {listed(named)}")
         config = usable
     elif config.data == "table":
-        awaiting, config = config, now.config if now else preset("sine")
+        awaiting, config = Address(config, reading, []), now.config if now else preset("sine")
     state = now if now and awaiting else states.new_state(config, table)
     if state.config.features != config.features:
         faults.append(f"features cannot be {listed(config.features)} with these inputs")
@@ -70,11 +78,15 @@ def open_address(
     return state, awaiting, complaint.strip()
 
 
-def open_file(state: State, file: TableFile, awaiting: Configuration | None) -> State:
-    """Train on a file, with the settings of an address if one was waiting for it."""
+def open_file(
+    state: State, file: TableFile, changes: Mapping[str, str], awaiting: Address | None
+) -> State:
+    """Train on a file, read with these changes of its options, and as any waiting address says."""
+    config = awaiting.config if awaiting else with_data(state.config, "table")
     try:
+        file = file.with_options(changes)
         table = UserTable(file)
-        config = table.with_columns(awaiting or with_data(state.config, "table"))
+        config = table.with_columns(config)
     except InputError as error:
         raise FileRefusedError(str(error), file) from None
     if not awaiting and config.inputs != state.config.inputs:
@@ -91,7 +103,11 @@ def apply_action(
     match action:
         case messages.ChangeSettings(changes, restart):
             changes = checked(changes)
-            config = replace(with_data(config, changes.get("data", config.data)), **changes)
+            if "data" in changes:
+                config = with_data(config, changes["data"])
+            elif config.lesson == CLOSED:
+                config = replace(config, lesson="")
+            config = replace(config, **changes)
             if changes.get("data") == "table" and state.table:
                 config = state.table.with_columns(config)
             state = states.reconfigured(state, config)
@@ -112,13 +128,14 @@ def apply_action(
                     f"a weight can be set from −{_LARGEST_WEIGHT:,} to {_LARGEST_WEIGHT:,}"
                 )
             state = states.changed_by_hand(
-                state, racer, lambda one: one.with_weight(parameter, value)
+                state, racer, lambda learner: learner.with_weight(parameter, value)
             )
             return state, f"the change of {parameter}"
         case messages.TakeStep():
             states.require_points(state)
             row, (_, rate) = selection.row or 0, config.racers[racer]
-            return states.changed_by_hand(
-                state, racer, lambda one: one.with_step(row, rate)
-            ), "the step"
+            state = states.changed_by_hand(
+                state, racer, lambda learner: learner.with_step(row, rate)
+            )
+            return state, "the step"
     return state, ""

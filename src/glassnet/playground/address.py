@@ -1,14 +1,16 @@
 """A configuration as the part of the page's address after the #."""
 
+from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import parse_qs, urlencode
 
 from msgspec.structs import asdict, replace
 
 from glassnet.errors import InputError
 from glassnet.playground.configuration import DRAWINGS, Configuration, DrawnPoint, checked, preset
-from glassnet.playground.lessons import LESSONS
+from glassnet.playground.lessons import CLOSED, LESSONS
+from glassnet.playground.table_file import LABELS
 from glassnet.vocabulary import one_of
 
 _DEFAULTS = asdict(Configuration())
@@ -17,8 +19,14 @@ _LEFT_OUT_IF_DEFAULT = ("data_seed", "task", "l1", "show_test", "hide", "lesson"
 _FURTHEST_POINT = 1e3
 
 
-def write_address(config: Configuration) -> str:
-    """Of the two drawings and a table's columns, it holds only those in use."""
+class Address(NamedTuple):
+    config: Configuration
+    reading: dict[str, str]  # the options for reading a table
+    complaints: list[str]  # one for each value that had to be left out
+
+
+def write_address(config: Configuration, reading: Mapping[str, str]) -> str:
+    """Of the two drawings, and a table's columns and options, it holds only those in use."""
     unused = (*DRAWINGS.values(), *(() if config.data == "table" else _FOR_A_TABLE))
     fields: dict[str, object] = {
         name: value if name == "inputs" else _as_text(value)
@@ -29,17 +37,19 @@ def write_address(config: Configuration) -> str:
         fields["points"] = "_".join(
             "*".join(map(_as_text, (*point[:3], int(point.held_out)))) for point in config.points
         )
+    if config.data == "table":
+        fields |= reading
     return urlencode(fields, doseq=True, safe="*")
 
 
-def read_address(address: str, default_data: str) -> tuple[Configuration, list[str]]:
-    """Return the configuration, and a complaint for each value that had to be left out."""
+def read_address(address: str, default_data: str) -> Address:
     fields = parse_qs(address, keep_blank_values=True)
+    reading = {name: fields.pop(name)[0] for name in LABELS if name in fields}
     points, changes, complaints = fields.pop("points", [""])[0], {}, []
     for name, texts in fields.items():
         try:
             if name == "lesson":
-                changes[name] = one_of(name, texts[0], [*LESSONS])
+                changes[name] = one_of(name, texts[0], [*LESSONS, CLOSED])
             else:
                 changes |= checked({name: texts if name == "inputs" else _parsed(name, texts[0])})
         except InputError as error:
@@ -49,7 +59,7 @@ def read_address(address: str, default_data: str) -> tuple[Configuration, list[s
     config = replace(base, **changes)
     if config.data in DRAWINGS:
         config = _with_drawing(config, points, complaints)
-    return config, complaints
+    return Address(config, reading, complaints)
 
 
 def _as_text(value: object) -> str:

@@ -98,12 +98,14 @@ def preset(data: str) -> Configuration:
 
 
 def with_data(config: Configuration, data: str) -> Configuration:
-    """Switch the data. Sine and XOR bring their own network; among the rest it is kept."""
-    if data == config.data:
-        return config
-    if data not in _PRESETS and config.data not in _PRESETS:
-        return replace(config, data=data, lesson="")
-    kept = (*DRAWINGS.values(), "inputs", "target", "task", "hide")
+    """Switch the data. Sine and XOR bring their own network; among the rest it is kept.
+
+    A lesson's set-up is often broken on purpose, so that is never kept.
+    """
+    keeps_network = data == config.data or _PRESETS.keys().isdisjoint([data, config.data])
+    if keeps_network and not config.lesson:
+        return replace(config, data=data)
+    kept = (*DRAWINGS.values(), "inputs", "target", "task", "hide", "speed")
     return replace(preset(data), **{name: getattr(config, name) for name in kept})
 
 

@@ -31,6 +31,7 @@ class Dataset:
     spans: tuple[Span, ...]  # what the picture shows, across and up
     standardize: bool = False  # whether numbers are scaled before they reach the network
     notes: tuple[str, ...] = ()
+    missing: tuple[str, ...] = ()  # the values that the user says mean missing
 
     def holding_out(self, share: float, seed: int) -> "Dataset":
         kept, held = _split(len(self.values), share, seed)

@@ -72,7 +72,7 @@ class EncodedData:
             )
         ]
         """The center and scale of each input, and then of the target."""
-        self.network_inputs = [one for name in self.chosen for one in self._expanded(name)]
+        self.network_inputs = [feature for name in self.chosen for feature in self._expanded(name)]
         self._features, self._taken = self._model_features()
 
         self.classes = len(dataset.target.categories or ())
@@ -93,7 +93,8 @@ class EncodedData:
         """A model that takes the data's own columns, and makes the features itself."""
         dataset, (center, scale) = self.dataset, self.scalings[-1]
         columns, rows = dataset.inputs, np.arange(dataset.training)
-        schema = Schema(columns, (dataset.target,), tuple(column.name for column in columns))
+        names = tuple(column.name for column in columns)
+        schema = Schema(columns, (dataset.target,), names, dataset.missing)
         if self.classes:
             decoder = TargetDecoder.of_classes(schema.targets, network.sizes[-1])
         else:
@@ -118,8 +119,8 @@ class EncodedData:
         flags: dict[str, IndicatorFeature] = {}
         for slot, column in enumerate(self.dataset.inputs):
             if column.categories:
-                for index, one in enumerate(self._expanded(PLAIN[slot])):
-                    flags[one.code] = IndicatorFeature(slot, index, 1 / len(column.categories))
+                for index, flag in enumerate(self._expanded(PLAIN[slot])):
+                    flags[flag.code] = IndicatorFeature(slot, index, 1 / len(column.categories))
             else:
                 center, scale = self.scalings[slot]
                 numbers[PLAIN[slot]] = NumericFeature(slot, center, scale, fill=center)
@@ -139,7 +140,7 @@ class EncodedData:
             products=tuple(products.values()),
         )
         order = [*numbers, *flags, *sines, *products]
-        return features, tuple(order.index(one.code) for one in self.network_inputs)
+        return features, tuple(order.index(taken.code) for taken in self.network_inputs)
 
 
 def _scaling(values: Floats) -> tuple[float, float]:

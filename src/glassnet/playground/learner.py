@@ -18,7 +18,7 @@ from glassnet.solvers.run import Run
 from glassnet.solvers.settings import settings_for
 from glassnet.teaching.trace import ParameterIndex, StepTrace, trace_step
 
-_SECONDS_A_FRAME = 0.005
+_SECONDS_PER_FRAME = 0.005
 # The loss curve has these epochs whatever the speed: about 2% apart, so even on a logarithmic axis.
 _CURVE_EPOCHS = sorted(
     {round(epoch) for epoch in np.geomspace(1, 2 * limits.PLAYGROUND_EPOCHS, 730)}
@@ -124,7 +124,7 @@ class Learner:
         run, epoch, curve = self.run, self.epoch, list(self.curve)
         first = epoch - run.epoch
         loss_at_start = next(loss for at, loss, _ in reversed(curve) if at <= first)
-        goal, chunk, deadline, ending = epoch + epochs, 1, perf_counter() + _SECONDS_A_FRAME, ""
+        goal, chunk, deadline, ending = epoch + epochs, 1, perf_counter() + _SECONDS_PER_FRAME, ""
         while epoch < goal and not ending and (chunk == 1 or perf_counter() < deadline):
             next_point = _CURVE_EPOCHS[bisect_right(_CURVE_EPOCHS, epoch)]
             try:

@@ -26,6 +26,7 @@ class Lesson:
         return {name: value for name, value in vars(self).items() if name != "config"}
 
 
+CLOSED = "closed"  # in place of a lesson's name, until its set-up is first changed
 _XOR, _SINE = preset("xor"), preset("sine")
 
 LESSONS = {

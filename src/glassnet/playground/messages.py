@@ -75,7 +75,24 @@ class Inspect(Struct, tag="inspect"):
 
 
 class DownloadModel(Struct, tag="download"):
+    """Of the selected network or, if `fitted`, of the model that `fit` made of the table."""
+
     format: Literal["json", "c", "py", "js", "m", "html", "onnx", "xlsx", "txt"]
+    fitted: bool = False
+
+
+class StartFit(Struct, tag="fit"):
+    target: str
+    task: Literal["", "regression", "classification"] = ""
+    drop: tuple[str, ...] = ()
+
+
+class CancelFit(Struct, tag="cancel_fit"):
+    pass
+
+
+class WatchFit(Struct, tag="watch_fit"):
+    """Ask how far the fit has come."""
 
 
 class WriteScript(Struct, tag="script"):
@@ -98,6 +115,9 @@ Action = (
     | Inspect
     | DownloadModel
     | WriteScript
+    | StartFit
+    | CancelFit
+    | WatchFit
 )
 
 

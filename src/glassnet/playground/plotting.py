@@ -24,12 +24,13 @@ class PlotGrid:
         inputs, centres = data.dataset.inputs, (np.arange(_SIDE) + 0.5) / _SIDE
         axes = [low + centres * (high - low) for low, high in data.dataset.spans[: len(inputs)]]
         axes = [
-            axis.round() if one.categories else axis for axis, one in zip(axes, inputs, strict=True)
+            axis.round() if column.categories else axis
+            for axis, column in zip(axes, inputs, strict=True)
         ]
         places = np.reshape(np.meshgrid(*axes), (len(inputs), -1)).T
         self._inputs = data.encode(places).astype(np.float32)  # a picture needs no more
-        pixels, some = np.arange(len(places)), slice(_STRIDE // 2, None, _STRIDE)
-        self._coarse = pixels.reshape((_SIDE,) * len(inputs))[(some,) * len(inputs)].ravel()
+        pixels, sparse = np.arange(len(places)), slice(_STRIDE // 2, None, _STRIDE)
+        self._coarse = pixels.reshape((_SIDE,) * len(inputs))[(sparse,) * len(inputs)].ravel()
 
     def activations(self, network: Network) -> dict[str, Any]:
         """The outputs over the grid, and every neuron's value over a coarser one, inputs first."""
@@ -49,7 +50,7 @@ def describe_data(data: EncodedData) -> dict[str, Any]:
     """The points, the axes and the names, for the page."""
     dataset = data.dataset
     columns = (*dataset.inputs, dataset.target)
-    axes = [_axis(*one) for one in zip(columns, dataset.spans, dataset.values.T, strict=False)]
+    axes = list(map(_axis, columns, dataset.spans, dataset.values.T))
     positions = dataset.values[:, :2].copy()
     for slot, column in enumerate(dataset.inputs):
         if column.categories:
@@ -70,7 +71,7 @@ def describe_data(data: EncodedData) -> dict[str, Any]:
         "range": (float(targets.min()), float(targets.max())) if targets.size else (-1, 1),
         "choices": {name: choice.label for name, choice in data.choices.items()},
         "features": data.chosen,
-        "labels": [one.label for one in data.network_inputs],
+        "labels": [feature.label for feature in data.network_inputs],
         "axes": axes,
         "points": dataset.values.tolist(),
         "positions": positions.tolist(),

@@ -7,7 +7,6 @@ from msgspec.structs import replace
 from glassnet import limits, vocabulary
 from glassnet.errors import InputError
 from glassnet.network import Network
-from glassnet.playground.address import write_address
 from glassnet.playground.configuration import FEATURES, GENERATED, Configuration
 from glassnet.playground.data import generated
 from glassnet.playground.learner import Learner
@@ -46,14 +45,17 @@ def state_reply(state: State, shown: State | None, selection: PageSelection) -> 
     """`shown` is the state of the last reply."""
     reply: Reply = {}
     if not shown or (state.config, state.table) != (shown.config, shown.table):
-        reply["settings"], reply["address"] = state.config, write_address(state.config)
-        reply["table"] = state.table and state.table.describe(state.config)
+        reply["settings"], reply["address"] = state.config, state.address
+    if not shown or state.table is not shown.table:
+        reply["table"] = state.table and state.table.describe()
     if not shown or state.data is not shown.data:
         reply["data"] = describe_data(state.data)
     if shown and state.data is not shown.data:
         selection = replace(selection, row=None, stage=0)
     earlier = dict(enumerate(shown.learners if shown else ()))
-    reply["frames"] = [_frame(state, one, earlier.get(k)) for k, one in enumerate(state.learners)]
+    reply["frames"] = [
+        _frame(state, learner, earlier.get(racer)) for racer, learner in enumerate(state.learners)
+    ]
     reply["selection"] = selection = fitted_selection(state, selection)
     reply["walk"] = _walk(state, selection) if selection.walking else None
     return reply

@@ -12,8 +12,9 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.middleware import Middleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
-from starlette.responses import PlainTextResponse
-from starlette.routing import Mount, WebSocketRoute
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, PlainTextResponse, Response
+from starlette.routing import Mount, Route, WebSocketRoute
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocket, WebSocketClose, WebSocketDisconnect
@@ -33,6 +34,14 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-cache",
 }
+# The report and the what-if page are each one file, which may reach nothing, not even this server.
+_SELF_CONTAINED = {
+    "Content-Security-Policy": "default-src 'none'; img-src data:; style-src 'unsafe-inline'; "
+    "script-src 'unsafe-inline'; frame-ancestors 'none'"
+}
+_GONE = (
+    "The playground no longer has this model. Fit it again, and download the pages to keep them."
+)
 
 
 class _SameOriginOnly:
@@ -44,7 +53,8 @@ class _SameOriginOnly:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(_HEADERS)
+                for name, value in _HEADERS.items():
+                    MutableHeaders(scope=message).setdefault(name, value)
             await send(message)
 
         headers = Headers(scope=scope)
@@ -77,7 +87,12 @@ class _SessionCache:
             self._sessions[key] = self._sessions.pop(key)  # now the newest
             closed = [other for other in self._sessions if other not in self.connected]
             for other in closed[: -limits.PLAYGROUND_CLOSED_TABS]:
-                del self._sessions[other]
+                self._sessions.pop(other).fits.cancel()
+
+    def page(self, key: str, name: str) -> bytes | None:
+        """A page of the fitted model that has this secret key."""
+        pages = (session.fits.page(key, name) for session in self._sessions.values())
+        return next(filter(None, pages), None)
 
 
 def application(table: UserTable | None) -> Starlette:
@@ -100,11 +115,21 @@ def application(table: UserTable | None) -> Starlette:
                 request = message.get("text") or message.get("bytes") or b""
                 await tab.send_text((await run_in_threadpool(session.answer, request)).decode())
 
+    async def fitted_page(request: Request) -> Response:
+        page = sessions.page(**request.path_params)
+        return (
+            HTMLResponse(page, headers=_SELF_CONTAINED) if page else PlainTextResponse(_GONE, 404)
+        )
+
     mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, which cannot run
     files = StaticFiles(packages=[("glassnet.playground", "static")], html=True)
     hosts = Middleware(TrustedHostMiddleware, allowed_hosts=[HOST, "localhost"])
     return Starlette(
-        routes=[WebSocketRoute("/session", converse), Mount("/", files)],
+        routes=[
+            WebSocketRoute("/session", converse),
+            Route("/fits/{key}/{name}", fitted_page),
+            Mount("/", files),
+        ],
         middleware=[hosts, Middleware(_SameOriginOnly)],
     )
 

@@ -12,6 +12,7 @@ from msgspec import structs
 
 from glassnet.errors import InputError
 from glassnet.network import Network
+from glassnet.playground.address import write_address
 from glassnet.playground.configuration import DRAWINGS, Configuration
 from glassnet.playground.data import Dataset, drawn, generated, split_drawing, with_point
 from glassnet.playground.features import PLAIN, EncodedData, feature_choices
@@ -38,8 +39,12 @@ class State:
     start: Learner  # at epoch 0, with whatever was done by hand before training
     learners: tuple[Learner, ...]
 
+    @property
+    def address(self) -> str:
+        return write_address(self.config, self.table.file.reading if self.table else {})
+
     def without_memory(self) -> "State":
-        return replace(self, learners=tuple(one.without_memory() for one in self.learners))
+        return replace(self, learners=tuple(map(Learner.without_memory, self.learners)))
 
 
 def new_state(config: Configuration, table: UserTable | None) -> State:
@@ -70,7 +75,7 @@ def reconfigured(state: State, config: Configuration) -> State:
         return reset(replace(state, config=config))
     settings = _solver_settings(config, state.data)
     if differs(*_NEW_RACE) or (config.rival and differs("rival")):
-        learners = tuple(replace(state.start, settings=one) for one in settings)
+        learners = tuple(replace(state.start, settings=chosen) for chosen in settings)
     else:
         learners = tuple(map(Learner.with_settings, state.learners, settings))
     return replace(state, config=config, learners=learners)
@@ -80,6 +85,8 @@ def with_new_point(state: State, x: float, y: float, label: int) -> State:
     """Add a point to the drawing. Training goes on from the weights that it has reached."""
     if state.config.data not in DRAWINGS:
         raise InputError("choose one of the Draw tiles first")
+    if state.config.points and state.config.points[-1][:3] == (x, y, label):  # a double click
+        return state
     config = with_point(state.config, x, y, label, trained=_has_trained(state))
     data = EncodedData(drawn(config), config.features)
     learners = tuple(learner.with_data(data) for learner in state.learners)
@@ -97,7 +104,7 @@ def reset(state: State) -> State:
 def trained(state: State, epochs: int, until: int) -> State:
     """Train each learner for up to `epochs` more, but not past the epoch `until`."""
     require_points(state)
-    learners = tuple(one.trained(min(epochs, until - one.epoch)) for one in state.learners)
+    learners = tuple(racer.trained(min(epochs, until - racer.epoch)) for racer in state.learners)
     return state if learners == state.learners else replace(state, learners=learners)
 
 
@@ -109,7 +116,7 @@ def changed_by_hand(state: State, racer: int, change: Callable[[Learner], Learne
         return replace(state, learners=tuple(learners))
     # One that has diverged will go back to its last sound weights, so the race starts from those.
     start = changed.last_sound if changed.ending and changed.last_sound else changed
-    shared = [replace(start, settings=one.settings) for one in learners]
+    shared = [replace(start, settings=learner.settings) for learner in learners]
     shared[racer] = changed
     return replace(state, start=start, learners=tuple(shared))
 
@@ -146,11 +153,11 @@ def _dataset(config: Configuration, table: UserTable | None) -> Dataset:
 
 def _solver_settings(config: Configuration, data: EncodedData) -> list[dict[str, Any]]:
     """The arguments of `train` for the solver and, in a race, for its rival."""
-    loss, found = config.loss if data.classes else "squared_error", []
+    loss, settings = config.loss if data.classes else "squared_error", []
     for solver, rate in config.racers:
         options = {name: getattr(config, name) for name in _SOLVER_OPTIONS}
         options |= {"learning_rate": rate, "l1": config.l1 or None}
         options |= dict.fromkeys(unused_options(solver))
         given = {"solver": solver, "loss": loss, **options, "seed": config.seed}
-        found.append(checked_settings(given))
-    return found
+        settings.append(checked_settings(given))
+    return settings

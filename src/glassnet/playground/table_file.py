@@ -16,7 +16,7 @@ from glassnet.tables.options import DECIMALS, SEPARATORS, Options, word_for
 from glassnet.tables.table import Table, open_table
 
 # The page's name for each of the command line's flags.
-_LABELS = {
+LABELS = {
     "sheet": "Sheet",
     "skip": "Skip rows",
     "footer": "Footer rows",
@@ -32,7 +32,7 @@ _WORDS = {"separator": SEPARATORS, "decimal": DECIMALS}
 _YES_OR_NO = ("header", "units", "comments")
 _FOR_TEXT_ONLY = ("separator", "encoding")
 _FLAG = re.compile(
-    rf"(?P<say>say )?(?<![\w'-])--(?P<no>no-)?(?P<name>{'|'.join(_LABELS)})\b"
+    rf"(?P<say>say )?(?<![\w'-])--(?P<no>no-)?(?P<name>{'|'.join(LABELS)})\b"
     rf"(?: (?P<value>{'|'.join([*SEPARATORS, *DECIMALS])}|-?\d+(?:\.\d+)?)\b)?"
 )
 
@@ -54,25 +54,33 @@ class TableFile:
         except InputError as error:
             raise InputError(str(error).replace("read the table", f"read {self.name}", 1)) from None
 
-    def with_options(self, texts: Mapping[str, str]) -> "TableFile":
-        """Change some options, given as the page's form has them. Empty text means to guess."""
-        options, missing = asdict(self.options), self.missing
-        for name, text in texts.items():
-            if name not in _LABELS:
+    @property
+    def reading(self) -> dict[str, str]:
+        """The options that were given, as the page's form and its address write them."""
+        given = asdict(self.options) | {"missing": "; ".join(self.missing)}
+        return {name: text for name in LABELS if (text := _as_text(name, given[name]))}
+
+    def read_as(self, reading: Mapping[str, str]) -> "TableFile":
+        """With these options and no others. Empty text means to guess."""
+        options: dict[str, Any] = {}
+        for name, text in reading.items():
+            if name not in LABELS:
                 raise InputError(f"there is no option {name!r} for reading a file")
-            if name == "missing":
-                missing = tuple(filter(None, map(str.strip, text.split(";"))))
-            elif name in _YES_OR_NO:
+            if name in _YES_OR_NO:
                 options[name] = {"yes": True, "no": False}.get(text)
             elif name in ("skip", "footer") and text.isdecimal():
                 options[name] = int(text)
-            else:
+            elif name != "missing":
                 options[name] = text or None
-        return replace(self, options=Options(**options), missing=missing)
+        missing = filter(None, map(str.strip, reading.get("missing", "").split(";")))
+        return replace(self, options=Options(**options), missing=tuple(missing))
+
+    def with_options(self, changes: Mapping[str, str]) -> "TableFile":
+        """Change some options. The others describe one sheet, so another starts without them."""
+        return self.read_as(changes if "sheet" in changes else {**self.reading, **changes})
 
     def form(self, guessed: Mapping[str, object]) -> list[dict[str, Any]]:
         """The fields of the page's form, each with what was given and what was guessed."""
-        given = asdict(self.options) | {"missing": "; ".join(self.missing)}
         plain_text = "separator" in guessed and self.options.sheet is None
         sheets = [] if plain_text else self._sheets()
         useless = _FOR_TEXT_ONLY if sheets else ("sheet",) if plain_text else ()
@@ -81,11 +89,11 @@ class TableFile:
             {
                 "name": name,
                 "label": label,
-                "value": _as_text(name, given[name]),
+                "value": self.reading.get(name, ""),
                 "guess": _as_text(name, guessed.get(name)),
                 "choices": list(choices.get(name, ())),
             }
-            for name, label in _LABELS.items()
+            for name, label in LABELS.items()
             if name not in useless
         ]
 
@@ -103,10 +111,10 @@ class TableFile:
 def in_page_words(message: str) -> str:
     """Where a message advises a flag of the command line, name the page's field instead."""
 
-    def field_name(found: re.Match[str]) -> str:
-        value = "no" if found["no"] else found["value"]
-        label = _LABELS[found["name"]]
-        return f"{'set ' * bool(found['say'])}“{label}{f': {value}' if value else ''}”"
+    def field_name(flag: re.Match[str]) -> str:
+        value = "no" if flag["no"] else flag["value"]
+        label = LABELS[flag["name"]]
+        return f"{'set ' * bool(flag['say'])}“{label}{f': {value}' if value else ''}”"
 
     message = re.sub(r" \([^()]*--category\)", "", message).replace(
         "to --skip", "to skip in --skip"

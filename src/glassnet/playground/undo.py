@@ -11,6 +11,13 @@ from glassnet.playground.state import State
 class Revision(NamedTuple):
     state: State
     change: str  # in words: what lies between this state and its neighbour nearer the present
+    only_config: bool = False  # such as the speed, which leaves the data and the learners alone
+
+    def exchanged(self, present: State) -> tuple[State, "Revision"]:
+        """The state that this leads to, and the revision that leads back."""
+        # Training may have gone on since the change, and owes nothing to it.
+        state = replace(present, config=self.state.config) if self.only_config else self.state
+        return state, self._replace(state=present.without_memory())
 
 
 @dataclass(frozen=True)
@@ -23,23 +30,29 @@ class UndoHistory:
 
     def after(self, state: State, change: str, merge: bool) -> "UndoHistory":
         """Move on to a new state. With `merge`, it is undone together with the change before."""
-        if state is self.present:
+        before = self.present
+        if state is before:
             return self
-        if merge and self.past:
+        if merge and self.past and (state.config is before.config or not self.past[-1].only_config):
             return replace(self, present=state, future=())
-        past = (*self.past, Revision(self.present.without_memory(), change))
+        only_config = state.data is before.data and state.learners == before.learners
+        past = (*self.past, Revision(before.without_memory(), change, only_config))
         return UndoHistory(state, past[-limits.PLAYGROUND_UNDO :])
 
     def undone(self) -> "UndoHistory":
         if not self.past:
             raise InputError("there is nothing to undo")
-        state, change = self.past[-1]
-        left = Revision(self.present.without_memory(), change)
+        state, left = self.past[-1].exchanged(self.present)
         return UndoHistory(state, self.past[:-1], (*self.future, left))
 
     def redone(self) -> "UndoHistory":
         if not self.future:
             raise InputError("there is nothing to redo")
-        state, change = self.future[-1]
-        left = Revision(self.present.without_memory(), change)
+        state, left = self.future[-1].exchanged(self.present)
         return UndoHistory(state, (*self.past, left), self.future[:-1])
+
+    def state_at(self, address: str) -> State | None:
+        """The latest state of this table that had this address, so that Back finds its weights."""
+        states = (self.present, *(revision.state for revision in reversed(self.past)))
+        same_table = (state for state in states if state.table is self.present.table)
+        return next((state for state in same_table if state.address == address), None)

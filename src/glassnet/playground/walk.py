@@ -53,12 +53,14 @@ def walk_stage(trace: StepTrace, stage: int, followed: ParameterIndex) -> dict[s
         "equations": list(_equations(trace, kind, layer)),
         "chain": [_checked_gradient(trace, followed), _update(trace, followed)],
         "lines": [
-            _line_labels(trace, kind, one) if one == layer or kind in ("update", "taken") else None
-            for one in layers
+            _line_labels(trace, kind, index)
+            if index == layer or kind in ("update", "taken")
+            else None
+            for index in layers
         ],
         "neurons": [
             [f"x {_short(value)}" for value in trace.inputs[0]],
-            *(_neuron_labels(trace, kind, layer, one) for one in layers),
+            *(_neuron_labels(trace, kind, layer, index) for index in layers),
         ],
     }
 
@@ -85,7 +87,9 @@ def _equations(trace: StepTrace, kind: str, layer: int) -> Iterator[Equation]:
     before = trace.loss_of(trace.before)
     if kind == "inputs":
         for letter, values in (("x", trace.inputs[0]), ("y", trace.targets[0])):
-            yield from (Equation(f"{letter}[{k}]", [_short(one)]) for k, one in enumerate(values))
+            yield from (
+                Equation(f"{letter}[{k}]", [_short(value)]) for k, value in enumerate(values)
+            )
     elif kind == "forward":
         for neuron in range(trace.before.sizes[layer + 1]):
             yield from (equations.weighted_sum(layer, neuron), equations.value(layer, neuron))
@@ -100,8 +104,8 @@ def _equations(trace: StepTrace, kind: str, layer: int) -> Iterator[Equation]:
         digits = _digits_to_show(before, after)
         yield Equation("E", [number(before, digits)])
         yield Equation("new E", [number(after, digits)])
-        for one in range(len(trace.forward_pass)):
-            yield from (_update(trace, parameter) for parameter in _parameters(trace, one))
+        for index in range(len(trace.forward_pass)):
+            yield from (_update(trace, parameter) for parameter in _parameters(trace, index))
 
 
 def _gradient(trace: StepTrace, parameter: ParameterIndex) -> Equation:

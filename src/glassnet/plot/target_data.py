@@ -162,8 +162,8 @@ def _spans_decades(values: Floats) -> bool:
 
 def _as_model(network: Network, X: Any, y: Any) -> Model:
     def names(role: str, data: Any, count: int) -> list[str] | None:
-        found = None if data is None else as_raw_table(role, data).names
-        return found if found and len(found) == count else None
+        names = None if data is None else as_raw_table(role, data).names
+        return names if names and len(names) == count else None
 
     inputs, targets = names("X", X, network.sizes[0]), names("y", y, network.sizes[-1])
     return Model.from_network(network, inputs=inputs, targets=targets)

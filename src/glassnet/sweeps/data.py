@@ -78,13 +78,15 @@ def encoded(
     elif validation is not None:
         validation = real_number("validation", validation, positive=True, below=1)
     output = next((name for name in ("softmax", "logistic") if name in outputs), None)
-    found = encode_targets(schema.targets, wanted, np.arange(count), output, scale and not counts)
-    inputs, targets = features.values(slots), found.values.astype(np.float64)
+    encoding = encode_targets(
+        schema.targets, wanted, np.arange(count), output, scale and not counts
+    )
+    inputs, targets = features.values(slots), encoding.values.astype(np.float64)
     if apart:
         validation = (inputs[count:], targets[count:])
     known = (
-        found.output,
-        found.is_classification,
+        encoding.output,
+        encoding.is_classification,
         _digest([slots, wanted]) + str(count),
         list(map(str, prepared.notes)),
     )

@@ -90,9 +90,9 @@ function depthOf(context, em, axis) {
 function labelled(context, em, axis, length, sideRoom) {
   if (axis.categories.length) return categoryTicks(context, em, axis, length, sideRoom);
   for (let most = Math.floor(length / ((sideRoom ? 2.8 : 3.4) * em)); ; most--) {
-    const found = numberTicks(axis, most);
-    const needed = (widthOf(context, linesOf(found)) + em) * found.ticks.length;
-    if (sideRoom || needed <= length || most <= 2) return found;
+    const marks = numberTicks(axis, most);
+    const needed = (widthOf(context, linesOf(marks)) + em) * marks.ticks.length;
+    if (sideRoom || needed <= length || most <= 2) return marks;
   }
 }
 

@@ -5,7 +5,7 @@ import { whole } from "./format.js";
 
 const RATES = [0.00001, 0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.05, 0.1, 0.3, 0.5, 1, 3, 10];
 const controls = [...document.querySelectorAll("header [name], main [name]")];
-const control = (name) => controls.find((one) => one.name === name);
+const control = (name) => controls.find((input) => input.name === name);
 
 export function setUpControls(store) {
   const { activations, inits, solvers } = store.state.offered;
@@ -47,7 +47,7 @@ function show({ settings, data }) {
 function disableUseless({ offered, settings, data, walk }) {
   const { solver, rival } = settings;
   const unused = (name, ...solvers) =>
-    solvers.every((one) => !one || offered.unused[one].includes(name));
+    solvers.every((racer) => !racer || offered.unused[racer].includes(name));
   const shared = ["batch_size", "shuffle", "alpha", "l1"];
   const useless = {
     ...Object.fromEntries(shared.map((name) => [name, unused(name, solver, rival)])),

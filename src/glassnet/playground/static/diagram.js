@@ -19,7 +19,8 @@ import {
 } from "./paint.js";
 
 const MOST_LABELS = 10; // a layer with more lines has numbers only on those into one neuron
-const NEAR_AN_END = 0.32; // where labels sit, when every line has one
+const ALONG = [0.32, 0.68, 0.25, 0.75, 0.38, 0.62, 0.2, 0.8]; // where on their lines labels may sit
+const TAG_HEIGHT = 1.3; // in ems
 
 export function setUpDiagram(store) {
   const canvas = $("diagram");
@@ -122,24 +123,38 @@ function drawNetwork({ context, width, height, em }, layout, state, hovered) {
 }
 
 /** `pointedAt` are the places whose neuron gets the labels in a crowded layer, best first. */
-function drawWalk({ context, width, em }, { tiles, edges, row }, walk, pointedAt) {
-  for (const edge of edges.filter(({ place }) => walk.lines[place.layer])) {
-    const { layer, source, neuron } = edge.place;
-    const [sources, neurons] = [tiles[layer].length, tiles[layer + 1].length];
-    const single = Math.min(sources, neurons) === 1;
-    const all = single || (sources * neurons <= MOST_LABELS && NEAR_AN_END * row > 1.3 * em);
-    const focus = pointedAt.find((place) => place?.layer === layer)?.neuron ?? 0;
-    if (!all && neuron !== focus) continue;
-    const along = single || !all ? 0.5 : neurons > sources ? 1 - NEAR_AN_END : NEAR_AN_END;
-    drawTag(context, em, walk.lines[layer][source][neuron], ...between(edge, along), INK);
-  }
-  for (const { place, x, y, half } of tiles.flat()) {
+function drawWalk({ context, width, em }, { tiles, edges }, walk, pointedAt) {
+  const tagAt = (words, [x, y]) => ({ words, x, y, width: tagWidth(context, em, words) });
+  const neuronTags = tiles.flat().flatMap(({ place, x, y, half }) => {
     const words = walk.neurons[place.layer + 1][place.neuron];
-    if (!words) continue;
     const reach = tagWidth(context, em, words) / 2;
     const inside = Math.min(Math.max(x, reach), width - reach);
-    drawTag(context, em, words, inside, y + Math.max(0, half - 0.8 * em), "white", INK);
-  }
+    return words ? [tagAt(words, [inside, y + Math.max(0, half - 0.8 * em)])] : [];
+  });
+  const apart = (tag, other) =>
+    Math.abs(tag.x - other.x) >= (tag.width + other.width) / 2 ||
+    Math.abs(tag.y - other.y) >= TAG_HEIGHT * em;
+  const fits = (tag, index, tags) =>
+    [...neuronTags, ...tags.slice(0, index)].every((other) => apart(tag, other));
+
+  walk.lines.forEach((labels, layer) => {
+    if (!labels) return;
+    const tagsOn = (lines, along) =>
+      lines.map((edge) =>
+        tagAt(labels[edge.place.source][edge.place.neuron], between(edge, along)),
+      );
+    const lines = edges.filter(({ place }) => place.layer === layer);
+    const focus = pointedAt.find((place) => place?.layer === layer)?.neuron ?? 0;
+    const intoOne = lines.filter(({ place }) => place.neuron === focus);
+    const fan = labels.length === 1 || labels[0].length === 1;
+    const places = fan ? [0.5, ...ALONG] : ALONG; // other lines cross in the middle
+    const layouts = (fan || lines.length <= MOST_LABELS ? [lines, intoOne] : [intoOne]).flatMap(
+      (labelled) => places.map((along) => tagsOn(labelled, along)),
+    );
+    const tags = layouts.find((tags) => tags.every(fits)) ?? layouts.at(-1).filter(fits);
+    for (const { words, x, y } of tags) drawTag(context, em, words, x, y, INK);
+  });
+  for (const { words, x, y } of neuronTags) drawTag(context, em, words, x, y, "white", INK);
 }
 
 function drawTile(context, { x, y, half }, plane, { flat, bounded, marked }) {
@@ -184,7 +199,7 @@ const tagWidth = (context, em, words) => context.measureText(words).width + 0.6 
 function drawTag(context, em, words, x, y, ink, paper = "white") {
   const width = tagWidth(context, em, words);
   context.beginPath();
-  context.roundRect(x - width / 2, y - 0.65 * em, width, 1.3 * em, 4);
+  context.roundRect(x - width / 2, y - (TAG_HEIGHT * em) / 2, width, TAG_HEIGHT * em, 4);
   Object.assign(context, { fillStyle: paper, strokeStyle: LINE, lineWidth: 1 });
   context.fill();
   context.stroke();

@@ -8,11 +8,18 @@ export function element(tag, properties = {}, ...children) {
   return made;
 }
 
-/** Each choice is a value, or [value, words]. */
+/** Each choice is a value, or [value, words], or [value, words, disabled]. */
 export function offer(select, choices) {
-  const pairs = choices.map((choice) => (Array.isArray(choice) ? choice : [choice, choice]));
-  select.replaceChildren(...pairs.map(([value, words]) => new Option(words, value)));
+  const options = choices.map((choice) => {
+    const [value, words, disabled = false] = Array.isArray(choice) ? choice : [choice, choice];
+    return Object.assign(new Option(words, value), { disabled });
+  });
+  select.replaceChildren(...options);
 }
+
+/** Columns as choices. One that cannot be chosen says why. */
+export const columnChoices = (columns) =>
+  columns.map(([name, obstacle]) => (obstacle ? [name, `${name} (${obstacle})`, true] : name));
 
 /** A live region announces every write, so it is written only when it changes. */
 export function say(target, words) {
@@ -27,7 +34,9 @@ export function refill(parent, children) {
 }
 
 const typing = new WeakSet();
-document.addEventListener("input", ({ target }) => target.type === "number" && typing.add(target));
+document.addEventListener("input", ({ target }) => {
+  if (["number", "text"].includes(target.type)) typing.add(target);
+});
 for (const end of ["change", "focusout"]) {
   document.addEventListener(end, ({ target }) => typing.delete(target), true);
 }
@@ -39,7 +48,7 @@ export function showValue(control, value) {
   if (control.type === "checkbox") control.checked = value;
   else if (control.value !== String(value)) {
     const unlisted =
-      control.options && ![...control.options].some((one) => one.value === String(value));
+      control.options && ![...control.options].some((option) => option.value === String(value));
     if (unlisted) control.add(new Option(value));
     control.value = value;
   }

@@ -4,12 +4,38 @@ import { bytesOf } from "./connection.js";
 import { $, element, offer } from "./dom.js";
 import { solverName } from "./format.js";
 
+const FORMATS = {
+  json: "Model file",
+  c: "C",
+  py: "Python",
+  js: "JavaScript",
+  m: "MATLAB",
+  html: "What-if page",
+  onnx: "ONNX",
+  xlsx: "Workbook",
+  txt: "Equations",
+};
+
+const reportingIn = (status) => (work) => async () => {
+  status.textContent = await work().catch((error) => `That did not work: ${error.message}`);
+};
+
+/** A button for each format: of the network on the page or, if `fitted`, of the table's model. */
+export function downloadButtons(store, fitted, status) {
+  return Object.entries(FORMATS).map(([format, words]) => {
+    const onclick = reportingIn(status)(async () => {
+      const { download } = await store.fetch({ type: "download", format, fitted });
+      const href = URL.createObjectURL(new Blob([bytesOf(download.content)]));
+      element("a", { href, download: download.name }).click();
+      URL.revokeObjectURL(href);
+      return `Downloaded ${download.name}. It takes the inputs in the data's own units.`;
+    });
+    return element("button", { value: format, onclick }, words);
+  });
+}
+
 export function setUpExport(store) {
-  const reporting = (work) => async () => {
-    $("home-status").textContent = await work().catch(
-      (error) => `That did not work: ${error.message}`,
-    );
-  };
+  const reporting = reportingIn($("home-status"));
   const copying = (text) =>
     reporting(() => navigator.clipboard.writeText(text()).then(() => "Copied."));
   const showCode = reporting(async () => {
@@ -48,13 +74,6 @@ export function setUpExport(store) {
   $("hidden-controls").onchange = showLink;
   $("copy-code").onclick = copying(() => $("code").textContent);
   $("copy-link").onclick = copying(() => $("link").value);
-  for (const button of $("downloads").children) {
-    button.onclick = reporting(async () => {
-      const { download } = await store.fetch({ type: "download", format: button.value });
-      const href = URL.createObjectURL(new Blob([bytesOf(download.content)]));
-      element("a", { href, download: download.name }).click();
-      URL.revokeObjectURL(href);
-      return `Downloaded ${download.name}. It takes the inputs in the data's own units.`;
-    });
-  }
+  $("downloads").append(...downloadButtons(store, false, $("home-status")));
+  $("downloads").firstChild.className = "primary";
 }

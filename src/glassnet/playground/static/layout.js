@@ -5,8 +5,8 @@ import { widthOf, wrapped } from "./paint.js";
 const NAME_GAP = 5;
 const WALK_MARGIN = 3.2; // in ems, from the middle of an outer column to the edge
 
-export const samePlace = (one, other) =>
-  one.layer === other?.layer && one.source === other.source && one.neuron === other.neuron;
+export const samePlace = (place, other) =>
+  place.layer === other?.layer && place.source === other.source && place.neuron === other.neuron;
 
 /** A point on a line, from 0 at its start to 1 at its end. */
 export const between = ({ from, to }, along) =>
@@ -59,19 +59,18 @@ export function layOut({ context, width, height, em }, sizes, { labels, classes 
       align: side ? "left" : "right",
     })),
   );
-  return { tiles, edges, captions, margins, row };
+  return { tiles, edges, captions, margins };
 }
 
 /** The neuron or line under a pointer, if there is one. */
 export function placeAt({ tiles, edges }, { offsetX: x, offsetY: y }) {
   const tile = tiles
     .flat()
-    .find((one) => Math.max(Math.abs(one.x - x), Math.abs(one.y - y)) <= one.half);
+    .find((tile) => Math.max(Math.abs(tile.x - x), Math.abs(tile.y - y)) <= tile.half);
   if (tile) return tile.place;
   const gap = ({ from, to }) => {
     const along = (x - from[0]) / (to[0] - from[0]);
     return along < 0 || along > 1 ? Infinity : Math.abs(from[1] + along * (to[1] - from[1]) - y);
   };
-  return edges.filter((edge) => gap(edge) < 9).sort((one, other) => gap(one) - gap(other))[0]
-    ?.place;
+  return edges.filter((edge) => gap(edge) < 9).sort((a, b) => gap(a) - gap(b))[0]?.place;
 }

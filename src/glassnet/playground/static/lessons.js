@@ -9,13 +9,16 @@ export function setUpLessons(store) {
   const titles = names.map((name, index) => [name, `${index + 1}. ${lessons[name].title}`]);
   offer($("lessons"), [["", "Lessons"], ...titles]);
 
-  const open = (name) => store.open(`lesson=${name}`);
+  const open = (name) => {
+    history.pushState(null, "", `#lesson=${name}`); // so that Back returns to the work before it
+    store.openAddress();
+  };
   $("lessons").onchange = () => {
-    open($("lessons").value);
+    if ($("lessons").value) open($("lessons").value);
     $("lessons").value = "";
   };
   $("next-lesson").onclick = () => open(next(store.state));
-  $("close-lesson").onclick = () => store.change({ lesson: "" });
+  $("close-lesson").onclick = () => store.change({ lesson: "closed" });
   $("experiment").onclick = () => {
     store.update({ playing: false });
     store.change(lessons[store.state.settings.lesson].changes, { restart: true });

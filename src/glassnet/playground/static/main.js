@@ -5,6 +5,7 @@ import { setUpControls } from "./controls.js";
 import { setUpDataTiles } from "./data.js";
 import { setUpDiagram } from "./diagram.js";
 import { setUpExport } from "./export.js";
+import { setUpFit } from "./fit.js";
 import { setUpLayers } from "./layers.js";
 import { setUpLegend } from "./legend.js";
 import { setUpLessons } from "./lessons.js";
@@ -29,6 +30,7 @@ setUpControls(store);
 setUpLayers(store);
 setUpDataTiles(store);
 setUpTable(store);
+setUpFit(store);
 setUpWeightEditor(store);
 setUpWalk(store);
 setUpLegend(store);
@@ -39,10 +41,6 @@ setUpChart(store);
 setUpExport(store);
 setUpShortcuts();
 
-const writeAddress = ({ address }) => address && history.replaceState(null, "", `#${address}`);
-store.subscribe(["address"], writeAddress);
-window.onhashchange = async () => {
-  await store.open(location.hash.slice(1));
-  writeAddress(store.state); // even if what was typed has changed nothing
-};
-window.onhashchange();
+store.subscribe(["address"], () => store.writeAddress());
+window.onhashchange = () => store.openAddress();
+store.openAddress();

@@ -20,6 +20,7 @@ export class Store {
     curves: [],
     selection: {},
     walk: null,
+    fit: null, // the progress of the table's fit, and its model
     undo: "",
     redo: "",
     // The page's own.
@@ -28,6 +29,7 @@ export class Store {
     slow: false, // whether a request to train is taking long
     notice: null, // a refusal: its words, and any file that may be read in another way
     lost: "", // why the connection has closed
+    fitChoices: null, // the target, task and inputs, once the user has changed them
     cursor: null, // where the keyboard would draw
   });
   #listeners = [];
@@ -113,9 +115,16 @@ export class Store {
     return this.send({ type: "inspect" }, { select, keepNotice: true });
   }
 
-  open(address) {
+  /** Open the page's address, and then write it out in full. */
+  async openAddress() {
     this.update({ playing: false });
-    return this.send({ type: "open", address }, { select: { walking: false, racer: 0 } });
+    const action = { type: "open", address: location.hash.slice(1) };
+    await this.send(action, { select: { walking: false, racer: 0 } });
+    this.writeAddress();
+  }
+
+  writeAddress() {
+    if (this.state.address) history.replaceState(null, "", `#${this.state.address}`);
   }
 
   /** Ask for something that is not part of the state, such as a download. */

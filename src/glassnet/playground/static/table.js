@@ -1,7 +1,7 @@
 // The user's own table: opening a file, choosing its columns, and saying how to read it.
 
 import { Refusal } from "./connection.js";
-import { $, element, offer, refill, say, showValue } from "./dom.js";
+import { $, columnChoices, element, offer, say, showValue } from "./dom.js";
 import { whole } from "./format.js";
 
 const ROLES = ["first-input", "second-input", "target"];
@@ -47,12 +47,12 @@ function show({ settings, table, data }) {
   $("table-choices").hidden = settings.data !== "table";
   if (settings.data !== "table") return;
   $("table-name").textContent = table.name;
-  offer($("first-input"), table.inputs);
-  offer($("second-input"), [["", "none"], ...table.inputs]);
-  offer($("target"), table.targets);
+  offer($("first-input"), columnChoices(table.inputs));
+  offer($("second-input"), [["", "none"], ...columnChoices(table.inputs)]);
+  offer($("target"), columnChoices(table.targets));
   [$("first-input").value, $("second-input").value = ""] = settings.inputs;
   $("target").value = settings.target;
-  $("task").parentElement.hidden = !table.either_task;
+  $("task").parentElement.hidden = !table.either_task.includes(settings.target);
   $("task").value = data.classes.length ? "classification" : "regression";
   const sheet = table.form.find(({ name }) => name === "sheet");
   $("sheet").parentElement.hidden = !(sheet?.choices.length > 1);
@@ -76,19 +76,22 @@ function withRole(role, name) {
 /** The dialog serves the table in use or, while the notice is about one, a file that was refused. */
 function setUpReading(store) {
   const fileOf = ({ notice, table }) => notice?.file ?? table;
+  let unanswered = 0;
   const reread = async (name, value) => {
-    const refused = Boolean(store.state.notice?.file);
-    await store.send({ type: "reread", options: { [name]: value }, refused });
+    unanswered++;
+    const options = { [name]: value };
+    await store.send(({ notice }) => ({ type: "reread", options, refused: Boolean(notice?.file) }));
+    unanswered--;
+    render(store.state);
   };
   const render = (state) => {
-    if (!$("reading").open) return;
-    const { name, form, preview = [] } = fileOf(state);
-    say($("reading-title"), `How to read ${name}`);
+    // An earlier reply would put back what the user has since replaced.
+    if (!$("reading").open || unanswered) return;
+    if (!fileOf(state)) return $("reading").close();
+    const { name, size, form, preview = [] } = fileOf(state);
+    say($("reading-title"), size ? `${name}: ${size}` : name);
     say($("reading-problem"), state.notice?.words ?? "");
-    refill(
-      $("reading-fields"),
-      form.map((field) => fieldOf(field, reread)),
-    );
+    showForm(form, reread);
     const row = (cells, index) =>
       element("tr", {}, ...cells.map((cell) => element(index ? "td" : "th", {}, cell)));
     $("preview").replaceChildren(...preview.map(row));
@@ -102,24 +105,32 @@ function setUpReading(store) {
     store.update({ notice: null });
     open();
   };
-  store.subscribe(["table", "notice"], (state) =>
-    fileOf(state) ? render(state) : $("reading").close(),
-  );
+  $("open-fit").onclick = () => {
+    store.update({ playing: false });
+    $("open-reading").click();
+    $("start-fit").focus();
+  };
+  store.subscribe(["table", "notice"], render);
 }
 
-function fieldOf({ name, label, value, guess, choices }, onChange) {
-  const guessed = guess && !value ? `guess: ${guess}` : "guess";
-  const control = choices.length
-    ? element("select")
-    : element("input", {
-        type: "text",
-        placeholder: name === "missing" ? "such as -200; -999" : guessed,
-      });
-  if (choices.length) offer(control, [["", guessed], ...choices]);
-  Object.assign(control, {
-    id: `read-${name}`,
-    onchange: () => onChange(name, control.value.trim()),
+/** A field outlives each reply, and so do the caret and the characters that are typed into it. */
+function showForm(form, onChange) {
+  const fields = $("reading-fields");
+  const labels = form.map(({ name, label, value, guess, choices }) => {
+    const [id, tag] = [`read-${name}`, choices.length ? "select" : "input"];
+    const onchange = ({ target }) => onChange(name, target.value.trim());
+    const control =
+      fields.querySelector(`${tag}#${id}`) ??
+      element("label", {}, label, element(tag, { id, onchange })).lastChild;
+    const guessed = guess && !value ? `guess: ${guess}` : "guess";
+    if (choices.length) offer(control, [["", guessed], ...choices]);
+    else control.setAttribute("type", "text");
+    control.placeholder = name === "missing" ? "such as -200; -999" : guessed;
+    showValue(control, value);
+    return control.parentElement;
   });
-  showValue(control, value);
-  return element("label", {}, label, control);
+  for (const old of [...fields.children]) if (!labels.includes(old)) old.remove();
+  labels.forEach((label, place) => {
+    if (!label.isConnected) fields.insertBefore(label, fields.children[place]);
+  });
 }

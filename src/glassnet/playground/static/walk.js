@@ -22,7 +22,8 @@ export function setUpWalk(store) {
     });
   [$("back").onclick, $("next").onclick] = [move(-1), move(1)];
   $("row").onchange = () => store.select({ row: $("row").selectedIndex });
-  $("apply").onclick = () => store.send({ type: "step" });
+  // The second half of a double click would take a step that has not been shown.
+  $("apply").onclick = ({ detail: clicks }) => clicks > 1 || store.send({ type: "step" });
   store.subscribe(["data"], listRows);
   store.subscribe(["walk"], show);
 }
