@@ -17,7 +17,7 @@ SIZES = (250_000, 500_000, 1_000_000)
 REPEATS = 5
 READERS = {"glassnet": "glassnet.read_table", "pandas": "pandas.read_csv"}
 MEASURE = """
-import re, sys, time, bs4, glassnet.tables, pandas
+import re, sys, time, glassnet.tables, pandas
 def peak(): return int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) / 1e3
 before, start = peak(), time.perf_counter()
 rows = len({reader}(sys.argv[1]))

@@ -228,7 +228,6 @@ def test_a_files_text_cannot_drive_the_terminal(cli):
         ("fit - --target y", "", "it is empty"),
         ("fit - --target y", "x,y\n", "no rows"),
         ("fit - --target y", "x,y\n1,2\n3\n4,5\n", "row 3 has 1 cell"),
-        ("fit - --target y", "x,x,y\n1,2,3\n", "named 'x'"),
         ("fit - --target y", "GIF89a" + "\x01\x00\x02" * 50, "not a table"),
         ("fit data.csv --target y --solver lm --hidden 100,100", "", "5,000 weights"),
         ("fit data.csv --target y --out model.c", "", "glassnet export"),

@@ -6,6 +6,7 @@ import io
 import lzma
 import sys
 import zipfile
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,9 @@ import pytest
 from scipy.io import savemat
 
 from glassnet import InputError, limits, read_table
+from glassnet.tables.options import Options
+from glassnet.tables.table import open_table
+from glassnet.tables.writing import as_text
 
 TABLE = pd.DataFrame({"x": [1.5, 2.5, -3.0], "y": [10, 20, 45]})
 CSV = b"Trial 4\nx;y\n1,5;10\n2,5;20\n-3;45\n"
@@ -96,6 +100,42 @@ def test_parquet():
     check(parquet(TABLE), TABLE)
     check(parquet(TABLE.set_index("x")), TABLE)
     check(parquet(TABLE.set_axis([7, 3, 5])), TABLE)
+
+
+def test_matlab_types():
+    stored = bytearray(saved(lambda stream: savemat(stream, {"x": np.uint8([200, 3])})))
+    stored[144] = 6  # the class double, stored as bytes, as MATLAB writes whole numbers
+    assert (2 * read_table(io.BytesIO(stored))["x"]).tolist() == [400, 6]
+    cells = mat(c=np.array(["a", "", "b"], object), padded=np.array(["tin ", "zinc", "tin "]))
+    check(cells, {"c": ["a", np.nan, "b"], "padded": ["tin", "zinc", "tin"]})
+
+
+def test_names_and_bytes_that_are_not_ascii():
+    check(npy(np.array(["é".encode(), b"\xe9"])), {"x1": ["é", "\\xe9"]})
+    unflagged = zipped(grXXe=CSV, other="z\n1\n").replace(b"XX", "ö".encode())
+    check(unflagged, TABLE, sheet="gröe")
+
+
+def test_parquet_keeps_long_ids_and_decimals_and_joins_levels():
+    ids, price = pd.array([2**60 + 1, None]), [Decimal("1.10"), Decimal("123456789012345678.01")]
+    arrow = pytest.importorskip("pyarrow.parquet")
+    columns = pytest.importorskip("pyarrow").table(
+        {"id": ids.to_numpy(object, na_value=None), "price": price}
+    )
+    table = open_table(
+        io.BytesIO(saved(lambda stream: arrow.write_table(columns, stream))), Options()
+    )
+    written = as_text(next(table.blocks(9))[0], header=False)
+    assert written == "1152921504606846977,1.10\n,123456789012345678.01\n"
+    levels = pd.MultiIndex.from_tuples([("a", "x"), ("a", "y")])
+    check(parquet(TABLE.set_axis(levels, axis=1)), TABLE.set_axis(["a x", "a y"], axis=1))
+
+
+def test_a_parquet_text_counts_for_each_row_that_has_it(monkeypatch):
+    data = parquet(pd.DataFrame({"a": ["x" * 100] * 1000}))
+    monkeypatch.setattr(limits, "TABLE_BYTES", 50_000)
+    with pytest.raises(InputError, match="unpacked, it is over the limit"):
+        read_table(io.BytesIO(data))
 
 
 def test_parquet_names_its_extra(monkeypatch):

@@ -112,6 +112,18 @@ HEADERS = {
     "two rows of units": ("t,a,b\nsec,Volts,mm\ns,V,m\n" + TAB, "t|a|b"),
     "settings under the table": ("t,a,b\n" + TAB + "\nSample 1\nOperator: me\nSlit,2.0\n" * 9, "t|a|b"),
     "a list of settings and no header": ("Format,1.0B,\nMode,Fast,\nPoints,8,\nData,,\n" + TAB, "x1|x2|x3"),
+    "names over two rows": ("Run,Air,Air\ntime,time,speed\n" + TAB, "Run time|Air time|Air speed"),
+    "groups over repeated names": (",Left,Right\nt,gap,gap\ns,mm,mm\n" + TAB, "t|Left gap|Right gap"),
+    "a gap above the units": ("t,a,b\n,,\n,[kPa],[l/min]\n" + TAB, "t|a|b"),
+    "units, then limits": ("t,Cu,Na\n,mg/kg,mg/kg\n,0.2 mg/kg,0.06 mg/kg\n" + TAB, "t|Cu|Na"),
+    "gains above the units": ("Time,Load,Disp\nGain,10,10\ns,kN,mm\n" + TAB, "Time|Load|Disp"),
+    "channel settings above": ("Channel,1,2\nRange,10V,5V\nNo.,Left,Right\n" + TAB, "No.|Left|Right"),
+    "declared attributes": ("@relation r\n@attribute 'film um' real\n@attribute a real\n@attribute b real\n@data\n" + TAB, "film um|a|b"),
+    "numbered signals": ("Mass,5.2\nSig1,Time (min)\nSig2,Heat\nSig3,Flow\nBy,me\nStart\n" + TAB, "Time (min)|Heat|Flow"),
+    "a smaller table above": ("Results\nE,Rm,A\n200,30,4\n\nt,a,b\n" + TAB, "t|a|b"),
+    "a report round the table": ("Created 4 atoms\n t a b\n" + SPACED + "Loop time 0.7 on 1 procs\n\nPair 0.6 0.6\n", "t|a|b"),
+    "a list of commands": ('@ view 0.1, 0.2\n@ s0 legend "a"\n@ s1 legend "b"\n' + SPACED, "x1|x2|x3"),
+    "a fitted line below": ("t,a,b\n" + TAB + "\ngradient,0.52,\noffset,1.2,\n", "t|a|b"),
     "settings above": ("Rate = 100\nGain = 2\nt a b\n" + SPACED, "t|a|b"),
 }  # fmt: skip
 
@@ -301,19 +313,17 @@ def test_quantities_are_numbers():
 @pytest.mark.parametrize(
     ("text", "shape"),
     [
-        ("Run 4\nt,a,a\ns,V,V\n" + TAB, (8, 3)),
-        ("a,t,a\n" + rows("{a},{t},{b}"), (8, 3)),
         ("t,a\n" + rows("{t},{a},{b},{n}"), (8, 4)),
-        ("t,a,b\n" + TAB + "\npeak,width\n" + rows("{a},{b}")[:18], (8, 3)),
+        ("t,a,b\n" + TAB + "2,3\n\nStopped\nGrips,wedge\n", (8, 3)),
+        ("t,a,b\n" + TAB + "\nu,v\n" + rows("{a},{b}") + rows("{n},{b}")[:30], (8, 3)),
     ],
 )
 def test_a_refusal_gives_flags_that_read_the_file(text, shape):
     with pytest.raises(InputError) as refusal:
         read_table(io.StringIO(text))
-    flags = re.findall(r"--(skip|footer) (\d+)", str(refusal.value))
-    options = {name: int(count) for name, count in flags}
-    header = False if "--no-header" in str(refusal.value) else None
-    assert read_table(io.StringIO(text), header=header, **options).shape == shape
+    advice = re.search(r"--(skip|footer) (\d+)( --no-header)?", str(refusal.value))
+    options = {advice[1]: int(advice[2]), "header": False if advice[3] else None}
+    assert read_table(io.StringIO(text), **options).shape == shape
 
 
 def test_a_header_that_cannot_be_split_is_named():
@@ -334,3 +344,32 @@ def test_a_long_cell(filler):
     long = (filler * 140_000).strip()
     text = "t;log\n" + rows("{t};ok") + f"2.5;{long}\n"
     check(text, {"t": [*T, 2.5], "log": ["ok"] * 8 + [long]})
+
+
+def test_sections_with_titles_get_a_column():
+    expected = {"t": T * 2, "a": A + B, "section": ["Steel"] * 8 + ["Brass"] * 8}
+    check(f"Steel\nt,a\n{rows('{t},{a}')}\nBrass\nt,a\n{rows('{t},{b}')}", expected)
+    check(f"t,a\nSteel,\n{rows('{t},{a}')}Brass,\n{rows('{t},{b}')}", expected)
+
+
+def test_markers_of_numbers_are_told_from_rows_with_gaps():
+    run, names = rows("{n},{t},{a},{b},{b}"), "n,t,a,b,c\n"
+    assert len(read_table(io.StringIO(f"{names}1,8,,,\n,,,,1\n{run}2,8,,,\n,,,,1\n{run}"))) == 16
+    assert len(read_table(io.StringIO(f"{names}{run}9,2,,,\n{run}"))) == 17
+
+
+def test_the_wells_of_a_plate_name_its_columns():
+    plate = np.random.default_rng(0).integers(900, size=(8, 12))
+    lines = [
+        f"{row},{','.join(map(str, cells))}" for row, cells in zip("ABCDEFGH", plate, strict=True)
+    ]
+    table = read_table(io.StringIO("\n".join([f"<>,{','.join(map(str, range(1, 13)))}", *lines])))
+    assert table["12"].tolist() == plate[:, 11].tolist()
+
+
+def test_two_tables_of_one_size_are_a_question():
+    text = f"t,force\n{rows('{t},{a}')}\nt,travel\n{rows('{t},{b}')}"
+    with pytest.raises(InputError, match=r"--skip 0, or read the second with --skip 10"):
+        read_table(io.StringIO(text))
+    check(text, {"t": T, "force": A}, skip=0)
+    check(text, {"t": T, "travel": B}, skip=10)

@@ -77,6 +77,13 @@ def test_the_sheet_with_a_table_is_found_or_named(tmp_path):
         read_table(path, sheet="dat")
 
 
+def test_the_largest_table_wins_and_a_near_tie_is_a_question(tmp_path):
+    cover = [["Bench", "Stages", "Inlet"], [2, 1, 32]]
+    assert list(read_table(xlsx(tmp_path / "a.xlsx", cover=cover, data=ROWS))) == ["x", "y"]
+    with pytest.raises(InputError, match=r"'first', 'second' each hold a table.*--sheet"):
+        read_table(xlsx(tmp_path / "b.xlsx", first=ROWS, second=ROWS))
+
+
 def test_merged_labels_errors_and_dates(tmp_path):
     with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
         sheet = book.add_worksheet()

@@ -1,158 +1,220 @@
-"""Make a data frame of a source: parse its cells, leave out its footer, and name its columns."""
+"""Make a data frame of a body: check its rows, parse its cells, and name its columns."""
 
-from collections.abc import Collection, Iterator, Mapping
-from typing import Any, NamedTuple
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
+from glassnet.arrays import Ints
 from glassnet.errors import InputError
-from glassnet.tables.cells import folded, is_date, unescaped
-from glassnet.tables.columns import column_votes, find_decimal, pair_columns, parse_column
-from glassnet.tables.footer import footer_rows
-from glassnet.tables.layout import Layout
-from glassnet.tables.names import distinct_names, listed, numbered, row_range
-from glassnet.tables.notes import cell_notes, layout_notes
-from glassnet.tables.number_format import DecimalVotes, FormatRecord, NumberFormat, attach_formats
-from glassnet.tables.options import DECIMALS, Options, word_for
-from glassnet.tables.source import Source
+from glassnet.tables.cells import folded, is_number
+from glassnet.tables.columns import Column, as_categories, find_decimal, parse_column
+from glassnet.tables.layout import Body
+from glassnet.tables.markers import stepped_columns
+from glassnet.tables.names import distinct_names, listed, numbered, row_range, some_rows
+from glassnet.tables.number_format import DecimalVotes, NumberFormat, attach_formats, decimal_votes
+from glassnet.tables.options import DECIMALS, SPACES, Options, Refusal, word_for
+from glassnet.tables.rows import NUMBER, WORD, Role, Row
+from glassnet.tables.summaries import side_columns, summary_rows
+from glassnet.tables.text import TextSource
+from glassnet.tables.units import units_in
+from glassnet.tables.workbook import SheetSource
+
+_OPTIONAL_COLUMN = re.compile(r"(comment|remark|note)s?", re.IGNORECASE)
+_VOTING_ROWS = 200
+Source: TypeAlias = TextSource | SheetSource
 
 
-class _Column(NamedTuple):
-    """A column of the frame. Its `field` is its place in the source, unless the reader made it."""
+@dataclass(frozen=True)
+class Table:
+    """A data frame, with what is known of the file that it came from."""
 
-    name: str
-    values: "pd.Series[Any]"
-    number_format: NumberFormat | None = None
-    field: int | None = None
+    frame: pd.DataFrame  # indexed by the file's own row numbers
+    how: dict[str, object]  # by the name of the option that would set it
+    notes: list[str]
+    source: Source | None = None  # None for a file that holds no text
+    fields: dict[str, int] = field(default_factory=dict)  # the columns' places in the source
+
+    def blocks(self, rows: int) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
+        """Some rows at a time: as they were written, and as they were understood."""
+        frame = attach_formats(self.frame.copy(deep=False), {})
+        for start in range(0, len(frame), rows):
+            understood = frame.iloc[start : start + rows]
+            made = understood.drop(columns=list(self.fields)).astype(object).fillna("")
+            lines, places = understood.index.to_numpy(), list(self.fields.values())
+            written = self.source.written(lines)[places] if self.source else made[[]]
+            written = written.set_axis(list(self.fields), axis=1)
+            yield pd.concat([written, made], axis=1)[frame.columns], understood
 
 
 def assemble(
     source: Source, options: Options, labels: Collection[str], trained: Mapping[str, NumberFormat]
-) -> tuple[pd.DataFrame, dict[str, object], list[str], dict[str, int]]:
-    """Return the fields of a `Table`. The names in `labels` and `trained` are case-folded."""
-    layout = source.layout
-    notes: list[str] = []
-    keys = [folded(name) for name in _written_names(layout)]
-    as_labels = {k for k, key in enumerate(keys) if key in labels}
-    decimal, votes = options.decimal, {}
-    if decimal is None:
-        votes = column_votes(source)
-        known = {k: trained[key] for k, key in enumerate(keys) if key in trained}
-        decimal, notes = find_decimal(source, votes, known)
-
-    cells = source.cells(decimal, layout.pattern.numeric - as_labels)
-    fields = _fields(cells, layout)
-    parsed = {k: parse_column(cells[k], decimal, k in as_labels) for k in fields}
-    footer = options.footer
-    if footer is None:
-        frame = pd.DataFrame({k: values for k, (values, _) in parsed.items()}, copy=False)
-        if footer := footer_rows(frame, {row.line for row in source.ragged}):
-            notes.append(
-                f"left out {row_range(cells.index[-footer], cells.index[-1])} as totals or remarks "
-                "under the table; --footer 0 keeps every row"
-            )
-            cells = cells.iloc[:-footer]
-            parsed = {k: parse_column(cells[k], decimal, k in as_labels) for k in fields}
-    if not (fields and len(cells)):
+) -> Table:
+    """Read the source's table. The names in `labels` and `trained` are case-folded."""
+    body = source.bodies[0]
+    pattern, header, data, lines = body.pattern, body.header, body.data(), body.lines()
+    if not data:
         raise InputError("it has a header but no rows of data (--no-header reads that row as data)")
-    source.check_rows(cells.index[-1])
+    _refuse_ragged(source, data if source.separator else ())
+    notes = [*source.notes, *_layout_notes(source, options)]
+    names = header.names if header else [""] * pattern.first + numbered("x", body.width)
+    keys = dict(enumerate(map(folded, names)))
+    as_labels = {k for k, key in keys.items() if key in labels}
+    votes = {} if options.decimal else _votes(source, data, lines)
+    known = {k: trained[key] for k, key in keys.items() if key in trained}
+    decimal = options.decimal or find_decimal(votes, known, source.separator, notes)
+    numeric = [k for k in pattern.valued if pattern.kinds[k] == NUMBER and k not in as_labels]
+    cells = as_categories(source.cells(lines, decimal, numeric))
+    fields = _fields(cells, body, notes)
+    cells = cells[list(fields)]
+    if beside := [row.line for row in data if not row.kinds[min(fields) : max(fields) + 1].strip()]:
+        cells = cells.drop(index=beside)
 
-    names = _column_names(layout, {k: values for k, (values, _) in parsed.items()}, notes)
-    columns = [_Column(names[k], *parsed[k], k) for k in fields]
-    columns = list(_with_pairs_split(columns, as_labels, notes))
-    for name, texts in source.sections.columns(cells.index):
-        columns.append(_Column(name, *parse_column(texts, decimal, folded(name) in labels)))
+    def parsed() -> list[Column]:
+        return [parse_column(fields[k], cells[k], decimal, k in as_labels, k) for k in fields]
+
+    columns = parsed()
+    if options.footer is None:
+        numbers = [column.numbers() for column in columns if column.number_format]
+        summaries, doubtful = (cells.index[rows] for rows in summary_rows(cells, numbers))
+        if len(doubtful):
+            label = next(cell for cell in cells.loc[doubtful[0]] if isinstance(cell, str))
+            notes.append(f"read {label!r} in {some_rows(doubtful)} as data; if not, delete it")
+        if len(summaries):
+            notes.append(f"left out {some_rows(summaries)} as statistics; --footer 0 keeps them")
+            cells = cells.drop(index=summaries)
+            columns = parsed()
+    for column in columns:
+        notes += column.notes(source.separator, decimal_given=options.decimal is not None)
+    columns = [part for column in columns for part in column.split(notes)]
+    above = [row for row in body.rows[: body.start] if row.kinds.strip()]
+    for name, steps in stepped_columns(above, header.rows if header else (), body.markers).items():
+        shown = listed(dict.fromkeys(steps.values()), 3)
+        notes.append(f"made a column {name!r} of the headings in {some_rows(steps)}: {shown}")
+        texts = pd.Series(steps, dtype=object).reindex(cells.index, method="ffill")
+        columns.append(parse_column(name, texts, decimal, folded(name) in labels))
+
     by_name = dict(zip(distinct_names([column.name for column in columns]), columns, strict=True))
+    if renamed := [name for name, column in by_name.items() if name != column.name]:
+        notes.append(f"names repeat, so the later columns are {listed(renamed, 5)}")
     frame = pd.DataFrame({name: column.values for name, column in by_name.items()}, copy=False)
     places = {name: column.field for name, column in by_name.items() if column.field is not None}
-
+    units = dict(enumerate(header.units if header else ()))
+    records = {name: by_name[name].record(votes.get(k), units.get(k)) for name, k in places.items()}
     how = source.how | {
         "decimal": word_for(decimal, DECIMALS),
-        "skip": layout.top - 1,
-        "header": layout.header is not None,
-        "units": bool(layout.units),
+        "skip": body.top - 1,
+        "header": header is not None,
+        "units": bool(header and header.under),
         "comments": options.comments is not False,
-        "footer": (footer or 0) + source.trailer,
+        "footer": source.rows_under(frame.index[-1]),
     }
-    written = pd.DataFrame({name: cells[k] for name, k in places.items()}, copy=False)
-    notes = [*source.notes, *layout_notes(source, options), *notes]
-    notes += cell_notes(written, frame, source.separator, decimal, options)
-    return attach_formats(frame, dict(_format_records(by_name, votes))), how, notes, places
+    attach_formats(frame, {name: record for name, record in records.items() if record})
+    return Table(frame, how, notes, source, places)
 
 
-def _written_names(layout: Layout) -> list[str]:
-    """The name over each of the source's columns, or "" where there is none."""
-    if layout.header is None:
-        return [""] * min(layout.pattern.used, default=0) + numbered("x", layout.pattern.width)
-    return [" ".join(unescaped(str(cell)).split()) for cell in layout.header.cells]
-
-
-def _fields(cells: pd.DataFrame, layout: Layout) -> list[int]:
-    """The columns with a name or a value. With no names, an empty one keeps its place."""
-    named = {k for k, name in enumerate(_written_names(layout)) if name and layout.header}
-    fields = [
-        k
-        for k in range(cells.shape[1])
-        if k not in layout.settings
-        and (k in named or any(str(cell).strip() for cell in cells[k].dropna()))
-    ]
-    if layout.header or layout.settings or not fields:
-        return fields
-    return list(range(fields[0], fields[-1] + 1))
-
-
-def _column_names(
-    layout: Layout, columns: Mapping[int, "pd.Series[Any]"], notes: list[str]
-) -> dict[int, str]:
-    """A name for each column. One may repeat only if each channel has its own axis."""
-    if layout.header is None:
-        return dict(zip(columns, numbered("x", len(columns)), strict=True))
-    written = dict(enumerate(_written_names(layout)))
-    names = [written.get(k) or f"unnamed_{position}" for position, k in enumerate(columns, 1)]
-    distinct = distinct_names(names)
-    renamed = [(old, new) for old, new in zip(names, distinct, strict=True) if old != new]
-    if renamed:
-        name = renamed[0][0]
-        places = [position for position, other in enumerate(names) if other == name]
-        axes = [list(columns.values())[position] for position in places]
-        copies = all(axis.equals(axes[0]) for axis in axes)
-        if min(np.diff(places)) < 2 or not (copies or all(map(_is_axis, axes))):
-            raise InputError(
-                f"{len(places)} columns are named {name!r}: give each its own name, or read them "
-                f"without names with --skip {layout.header_end} --no-header"
+def _refuse_ragged(source: Source, data: Sequence[Row]) -> None:
+    """A row of the wrong length may have lost or gained a cell anywhere."""
+    body = source.bodies[0]
+    pattern, header = body.pattern, body.header
+    names = header.names if header else ["x"] * pattern.width
+    optional = {k for k, name in enumerate(names) if k and _OPTIONAL_COLUMN.fullmatch(name)}
+    least = max({*pattern.used} - optional, default=0) + 1
+    most = max([min(len(names), pattern.end), *(k + 1 for k, name in enumerate(names) if name)])
+    for row in data:
+        if row.text.count('"') % 2 and str(row.cells[-1]).endswith("\n"):
+            raise InputError(f"row {row.line} opens a quote that is never closed")
+        is_long = row.kinds[most : most + 1].strip() and len(row.kinds) != len(names)
+        if len(row.kinds) < least or is_long:
+            footer = {"footer": source.rows_under(row.line - 1)}
+            skip = {"skip": row.line - (len(row.kinds) == pattern.width), "header": False}
+            cells = f"{len(row.cells)} cell{'s' * (len(row.cells) > 1)}"
+            others = f"the header (row {body.top}) has" if header else "the others have"
+            raise Refusal(
+                f"row {row.line} has {cells}, but {others} {len(names)}",
+                {"correct it": {}, "leave out the rows from there on": footer}
+                | ({"read the rows without names": skip} if row is data[0] else {}),
             )
-        notes.append(f"names repeat, so the later columns are {listed((n for _, n in renamed), 5)}")
-    return dict(zip(columns, distinct, strict=True))
 
 
-def _is_axis(column: "pd.Series[Any]") -> bool:
-    """Whether a column holds dates, or numbers that nearly always run one way, as time does."""
-    if column.dtype.kind not in "if":
-        return all(map(is_date, column.dropna().iloc[:20]))
-    steps = np.sign(np.diff(column.dropna().to_numpy()))
-    return bool(abs(steps.sum()) >= 0.7 * max(1, np.abs(steps).sum()))
+def _votes(source: Source, data: Sequence[Row], lines: Ints) -> dict[int, DecimalVotes]:
+    """What each column that may hold numbers says of the decimal mark, if need be in every row."""
+    width = source.bodies[0].width
+    kinds = source.bodies[0].pattern.kinds.ljust(width)
+    head = {k: [r.cells[k] for r in data[:_VOTING_ROWS] if k < len(r.cells)] for k in range(width)}
+    voters = [k for k, cells in head.items() if kinds[k] != WORD or units_in(cells[-20:])]
+    votes = {k: decimal_votes(head[k]) for k in voters}
+    doubtful = source.may_hold(",") or (source.separator == ";" and source.may_hold("."))
+    if doubtful and len(lines) > _VOTING_ROWS and not any(vote.decimal for vote in votes.values()):
+        written = source.written(lines)
+        votes = {k: decimal_votes(written[k].unique()) for k in voters}
+    return votes
 
 
-def _with_pairs_split(
-    columns: list[_Column], as_labels: Collection[int], notes: list[str]
-) -> Iterator[_Column]:
-    for column in columns:
-        if column.field not in as_labels and (pairs := pair_columns(column.name, column.values)):
-            notes.append(f"split the pairs in {column.name!r} into {listed(pairs)}")
-            yield from (_Column(name, values) for name, values in pairs.items())
-        else:
-            yield column
+def _fields(cells: pd.DataFrame, body: Body, notes: list[str]) -> dict[int, str]:
+    """The names of the table's columns, by their places in the source."""
+    every = np.arange(len(cells))
+    gaps = {k: cells[k].isna() for k in range(cells.shape[1])}
+    rows = {k: np.flatnonzero(~gap) if gap.any() else every for k, gap in gaps.items()}
+    filled: dict[int, Ints] = {k: rows[k] for k in rows if len(rows[k])} or {0: every}
+    names = {k: name for k, name in enumerate(body.header.names if body.header else ()) if name}
+    if side := side_columns(cells, filled, names):
+        shown = listed((k + 1 for k in sorted(side)), 10)
+        notes.append(f"left out the file's columns {shown}, which list settings or results")
+    kept = sorted(filled.keys() - side)
+    if body.header is None:
+        kept = kept if side else list(range(kept[0], kept[-1] + 1))
+        return dict(zip(kept, numbered("x", len(kept)), strict=True))
+    # Names with no data may be past the end of every row, or be settings such as `t0 = 0.5`.
+    longest, under = max(len(row.cells) for row in body.data()), dict(enumerate(body.header.units))
+    empty = [k for k in names if k > kept[-1] and not _OPTIONAL_COLUMN.fullmatch(names[k])]
+    spare = [k for k in empty if k >= longest or "=" in names[k] or is_number(under.get(k))]
+    if spare:
+        notes.append(
+            f"left out the last names, {listed(map(names.get, spare), 5)}, which have no column "
+            "of data; if other names lack their values, correct the header"
+        )
+    if short := [names[k] for k in kept if k in names and k >= body.pattern.width]:
+        notes.append(f"most rows stop short of {listed(short, 5)}, which they are taken to lack")
+    if kept[-1] not in names:
+        notes.append("the header has fewer names than there are columns, so the last have none")
+    unfilled = {k for k, name in names.items() if not name.endswith(":")} - side - set(spare)
+    places = enumerate(sorted({*kept, *unfilled}), 1)
+    return {k: names.get(k) or f"unnamed_{position}" for position, k in places}
 
 
-def _format_records(
-    columns: Mapping[str, _Column], votes: Mapping[int, DecimalVotes]
-) -> Iterator[tuple[str, FormatRecord]]:
-    """The record of each column whose numbers are not plain, or could be read in two ways."""
-    for name, (_, values, number_format, field) in columns.items():
-        vote = None if field is None else votes.get(field)
-        ambiguous = vote.ambiguous if vote and vote.decimal is None else ""
-        if number_format and (ambiguous or number_format != NumberFormat()):
-            numbers = pd.to_numeric(values, errors="coerce")
-            low, high = float(numbers.min()), float(numbers.max())
-            yield name, FormatRecord(number_format, ambiguous, low, high)
+def _layout_notes(source: Source, options: Options) -> Iterator[str]:
+    """Notes on the rows that were not read as data."""
+    body, *others = source.bodies
+    header, pattern = body.header, body.pattern
+    text = {row.line: row for row in body.rows if pattern.role(row) >= Role.TEXT}
+    skipped = [row for line, row in text.items() if line < body.top]
+    if skipped and options.skip is None:
+        shown = f" ({listed(filter(None, header.names), 3)})" if header else ""
+        yield f"the table starts in row {body.top}{shown}; if not, say how many rows to --skip"
+    if header is None and options.header is None:
+        remedy = "if it has one, say --header"
+        if skipped and source.separator == SPACES and WORD in skipped[-1].kinds[1:]:
+            remedy = (
+                f"if row {skipped[-1].line} is one, give it {pattern.width} names, and "
+                "put those that hold spaces in double quotes"
+            )
+        yield f"found no header, so the columns are x1, x2, ...; {remedy}"
+    if header and header.under and options.units is None:
+        rows = row_range(header.under[0], header.under[-1])
+        yield f"read {rows} as units; if that is wrong, say --no-units"
+    # A comment needs no note unless it might as well be a row of data.
+    whole = (row for row in body.markers if len(row.kinds) == pattern.width)
+    doubtful = {row.line for row in whole if NUMBER in row.kinds[1:] and options.comments is None}
+    if lines := [row.line for row in body.markers if row.line in text or row.line in doubtful]:
+        yield (
+            f"left out {some_rows(lines)} as comments, or where a section or the header starts "
+            f"again{'; --no-comments keeps any that may be data' * bool(doubtful)}"
+        )
+    if under := [line for line in text if line > body.last_line]:
+        yield f"left out the rows under the table, from row {under[0]}; --footer says where it ends"
+    for other in others[:3]:
+        yield f"{row_range(other.top, other.last_line)} may be another table: see --skip"

@@ -17,8 +17,9 @@ from numpy.typing import NDArray
 from glassnet import limits
 from glassnet.errors import InputError
 from glassnet.tables.names import chosen_name, listed, numbered
-from glassnet.tables.opening import check_size, is_npz
+from glassnet.tables.opening import check_shape, check_size, is_npz
 
+_BATCH_BYTES = 100_000_000
 _SIGNATURES = {
     "Parquet": rb"PAR1\x15",
     "NumPy": rb"\x93NUMPY",
@@ -48,33 +49,36 @@ def read_binary(
     if variable is not None:
         name = chosen_name(list(variables), variable, "variable")
         variables = {name: variables[name]}
-    return _joined(dict(_flattened(variables)))
-
-
-def _check_shape(cells: int, columns: int = 1) -> None:
-    for count, what, limit in (
-        (cells, "cells", limits.TABLE_CELLS),
-        (columns, "columns", limits.COLUMNS),
-    ):
-        if count > limit:
-            raise InputError(f"it has {count:,} {what}, and the limit is {limit:,}")
+    tidied = _as_in_matlab if format_name == "MATLAB" else np.asarray
+    return _joined({name: tidied(array) for name, array in _flattened(variables)})
 
 
 def _parquet(data: bytes) -> pd.DataFrame:
     try:
         from pyarrow import parquet
     except ImportError:
-        raise InputError(
-            "Parquet needs pyarrow: install glassnet with its extra, glassnet[parquet]"
-        ) from None
+        raise InputError("Parquet needs pyarrow: install the extra glassnet[parquet]") from None
+    about = parquet.read_metadata(io.BytesIO(data))
+    groups = list(map(about.row_group, range(about.num_row_groups)))
+    chunks = [(about.schema.column(k), g.column(k)) for g in groups for k in range(g.num_columns)]
+    check_shape(sum(chunk.num_values for _, chunk in chunks), about.num_columns)
+    size = sum(max(c.total_uncompressed_size, c.num_values * column.length) for column, c in chunks)
+    check_size(size, "unpacked, ")
+    # A text may be stored once for all its rows, so texts are measured a few rows at a time.
+    texts = [(column, c) for column, c in chunks if column.physical_type == "BYTE_ARRAY"]
     file = parquet.ParquetFile(io.BytesIO(data))
-    about = file.metadata
-    _check_shape(about.num_rows * about.num_columns, about.num_columns)
-    groups = map(about.row_group, range(about.num_row_groups))
-    check_size(sum(group.total_byte_size for group in groups), "unpacked, ")
-    frame: pd.DataFrame = file.read().to_pandas()
+    if sum(c.num_values * c.total_uncompressed_size for _, c in texts) > limits.TABLE_BYTES:
+        rows = max(64, _BATCH_BYTES // max(chunk.total_uncompressed_size for _, chunk in texts))
+        for batch in file.iter_batches(rows, columns=list({column.path for column, _ in texts})):
+            check_size(size := size + batch.nbytes, "unpacked, ")
+    frame: pd.DataFrame = file.read().to_pandas(integer_object_nulls=True)  # a float loses digits
+    for name, column in frame.select_dtypes(exclude="number").items():
+        if pd.api.types.infer_dtype(column) == "integer":
+            frame[name] = pd.array(column.tolist())
     named = [name for name in frame.index.names if name is not None and name not in frame]
-    return (frame.reset_index(named) if named else frame).rename(columns=str)
+    frame = frame.reset_index(named) if named else frame
+    levels = (name if isinstance(name, tuple) else [name] for name in frame.columns)
+    return frame.set_axis([" ".join(map(str, parts)).strip() for parts in levels], axis=1)
 
 
 def _numpy(data: bytes) -> dict[str, Any]:
@@ -91,7 +95,7 @@ def _npy(data: bytes) -> NDArray[Any]:
     shape, _, dtype = (npy.read_array_header_1_0 if first else npy.read_array_header_2_0)(stream)
     if dtype.hasobject:
         raise InputError("it holds pickled objects, which could run code: save numbers, or a CSV")
-    _check_shape(prod(shape))
+    check_shape(prod(shape))
     check_size(prod(shape) * dtype.itemsize)
     return np.asarray(np.load(io.BytesIO(data), allow_pickle=False))
 
@@ -102,14 +106,24 @@ def _matlab(data: bytes) -> dict[str, Any]:
     if matlab.matfile_version(io.BytesIO(data))[0] == 2:
         raise InputError("it is a MATLAB 7.3 file: save it again with the option -v7")
     try:
-        _check_shape(sum(prod(shape) for _, shape, _ in matlab.whosmat(io.BytesIO(data))))
+        check_shape(sum(prod(shape) for _, shape, _ in matlab.whosmat(io.BytesIO(data))))
     except TypeError:  # SciPy finds no shape for an object of a class
         raise InputError(
             "it holds a MATLAB object such as a table, which only MATLAB can read: "
             "save plain arrays, or use writetable"
         ) from None
-    found = matlab.loadmat(io.BytesIO(data), simplify_cells=True)
-    return {name: value for name, value in found.items() if not name.startswith("__")}
+    # `mat_dtype` would undo the storing of whole doubles as bytes, but drops imaginary parts.
+    variables = matlab.loadmat(io.BytesIO(data), simplify_cells=True)
+    return {name: value for name, value in variables.items() if not name.startswith("__")}
+
+
+def _as_in_matlab(array: NDArray[Any]) -> NDArray[Any]:
+    """Small whole numbers as doubles, texts without their padding, and empty cells as missing."""
+    if array.dtype.kind == "O":
+        return np.asarray(np.frompyfunc(lambda c: c if np.size(c) else np.nan, 1, 1)(array), object)
+    if array.dtype.kind in "iu" and array.itemsize < 8:
+        return array.astype(float)
+    return np.strings.rstrip(array) if array.dtype.kind == "U" else array
 
 
 def _flattened(variables: Mapping[str, Any]) -> Iterator[tuple[str, NDArray[Any]]]:
@@ -140,7 +154,7 @@ def _joined(arrays: Mapping[str, NDArray[Any]]) -> tuple[pd.DataFrame, list[str]
         raise InputError(f"it holds no vector or matrix, only the shapes {shapes or '()'}")
     rows = _row_count([array.shape for array in usable.values()])
     kept = {name: array for name, array in usable.items() if rows in array.shape}
-    _check_shape(cells := sum(array.size for array in kept.values()), cells // rows)
+    check_shape(cells := sum(array.size for array in kept.values()), cells // rows)
     columns: dict[str, Any] = {}
     for name, array in kept.items():
         is_bare = not name or (len(kept) == 1 and array.ndim == 2)
@@ -155,21 +169,23 @@ def _joined(arrays: Mapping[str, NDArray[Any]]) -> tuple[pd.DataFrame, list[str]
         )
     if len(columns) > 10 * rows:
         notes.append("there are far more columns than rows: if each case is a column, transpose")
-    return pd.DataFrame(columns), notes
+    return pd.DataFrame(columns).infer_objects(), notes
 
 
 def _row_count(shapes: list[tuple[int, ...]]) -> int:
     """The rows of the largest array, or its columns if only those match another array."""
     largest, *others = sorted(shapes, key=prod, reverse=True)
     if len(largest) == 1:
-        return max(shapes, key=lambda one: sum(prod(s) for s in shapes if one[0] in s))[0]
+        return max(shapes, key=lambda shape: sum(prod(s) for s in shapes if shape[0] in s))[0]
     shared = (length for length in largest if any(length in shape for shape in others))
     return next(shared, largest[0])
 
 
 def _columns(name: str, array: NDArray[Any]) -> Iterator[tuple[str, NDArray[Any]]]:
     """The columns of a vector or a matrix, in types that pandas can hold."""
-    array = array.astype(str if array.dtype.kind == "S" else array.dtype.newbyteorder("="))
+    if array.dtype.kind == "S":
+        array = np.strings.decode(array, "utf-8", "backslashreplace")
+    array = array.astype(array.dtype.newbyteorder("="))
     matrix = array.reshape(len(array), -1)
     names = numbered(f"{name}_" if name else "x", matrix.shape[1])
     for label, column in zip([name] if name and len(names) == 1 else names, matrix.T, strict=True):

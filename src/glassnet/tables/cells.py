@@ -39,6 +39,13 @@ _NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
 _PLAIN_MARKS = str.maketrans("−–－．０１２３４５６７８９\xa0\u202f\u2009", "---.0123456789   ")
 _NO_THOUSANDS = str.maketrans("", "", ",. '’")
 _INFINITY = re.compile(r"[-+]?(inf|infinity|∞)", re.IGNORECASE)
+PLUS_MINUS = re.compile(r"(?<=[\d%]) ?(?:±|\+/-|\+-) ?[\d.,]+(?:[eE][-+]?\d+)? ?%?$")
+_BEYOND_LIMIT = re.compile(r"\s*(?:[<>]=?|[≤≥])\s*(.+)")
+_UNDETECTED = re.compile(
+    r"\s*(n\. ?d\.?|nd|n/d|not detected|b\.?d\.?l\.?|(<|b|below) ?(l?lo[dq]|m?dl))\s*",
+    re.IGNORECASE,
+)
+_INDEX_PAIR = re.compile(r"\s*\(\d+,\d+\)\s*")
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DAY = (
@@ -46,7 +53,7 @@ _DAY = (
     rf"|\d\d?\.?[- ]{_MONTH}[- ]\d{{2,4}}|{_MONTH}[- ](?:\d\d?, )?\d{{2,4}}"
     rf"|\d\d?-{_MONTH}|\d\d?\.? [^\W\d]{{3,10}}\.? (?:19|20)\d\d"
 )
-_TIME = r"\d\d?:\d\d(?::\d\d(?:[.,:]\d+)?)? ?(?:[ap]m)? ?(?:z|utc|[-+]\d\d:?\d\d)?"
+_TIME = r"\d{1,4}:\d\d(?::\d\d(?:[.,:]\d+)?)? ?(?:[ap]m)? ?(?:z|utc|[-+]\d\d:?\d\d)?"
 _DATE = re.compile(rf"(?:[a-z]{{3,9}}, )?(?:{_DAY})(?:,?[ t]{_TIME})?|{_TIME}", re.IGNORECASE)
 # A spreadsheet runs a cell that starts with one of these marks. An apostrophe before it stops that.
 FORMULA_START = r"\s*[-+=@]"
@@ -69,11 +76,13 @@ def folded(text: str) -> str:
 
 
 def number(cell: object, decimal: str = ".") -> float | None:
-    """Read `1,234.5`, `-3e4`, `12%`, `$5` or `(5.00)`. Thousands marks must group by three."""
+    """Read `1,234.5`, `-3e4`, `12%`, `$5`, `(5.00)` or `5 ± 1`. Thousands must group by three."""
     if not isinstance(cell, str):
         is_number = isinstance(cell, Real | Decimal) and not isinstance(cell, bool)
         return float(cell) if is_number else None  # type: ignore[arg-type]
     text = cell.strip() if cell.isascii() else cell.translate(_PLAIN_MARKS).strip()
+    if "±" in text or "+" in text:
+        text = PLUS_MINUS.sub("", text)
     if text.startswith("(") and text.endswith(")") and decimal in text:
         text = f"-{text[1:-1]}"
     elif text.endswith("-") and decimal in text:
@@ -86,9 +95,31 @@ def number(cell: object, decimal: str = ".") -> float | None:
     return float(f"{sign or late_sign}{whole.translate(_NO_THOUSANDS)}.{fraction}e{power}")
 
 
+def any_number(cell: object) -> float | None:
+    """The number with a decimal point or, failing that, with a decimal comma."""
+    as_point = number(cell)
+    return number(cell, ",") if as_point is None else as_point
+
+
 def is_number(cell: object) -> bool:
     """Whether the cell is a number with either decimal mark."""
-    return number(cell) is not None or number(cell, ",") is not None
+    return any_number(cell) is not None
+
+
+def stated_limit(cell: object) -> str | None:
+    """The `0.8` of `<0.8` or `>0.8`."""
+    match = _BEYOND_LIMIT.fullmatch(cell) if isinstance(cell, str) else None
+    return match[1] if match and is_number(match[1]) else None
+
+
+def is_censored(cell: object) -> bool:
+    """Whether the cell is a result beyond a limit, such as `<0.8`, `>100` or `n.d.`."""
+    return isinstance(cell, str) and bool(_UNDETECTED.fullmatch(cell) or stated_limit(cell))
+
+
+def are_index_pairs(cells: Sequence[object]) -> bool:
+    """Whether every cell is like `(1,2)`. Among numbers that is an accountant's -1,2."""
+    return all(isinstance(cell, str) and _INDEX_PAIR.fullmatch(cell) for cell in cells)
 
 
 def is_missing_number(cell: object) -> bool:

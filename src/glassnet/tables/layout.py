@@ -1,238 +1,254 @@
-"""Find the table among a file's first rows: its header, its units and where its data starts.
+"""Find the table among the typed rows of a file.
 
-The last rows of the sample show which columns hold values. The first rows that agree with them
-are surely data, and the header is the nearest row above those that has words in their place.
+A run of rows that share a pattern of types is a body, and everything else is defined by it. Text
+straight above is its header, and rows within that break the pattern are markers. Another header
+starts another body. The largest body is the table, and a near tie is a question for the user.
 """
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import dropwhile, product, takewhile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import groupby, takewhile
 
-from glassnet.tables.headers import repaired_header_rows, trimmed_header
-from glassnet.tables.options import SPACES, Options
-from glassnet.tables.rows import Row, RowPattern, filled_cells, is_blank, is_value, kind
-from glassnet.tables.side_settings import settings_columns, without_settings
-from glassnet.tables.units import is_unit
+import numpy as np
 
-SAMPLE_ROWS = 2_000
+from glassnet.arrays import Ints
+from glassnet.tables.cells import any_number
+from glassnet.tables.header import Header, declared_header, find_header
+from glassnet.tables.markers import names_and_settings
+from glassnet.tables.names import row_range
+from glassnet.tables.options import Options, Refusal
+from glassnet.tables.rows import WORD, Pattern, Role, Row, agree, patterns, weight
+
+NEAR_TIE = 0.75  # of the largest body's size
+_SHORT_RUN = 2  # so few rows of values may be settings, or results worked out from the table
+_LONGEST_MARKER = 5
+_FIRST_ROWS = 30  # of the data, with which a header is compared
 
 
-@dataclass(frozen=True)
-class Layout:
-    """Where the parts of a table are in its file."""
+@dataclass(eq=False)
+class Body:
+    """A stretch of `rows`, from `start` to before `stop`, that follows a pattern.
 
-    pattern: RowPattern
-    start: int  # the first line that may hold data
-    header: Row | None  # with one cell for each column of the data
-    units: Sequence[Row]
-    above: Sequence[Row]  # every row above the data as it was written, but for empty ones
-    settings: frozenset[int]  # columns beside the data that are no part of it
-    notes: Sequence[str]
+    Of a long file `rows` has only the first, the last, and those near one that breaks the pattern.
+    """
+
+    rows: Sequence[Row]
+    roles: list[Role]
+    pattern: Pattern
+    header: Header | None
+    start: int
+    stop: int
+    follows: "Body | None" = None  # the body above, if nothing but this one's header parts them
+    markers: list[Row] = field(default_factory=list)  # the rows within it that are not data
+
+    @property
+    def first_line(self) -> int:
+        return self.rows[min(self.start, self.stop - 1)].line
+
+    @property
+    def last_line(self) -> int:
+        return self.rows[self.stop - 1].line
 
     @property
     def top(self) -> int:
         """The line of the header, or else of the first data."""
-        return self.header.line if self.header else self.start
+        return self.header.rows[0].line if self.header and self.header.rows else self.first_line
+
+    @cached_property
+    def width(self) -> int:
+        """The most cells in a row of the header or the data."""
+        names = self.header.names if self.header else ()
+        return max(len(names), self.pattern.width, *(len(row.cells) for row in self.data()))
+
+    @cached_property
+    def size(self) -> float:
+        """The evidence that this is the table: about the number of its values."""
+        counts = Counter(row.kinds for row in self.rows[self.start : self.stop])
+        counts[self.pattern.kinds] += self.last_line - self.first_line + 1 - counts.total()
+        alike = (kinds for kinds in counts if agree(kinds, self.pattern.kinds))
+        full = weight(self.pattern.kinds, bool(self.header))
+        return sum(counts[kinds] * min(full, weight(kinds, bool(self.header))) for kinds in alike)
 
     @property
-    def header_end(self) -> int:
-        """The last line of the header and its units, or else the line above the data."""
-        return max(row.line for row in (self.header, *self.units)) if self.header else self.top - 1
+    def is_table(self) -> bool:
+        """Whether it is more than a few settings."""
+        clean = self.roles[self.start : self.stop].count(Role.DATA)
+        return clean > _SHORT_RUN and len(self.pattern.valued) > (not self.header)
+
+    @property
+    def is_first(self) -> bool:
+        """Whether only comments are above it."""
+        above = takewhile(lambda row: row.line < self.top, self.rows)
+        return all(self.pattern.role(row) <= Role.COMMENT for row in above)
+
+    @property
+    def is_named(self) -> bool:
+        """Whether it has a name for each column, but perhaps the first."""
+        names = self.header.names if self.header else []
+        return len(names) >= self.pattern.end and all(names[k] for k in self.pattern.used[1:])
+
+    def data(self) -> list[Row]:
+        """Those of the typed rows that are data."""
+        markers = {row.line for row in self.markers}
+        rows = self.rows[self.start : self.stop]
+        return [row for row in rows if row.kinds.strip() and row.line not in markers]
+
+    def lines(self) -> Ints:
+        """The lines of all the data."""
+        others = {r.line for r in self.rows[self.start : self.stop]} - {r.line for r in self.data()}
+        lines = np.arange(self.first_line, self.last_line + 1)
+        return np.delete(lines, [line - self.first_line for line in others]) if others else lines
+
+    def repeats_header(self, row: Row) -> bool:
+        """Whether the row is one of the header's, but for any settings in it."""
+        rows = self.header.rows if self.header else ()
+        return any(names_and_settings(row)[0] == names_and_settings(other)[0] for other in rows)
 
 
-def find_layout(
-    sample: Sequence[Row], options: Options, separator: str | None = None
-) -> Layout | None:
-    """Return None if there is nothing but empty rows. A workbook has no separator."""
-    filled = [row for row in sample if not is_blank(row.cells)]
-    if not filled:
-        return None
-    settings = frozenset() if separator == SPACES else settings_columns(filled)
-    if settings:
-        width = len(filled[-2].cells)
-        sample = [r._replace(cells=without_settings(r.cells, settings, width)) for r in sample]
-    rows, pattern = _table_rows(sample, options, separator)
-    top, named = _top(rows, pattern, options, separator == SPACES)
-    header, units, start = None, [], rows[top].line
-    notes: list[str] = []
-    if named if options.header is None else options.header:
-        header, units = rows[top], _units(rows[top + 1 : top + 3], pattern, options)
-        body = rows[top + 1 + len(units) :]
-        start = body[0].line if body else sample[-1].line + 1
-        data = [row for row in body if any(map(is_value, row.cells))]
-        header, notes = trimmed_header(header, units, data, pattern)
-    above = [row for row in filled if row.line < start]
-    return Layout(pattern, start, header, units, above, settings, notes)
-
-
-def _table_rows(
-    sample: Sequence[Row], options: Options, separator: str | None
-) -> tuple[list[Row], RowPattern]:
-    """The rows that are not empty, comments or headings of sections, with the header repaired."""
-    filled = [row for row in sample if not is_blank(row.cells)]
-    pattern = RowPattern(filled, options.comments)
-    headings = _heading_lines(filled, pattern)
-    comments = {row.line for row in filled if pattern.is_comment(row.cells)}
-    rows = [row for row in filled if row.line not in headings | comments] or filled
-    if len(rows) < len(filled):
-        marks, pattern = pattern.marks, RowPattern(rows, options.comments)
-        pattern.marks = marks
-    first = _first_data(rows, pattern)
-    while first and pattern.is_data(rows[first - 1].cells, share=0):
-        first -= 1
-    data = rows[first:]
-    if options.header is False or not data:
-        return rows, pattern
-    above = [row for row in sample if row.line < data[0].line]
-    data = [row for row in data if len(row.cells) == pattern.width] or data
-    repaired = repaired_header_rows(above, headings, data, pattern, separator)
-    by_line = {row.line: row for row in (*rows, *repaired)}
-    return sorted(by_line.values(), key=lambda row: row.line), pattern
-
-
-def _heading_lines(rows: Sequence[Row], pattern: RowPattern) -> set[int]:
-    """Lines such as `R=100`, and those such as `Run 2` that cannot be rows of the table."""
-    found = [(row, names) for row in rows if (names := tuple(pattern.heading(row.cells)))]
-    counts = Counter(names for _, names in found)
-    copies = Counter(tuple(row.cells) for row, _ in found)
-    lines = {row.line for row, _ in found}
-
-    def is_over_data(row: Row) -> bool:
-        below = (other.cells for other in rows if other.line > row.line and other.line not in lines)
-        return pattern.is_data(cells := next(below, ())) or pattern.is_units(cells)
-
-    def is_sure(row: Row, recurs: bool) -> bool:
-        cells = filled_cells(row.cells)
-        if len(row.cells) == 1 < len(pattern.used):
-            return True
-        if "=" in "".join(cells):
-            return recurs or len(pattern.used) > 1
-        # A header such as `time Sensor 1` never changes, and no other header follows it.
-        is_header = len(cells) > 2 and copies[tuple(row.cells)] > 1 and is_over_data(row)
-        return recurs and (":" in cells[0] or not (len(cells) == pattern.width or is_header))
-
-    return {row.line for row, names in found if is_sure(row, counts[names] > 1)}
-
-
-def _units(below: list[Row], pattern: RowPattern, options: Options) -> list[Row]:
-    """Of the two rows under the header, those that only say more about the columns."""
-    if not below or options.units is False:
-        return []
-    first = below[0].cells
-    wordy = pattern.is_subheading(first) and pattern.is_names(first)
-    if not (options.units or pattern.is_units(first) or wordy):
-        return []
-    return [below[0], *takewhile(lambda row: pattern.is_subheading(row.cells), below[1:])]
-
-
-def _first_data(rows: Sequence[Row], pattern: RowPattern) -> int:
-    """The first of three rows of data in a row; or else of one; or else with any value."""
-    if not pattern.valued:
-        full = (k for k, row in enumerate(rows) if len(row.cells) == pattern.width)
-        return next((k + 1 for k in full if pattern.is_full(rows[k].cells)), 0)
-    for count, k in product((3, 1), range(len(rows))):
-        if all(pattern.is_data(row.cells) for row in rows[k : k + count]):
-            return k
-    return next((k for k, row in enumerate(rows) if any(map(is_value, row.cells))), 0)
-
-
-def _top(
-    rows: Sequence[Row], pattern: RowPattern, options: Options, spaced: bool
-) -> tuple[int, bool]:
-    """Climb from the first sure data to the table's top row, and say whether that is a header."""
+def find_bodies(rows: Sequence[Row], options: Options) -> list[Body]:
+    """The table, and then any other tables, from the largest down."""
+    bodies = [body for pattern in patterns(rows, options) for body in _bodies(rows, pattern)]
+    bodies.sort(key=lambda body: (-body.size, -body.start))
     if options.skip is not None:
-        return 0, pattern.is_names(rows[0].cells) or _is_unusual_header(rows, 0, pattern)
-    top = _first_data(rows, pattern)
-    if not options.header and _follows_settings(rows, top, pattern):
-        return top, False
-    for k in reversed(range(top)):
-        cells = rows[k].cells
-        fits = not spaced or pattern.width - len(cells) in (0, 0 not in pattern.numeric)
-        units = pattern.is_units(cells) if options.units is None else options.units
-        if units and k > 0 and _names_for(rows[k - 1], rows[k], pattern):
-            header = _whole_header(rows, k, pattern) if _has_units(rows[k - 1]) else k
-            header = min(header, k - 1)
-            return _first_copy(rows, header, pattern), True
-        if fits and pattern.is_names(cells) and not _interrupts(rows, k, pattern):
-            header = k if options.units is False else _whole_header(rows, k, pattern)
-            return _first_copy(rows, header, pattern), True
-        kinds = Counter(map(kind, cells))
-        words, values = kinds["word"], kinds["number"] + kinds["date"] + kinds["missing"]
-        if words <= values or (fits and pattern.is_full(cells) and len(cells) > 1):
-            top = k
-        elif not any(pattern.is_names(row.cells) for row in rows[max(0, k - 3) : k]) or spaced:
+        bodies.sort(key=lambda body: not (body.is_first and body.pattern.valued))
+    apart = bodies[:1]
+    for body in apart:
+        _settle_top(body, options)
+        _settle_bottom(body, options)
+        body.markers = list(_markers(body, options))
+    for body in bodies[1:50]:
+        is_apart = all(body.last_line < other.top or other.last_line < body.top for other in apart)
+        if is_apart and (body.is_table or body.follows is apart[0]):
+            apart.append(body)
+    return apart
+
+
+def refuse_near_tie(bodies: Sequence[Body]) -> None:
+    """Ask which table is meant. Words between two runs of like rows may also be only a remark."""
+    body, above = bodies[0], bodies[0].follows
+    rivals = [above] if above and (above.is_table or (above.is_named and above.is_first)) else []
+    rivals += [b for b in bodies[1:] if b.size >= NEAR_TIE * body.size or b.follows is body]
+    if rivals:
+        upper, lower = sorted([body, rivals[0]], key=lambda table: table.top)
+        first, second = (row_range(table.top, table.last_line) for table in (upper, lower))
+        raise Refusal(
+            f"it has one table in {first} and another in {second}",
+            {"read the first": {"skip": upper.top - 1}, "read the second": {"skip": lower.top - 1}}
+            | ({"read both as one": {"comments": True}} if lower.follows is upper else {}),
+        )
+
+
+def _runs(roles: Sequence[Role], start: int, stop: int, clean: bool) -> Iterator[range]:
+    """The stretches of rows that are clean data, or else those between them."""
+    for is_clean, group in groupby(range(start, stop), lambda k: roles[k] is Role.DATA):
+        if is_clean == clean and (places := list(group)):
+            yield range(places[0], places[-1] + 1)
+
+
+def _bodies(rows: Sequence[Row], pattern: Pattern) -> list[Body]:
+    """Chain the runs of clean data into bodies, by what lies in the gaps between them."""
+    roles = [pattern.role(row) for row in rows]
+    bodies: list[Body] = []
+    known: set[str] = set()  # the first words of the rows of text so far
+    gap_start, in_doubt = 0, False
+    for run in _runs(roles, 0, len(rows), clean=True):
+        gap, data = rows[gap_start : run.start], rows[run.start : run.stop][:_FIRST_ROWS]
+        text = [row for row in gap if pattern.role(row) is Role.TEXT]
+        unbroken = all(row.kinds.strip() for row in gap)
+        is_new = bool(text) and not any(row.first_word in known for row in text)
+        known.update(row.first_word for row in gap if WORD in row.kinds)
+        body, gap_start, header = bodies[-1] if bodies else None, run.stop, None
+        if body is None or not (body.is_named or body.stop - body.start > _SHORT_RUN):
+            header = find_header(gap, data, pattern) if gap or not body else None
+            starts = body is None or is_new or header is not None
+        elif any(map(body.repeats_header, gap[-9:])):
+            starts = in_doubt = is_new = False
+        else:
+            spoilt = unbroken and body.header and all(map(pattern.is_spoilt, text))
+            if text and not (spoilt or pattern.options.comments):
+                header = find_header(gap, data, pattern)
+            starts = header is not None or (is_new and len(text) > _LONGEST_MARKER)
+        if starts:
+            follows = body if unbroken and header and not in_doubt else None
+            bodies.append(Body(rows, roles, pattern, header, run.start, run.stop, follows))
+        # After unknown text, only a longer run of whole rows shows that the table goes on.
+        goes_on = len(run) > _SHORT_RUN and pattern.filled_share(data[0].kinds) == 1
+        in_doubt = not (starts or goes_on) and (in_doubt or (is_new and len(gap) > 1))
+        bodies[-1].stop = bodies[-1].stop if in_doubt else run.stop
+    return bodies
+
+
+def _settle_top(body: Body, options: Options) -> None:
+    """Take in the spoilt rows above the first clean one, and obey the options on the header."""
+    rows, roles, pattern, header = body.rows, body.roles, body.pattern, body.header
+    filled = [k for k in range(body.stop) if roles[k] >= Role.TEXT]
+    declared = declared_header(rows[: body.start], pattern)
+    if declared and not (header and pattern.valued):
+        header = declared
+    elif options.skip is not None and not body.is_first:
+        has_words = pattern.count(rows[filled[0]].kinds, WORD) > 0
+        header, body.start = Header.of(rows[filled[0]]) if has_words else None, filled[0]
+    while not header and body.start and roles[body.start - 1] >= Role.RAGGED + pattern.labelled:
+        kinds = rows[body.start - 1].kinds
+        if pattern.filled_share(kinds) <= 0.5 or pattern.starts_with_stray(kinds):
             break
-    return top, _is_unusual_header(rows, top, pattern)
+        body.start -= 1
+    header = header or (Header.of(rows[body.start]) if options.header else None)
+    if header and header.rows:
+        below = [k for k in filled if rows[k].line > header.rows[-1].line]
+        if options.header is False:
+            below = [k for k in filled if rows[k].line >= header.rows[0].line]
+            for k in below[: len(header.rows)]:
+                roles[k] = Role.DATA if len(rows[k].kinds) == pattern.width else roles[k]
+        elif options.units and below and not header.under:
+            row = rows[below.pop(0)]
+            header = Header(header.names, [*header.rows, row], row.texts, [row.line])
+        body.start = next((k for k in below if roles[k] is not Role.TEXT), body.stop)
+    body.header = None if options.header is False else header
 
 
-def _follows_settings(rows: Sequence[Row], top: int, pattern: RowPattern) -> bool:
-    """Whether the data come straight after lines such as `Mode,Fast`, `Points,500` and `Data`.
+def _settle_bottom(body: Body, options: Options) -> None:
+    """Take in the spoilt rows under the last clean one, but no remarks."""
+    pattern = body.pattern
+    for k in (k for k in range(body.stop, len(body.rows)) if body.roles[k] >= Role.TEXT):
+        row, role, apart = body.rows[k], body.roles[k], Role.BLANK in body.roles[body.stop : k]
+        new_word = row.kinds.lstrip()[0] == WORD and not pattern.has_known_labels(row)
+        remark = new_word and len(row.filled) == 1 < len(pattern.used) and " " in row.filled[0]
+        remark |= role is Role.TEXT and not pattern.is_spoilt(row)
+        remark |= apart and (new_word or role is not Role.PARTIAL)
+        if remark and options.footer is None:
+            return
+        body.stop = k + 1
 
-    Such a list could also pass for a header, and then rows that start with a stray word.
-    """
-    listed: list[Sequence[object]] = []  # from the data upwards
-    for k in reversed(range(top if 0 in pattern.valued or 0 not in pattern.used else 0)):
-        if kind(rows[k].cells[0]) != "word" or (listed and rows[k].line + 1 < rows[k + 1].line):
-            break
-        listed.append(rows[k].cells)
-    if not listed or len(pattern.used) < 2:
+
+def _markers(body: Body, options: Options) -> Iterator[Row]:
+    """The rows among the data that are comments, repeat the header or open a section."""
+    rows, roles, pattern = body.rows, body.roles, body.pattern
+    preamble = [row for row in rows[: body.start] if not body.repeats_header(row)]
+    openers = {row.first_word for row in preamble if WORD in row.kinds}
+    gaps = {gap: [rows[k].kinds for k in gap] for gap in _runs(roles, body.start, body.stop, False)}
+    counters = {tuple(kinds) for gap, kinds in gaps.items() if _restarts_count(body, gap)}
+    for gap, kinds in gaps.items():
+        repeats = [k for k in gap if pattern.valued and body.repeats_header(rows[k])]
+        for k in (k for k in gap if roles[k] is not Role.BLANK):
+            row, role = rows[k], roles[k]
+            opens = role is Role.RAGGED or pattern.count(row.kinds, WORD) > 0
+            opens &= row.kinds.lstrip()[0] == WORD and not pattern.has_known_labels(row)
+            marks = tuple(kinds) in counters or (opens and row.first_word in openers)
+            marks |= role is Role.TEXT and bool(options.comments or not pattern.is_spoilt(row))
+            kept = options.comments is False and len(row.kinds) == pattern.width
+            if role is Role.COMMENT or k in repeats or (opens and repeats) or (marks and not kept):
+                yield row
+
+
+def _restarts_count(body: Body, gap: range) -> bool:
+    """Whether rows of a few numbers lie between two runs of the first column, and fit neither."""
+    rows, pattern, filled = body.rows, body.pattern, [body.rows[k].filled for k in gap[:9]]
+    if gap.start - 3 < body.start or gap.stop == body.stop or pattern.labelled or not filled[0]:
         return False
-    last = filled_cells(listed[0])
-    # Channels side by side may each have their own list.
-    name, *values = last if 2 * len(last) > len(pattern.used) else dict.fromkeys(last)
-    numbered = pattern.is_numbered_names(listed[0], rows[top].cells)
-    if numbered or not all(map(is_value, values)) or (values and is_unit(name)):
-        return False
-    pairs = [cells for cells in listed if len(filled_cells(cells)) > 1]
-    wordy = list(dropwhile(lambda cells: not pattern.is_names(cells), pairs))
-    is_header = any(map(pattern.is_whole_header, wordy[:2]))
-    return len(pairs) > 1 and not (is_header and (len(pattern.used) > 2 or len(wordy) == 1))
-
-
-def _has_units(row: Row) -> bool:
-    """Whether two cells are units that are too long to be names, as t and V might be."""
-    return sum(len(cell) > 1 and is_unit(cell) for cell in filled_cells(row.cells)) > 1
-
-
-def _first_copy(rows: Sequence[Row], k: int, pattern: RowPattern) -> int:
-    """A header that is repeated for each section starts the table where it first has data."""
-    copies = (j for j in range(k) if rows[j].cells == rows[k].cells)
-    return next((j for j in copies if any(pattern.is_data(r.cells) for r in rows[j : j + 3])), k)
-
-
-def _whole_header(rows: Sequence[Row], k: int, pattern: RowPattern) -> int:
-    """Loggers write a row or two under the names, which have blanks, repeats or units in them."""
-    widths = (pattern.width, len(rows[k].cells), len(rows[k].cells) + (rows[k].cells[-1] != ""))
-    near = (j for j in range(k, max(-1, k - 3), -1) if rows[k].line - rows[j].line == k - j)
-    fitting = (j for j in near if len(rows[j].cells) in widths[: 2 + (widths[1] > widths[0])])
-    whole = [j for j in fitting if pattern.is_whole_header(rows[j].cells)]
-    return min(whole, key=lambda j: whole[0] < k and _has_units(rows[j]), default=k)
-
-
-def _interrupts(rows: Sequence[Row], k: int, pattern: RowPattern) -> bool:
-    """Words that follow a header and some data are a fault in the table, not its start."""
-    above = k - 1
-    while above >= 0 and pattern.is_data(rows[above].cells):
-        above -= 1
-    unbroken = 0 <= above < k - 1 and rows[k].line - rows[above].line == k - above
-    return unbroken and len(pattern.valued) > 1 and pattern.is_names(rows[above].cells)
-
-
-def _names_for(above: Row, units: Row, pattern: RowPattern) -> bool:
-    """Every unit needs a name right over it: otherwise it is a name itself, such as t or V."""
-    if above.line + 1 != units.line or str(above.cells[0]).rstrip().endswith(":"):
-        return False
-    named = {0} | {k for k, cell in enumerate(above.cells) if kind(cell) != "empty"}
-    covered = all(k in named for k, cell in enumerate(units.cells) if kind(cell) != "empty")
-    numbered = pattern.is_numbered_names(above.cells, units.cells)
-    is_names = pattern.is_names(above.cells) or (numbered and pattern.is_units(units.cells, True))
-    return covered and is_names and not pattern.has_value(units.cells)
-
-
-def _is_unusual_header(rows: Sequence[Row], top: int, pattern: RowPattern) -> bool:
-    """Names that are numbers, or one that is also among its column's labels."""
-    cells = rows[top].cells
-    if pattern.is_subheading(cells) and pattern.is_full(cells):
-        return True
-    return top + 1 < len(rows) and pattern.is_numbered_names(cells, rows[top + 1].cells)
+    around = (*rows[gap.start - 3 : gap.start + 1], rows[gap.stop])
+    *before, first, after = np.array([any_number("".join(row.filled[:1])) for row in around], float)
+    sparse = len(gap) < _LONGEST_MARKER and 2 * max(map(len, filled)) < len(pattern.used)
+    return bool(sparse and all(np.diff(before) > 0) and after < first < before[-1])

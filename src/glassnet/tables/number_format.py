@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from glassnet.tables.cells import number
+from glassnet.tables.cells import are_index_pairs, number
 from glassnet.tables.units import split_unit
 
 OTHER_MARK = {".": ",", ",": "."}
@@ -25,6 +25,7 @@ class NumberFormat:
     thousands: bool = False  # whether the other mark was seen, between groups of digits
     unit: str = ""  # what followed every number; with "%" the values are fractions
     largest: float = 0.0  # the size of the largest percentage, as a fraction
+    stated_unit: str = ""  # from a row of units under the header
 
     def settles(self, ambiguous: str) -> bool:
         """Whether this format has met the mark in a cell such as `1.500`."""
@@ -59,7 +60,7 @@ def decimal_votes(cells: Iterable[object]) -> DecimalVotes:
     """Count the evidence for each decimal mark in these cells, any unit aside."""
     points, commas, ambiguous = 0, 0, ""
     for cell in cells:
-        if isinstance(cell, str) and ("," in cell or "." in cell):
+        if isinstance(cell, str) and ("," in cell or "." in cell) and not are_index_pairs([cell]):
             text = cell if cell[-1].isdigit() else str(split_unit(cell)[0])
             as_point, as_comma = number(text, "."), number(text, ",")
             if as_point is not None and as_comma is not None:

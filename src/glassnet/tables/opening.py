@@ -1,6 +1,7 @@
-"""Get the bytes of a table from a path or a stream, unpacked if they are compressed."""
+"""Get the bytes of a table from a path or a stream, unpacked and, if they are text, decoded."""
 
 import bz2
+import codecs
 import gzip
 import io
 import lzma
@@ -8,6 +9,7 @@ import os
 import re
 import sys
 import zlib
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, TypeAlias
 from zipfile import BadZipFile, ZipFile
@@ -22,6 +24,9 @@ ZIP = b"PK\x03\x04"
 DAMAGED = (BadZipFile, EOFError, OSError, RuntimeError, ValueError, lzma.LZMAError, zlib.error)
 _STREAMS: dict[bytes, Any] = {rb"\x1f\x8b": gzip, rb"BZh\d1AY": bz2, rb"\xfd7zXZ": lzma}
 _NOT_DATA = re.compile(r"(^|/)(__MACOSX/|\.|readme|licen[cs]e)|/$|\.names$", re.IGNORECASE)
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1e]")
+_MARKUP = re.compile(rb'\s*(\[?\s*\{\s*"|<\?xml|<!doctype|<html|<svg|<table|%PDF)', re.IGNORECASE)
 
 
 def read_bytes(path: Any) -> tuple[bytes, Path | None]:
@@ -61,6 +66,16 @@ def check_size(size: int, when: str = "") -> None:
         raise InputError(f"{when}it is over the limit of {limits.TABLE_BYTES:,} bytes: split it")
 
 
+def check_shape(cells: int = 0, columns: int = 0) -> None:
+    """Refuse a number of cells or of columns over the limit for a table."""
+    for count, what, limit in (
+        (cells, "cells", limits.TABLE_CELLS),
+        (columns, "columns", limits.COLUMNS),
+    ):
+        if count > limit:
+            raise InputError(f"it has {count:,} {what}, and the limit is {limit:,}")
+
+
 def zip_members(data: bytes) -> list[str]:
     """The names in a zip archive. Anything else has none."""
     if not data.startswith(ZIP):
@@ -96,6 +111,8 @@ def unpacked(data: bytes, member: str | int | None) -> tuple[bytes, str | int | 
         if not data.startswith(ZIP) or is_workbook(data) or is_npz(data):
             return data, member
         archive = ZipFile(io.BytesIO(data))
+        with suppress(UnicodeError):  # Unix's archivers write UTF-8 without the flag that says so
+            archive = ZipFile(io.BytesIO(data), metadata_encoding="utf-8")
         names = [name for name in archive.namelist() if not _NOT_DATA.search(name)]
         if len(names) > 1 and member is not None:
             short = [PurePosixPath(name).name for name in names]
@@ -112,3 +129,28 @@ def unpacked(data: bytes, member: str | int | None) -> tuple[bytes, str | int | 
         raise
     except DAMAGED as error:
         raise InputError(f"it cannot be unpacked ({error})") from None
+
+
+def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
+    """Return the text with a newline at the end of each line, and the encoding that it had."""
+    errors = "strict" if encoding else "replace"
+    if encoding is None and (not data.isascii() or b"\0" in data[:2]):
+        import chardet
+
+        guess = chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)
+        encoding = codecs.lookup(guess["encoding"] or "cp1252").name
+    if encoding:
+        try:
+            data = data.decode(encoding, errors).removeprefix("\ufeff").encode(errors="replace")
+        except UnicodeError as error:
+            raise InputError(f"it cannot be read with --encoding {encoding}: {error}") from None
+    if not (start := data[:4096]):
+        raise InputError("it is empty")
+    if len(_CONTROL.findall(start)) > 1 + len(start) / 50 or _MARKUP.match(start):
+        raise InputError(
+            "it is not a table: give CSV or similar text (--encoding names an unusual encoding), "
+            "an xlsx, xls or ods workbook, or a Parquet, NumPy or MATLAB file"
+        )
+    if b"\r" in data:
+        data = re.sub(rb"\r(?!\n)", b"\n", data)
+    return data.replace(b"\0", b" "), encoding or "utf-8"  # pandas would cut a cell at a NUL

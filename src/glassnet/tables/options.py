@@ -1,6 +1,8 @@
 """The options for reading a file. Whatever is None is guessed."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from glassnet.errors import InputError
 from glassnet.vocabulary import whole_number
@@ -8,6 +10,14 @@ from glassnet.vocabulary import whole_number
 SPACES = " "
 SEPARATORS = {"tab": "\t", "semicolon": ";", "comma": ",", "bar": "|", "space": SPACES}
 DECIMALS = {"point": ".", "comma": ","}
+
+
+class Refusal(InputError):
+    """A file cannot be read as it stands. Each remedy says what it does, and its options."""
+
+    def __init__(self, cause: str, remedies: Mapping[str, Mapping[str, Any]]) -> None:
+        super().__init__(cause)
+        self.remedies = remedies
 
 
 @dataclass

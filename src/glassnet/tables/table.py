@@ -3,46 +3,26 @@
 import csv
 import logging
 import os
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 
 from glassnet.errors import InputError
-from glassnet.tables.assembly import assemble
+from glassnet.tables.assembly import Table, assemble
 from glassnet.tables.binary import binary_format, read_binary
 from glassnet.tables.cells import folded
+from glassnet.tables.layout import refuse_near_tie
 from glassnet.tables.names import numbered, refuse_duplicates
-from glassnet.tables.number_format import NumberFormat, attach_formats
+from glassnet.tables.number_format import NumberFormat
 from glassnet.tables.opening import Readable, is_workbook, read_bytes, unpacked
-from glassnet.tables.options import Options
-from glassnet.tables.source import Source
+from glassnet.tables.options import Options, Refusal
 from glassnet.tables.text import TextSource
+from glassnet.tables.workbook import SheetSource
 
-
-@dataclass(frozen=True)
-class Table:
-    """A data frame, with what is known of the file that it came from."""
-
-    frame: pd.DataFrame  # indexed by the file's own row numbers
-    how: dict[str, object]  # by the name of the option that would set it
-    notes: list[str]
-    fields: dict[str, int] = field(default_factory=dict)  # the columns' places in the source
-    source: Source | None = None  # None for a file that holds no text
-
-    def blocks(self, rows: int) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
-        """Some rows at a time: as they were written, and as they were understood."""
-        frame = attach_formats(self.frame.copy(deep=False), {})
-        whole = (frame.iloc[start : start + rows] for start in range(0, len(frame), rows))
-        for raw in self.source.raw_blocks(rows) if self.source else whole:
-            understood = frame.loc[raw.index[0] : raw.index[-1]]
-            if len(understood):
-                written = raw.loc[understood.index, list(self.fields.values())]
-                written = written.set_axis(list(self.fields), axis=1)
-                if made := [name for name in frame if name not in self.fields]:
-                    values = understood[made].astype(object).where(understood[made].notna(), "")
-                    written = pd.concat([written, values], axis=1)[frame.columns]
-                yield written, understood
+__all__ = ["Table", "open_table", "read_table"]
 
 
 def read_table(
@@ -107,24 +87,47 @@ def open_table(
 
     `trained` has the formats that a model remembers, which settle a number such as `1.500`.
     """
+    formats = {folded(name): known for name, known in (trained or {}).items()}
     try:
         packed, file = read_bytes(path)
         data, sheet = unpacked(packed, options.sheet)
         options = replace(options, sheet=sheet)
         if format_name := binary_format(data):
             return _binary_table(data, format_name, options)
-        if is_workbook(data):
-            from glassnet.tables.workbook import SheetSource
+        is_sheet = is_workbook(data)
 
-            source: Source = SheetSource(data, options)
-        else:
-            source = TextSource(data, options, file if data is packed else None)
-        formats = {folded(name): known for name, known in (trained or {}).items()}
-        return Table(*assemble(source, options, set(map(folded, labels)), formats), source)
-    except (InputError, csv.Error) as error:
+        def read(options: Options) -> Table:
+            path = file if data is packed else None
+            source = SheetSource(data, options) if is_sheet else TextSource(data, options, path)
+            if options.skip is None:
+                refuse_near_tie(source.bodies)
+            return assemble(source, options, set(map(folded, labels)), formats)
+
+        try:
+            return read(options)
+        except Refusal as refusal:
+            cause, remedies = str(refusal), refusal.remedies
+        advice = ", or ".join(_working_remedies(remedies, options, read))
+        raise InputError(f"{cause}: {advice or 'correct it'}")
+    except (InputError, csv.Error, pd.errors.ParserError) as error:
         is_path = isinstance(path, str | os.PathLike)
         name = "standard input" if path == "-" else path if is_path else "the table"
         raise InputError(f"cannot read {name}: {error}") from None
+
+
+def _working_remedies(
+    remedies: Mapping[str, Mapping[str, Any]], options: Options, read: Callable[[Options], Table]
+) -> Iterator[str]:
+    """Each remedy is tried, so that no message advises flags that lead to another refusal."""
+    for effect, changes in remedies.items():
+        flags = (
+            f"--{'no-' * (not value)}{name}" if isinstance(value, bool) else f"--{name} {value}"
+            for name, value in changes.items()
+        )
+        with suppress(InputError):
+            if changes:
+                read(replace(options, **changes))
+            yield f"{effect} with {' '.join(flags)}" if changes else effect
 
 
 def _binary_table(data: bytes, format_name: str, options: Options) -> Table:

@@ -1,283 +1,259 @@
-"""Read a text file: decode it once, find the layout from its first lines, and let pandas parse."""
+"""Split a text file into rows and cells: Python types a sample, and pandas parses the data."""
 
+import csv
 import io
 import re
 import warnings
-from collections.abc import Collection, Iterator
-from itertools import compress
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from glassnet import limits
+from glassnet.arrays import Flags, Ints
 from glassnet.errors import InputError
 from glassnet.tables.cells import MISSING_SPELLINGS
-from glassnet.tables.decoding import as_utf8
-from glassnet.tables.footer import FILLER, trailing_text_rows, without_last_rows
-from glassnet.tables.headers import OPTIONAL_COLUMN
-from glassnet.tables.layout import SAMPLE_ROWS, find_layout
+from glassnet.tables.layout import Body, find_bodies
+from glassnet.tables.opening import as_utf8, check_shape
 from glassnet.tables.options import SEPARATORS, SPACES, Options, word_for
-from glassnet.tables.rows import Row, is_blank
-from glassnet.tables.sections import Sections
-from glassnet.tables.separator import NO_SEPARATOR, find_separator, records, split
-from glassnet.tables.side_settings import without_settings
+from glassnet.tables.rows import VALUES, Role, Row, kind
+from glassnet.tables.units import split_pair, units_in
 
-_SAMPLE_BYTES = 400_000
-_FOOTER_ROWS = 12
-_LINE_BYTES = 5_000_000
+NO_SEPARATOR = "\x1f"
+_SAMPLE_ROWS, _SAMPLE_BYTES, _LINE_BYTES = 2_000, 400_000, 5_000_000
+_PIECE_BYTES = 1 << 20  # scanned at a time
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
+_QUOTED_ROW = re.compile(rb'(?m)(?![#%!] )(?:(?<![^\n,;\t| ])"(?:[^"]++|"")*+"(?!\w)|[^"\n]++)*+$')
+# Text holds spaces, and any line is one cell, so these two must explain a file clearly better.
+_PENALTIES = {"\t": 0.0, ";": 0.0, ",": 0.0, "|": 0.0, SPACES: 0.2, NO_SEPARATOR: 0.15}
+_HEADER_AGREES = 0.3
+_UNSPLIT = re.compile(r"[\t;|]|\d[ ,]+[-+]?\d|\S,\S")
+_UNSPLIT_NAME = {NO_SEPARATOR: r'[\t;,|]| "', ",": r'[\t;]|\S {3,}\S| "', ";": r'\t|\S {3,}\S| "'}
 
 
-def _count_lines(data: bytes) -> int:
-    """As `data.count`, but quicker."""
-    pieces = np.array_split(np.frombuffer(data, np.uint8), 1 + len(data) // 2**18)
-    return sum(int(np.count_nonzero(piece == ord("\n"))) for piece in pieces)
+class _Lines:
+    """The rows of a text, counted from 1. A quoted cell may hold line ends."""
+
+    def __init__(self, data: bytes) -> None:
+        self.data, self._bytes = data, np.frombuffer(data, np.uint8)
+        ends, lines = [np.zeros(1, np.int64)], 0
+        for start in range(0, len(data), _PIECE_BYTES):
+            ends.append(np.flatnonzero(self._bytes[start : start + _PIECE_BYTES] == 10) + start + 1)
+            check_shape(lines := lines + len(ends[-1]))
+        self.ends = np.concatenate(ends + [np.array([len(data)])] * (data[-1:] != b"\n"))
+        kept, end = np.ones(len(self.ends), bool), 0
+        for k in np.flatnonzero(self.count('"') % 2).tolist() if b'"' in data else ():
+            if self.ends[k] >= end and (row := _QUOTED_ROW.match(data, self.ends[k])):
+                end = min(row.end() + 1, len(data))
+                kept[k + 1 : np.searchsorted(self.ends, end)] = False
+        self.ends = self.ends if kept.all() else self.ends[kept]
+
+    def __len__(self) -> int:
+        return len(self.ends) - 1
+
+    def text(self, line: int) -> str:
+        if self.ends[line] - self.ends[line - 1] > _LINE_BYTES:
+            raise InputError(f"row {line} is over {_LINE_BYTES:,} bytes long")
+        return self.data[self.ends[line - 1] : self.ends[line]].decode().rstrip("\r\n")
+
+    def count(self, wanted: str | Callable[[Any], Flags]) -> Ints:
+        """How many bytes of each row are this character, or pass this test."""
+        counts = np.zeros(len(self), np.int32)
+        cuts = np.searchsorted(self.ends, np.arange(0, len(self.data), _PIECE_BYTES))
+        for first, last in pairwise(np.unique([*cuts, len(self)]).tolist()):
+            piece = self._bytes[self.ends[first] : self.ends[last]]
+            hits = piece == ord(wanted) if isinstance(wanted, str) else wanted(piece)
+            starts = self.ends[first:last] - self.ends[first]
+            total = np.uint8 if np.diff(starts, append=len(piece)).max() < 256 else np.int32
+            counts[first:last] = np.add.reduceat(hits.view(np.uint8), starts, dtype=total)
+        return counts
 
 
-def _has_converted_labels(dtype: object) -> bool:
-    labels = dtype.categories if isinstance(dtype, pd.CategoricalDtype) else ()
-    return not all(isinstance(label, str) for label in labels)
+def _word_starts(piece: Any) -> Flags:
+    return np.asarray(np.diff((piece > ord(" ")).view(np.int8), prepend=np.int8(0)) > 0)
 
 
-def _lead(row: Row) -> bytes:
-    """How a line like this one starts: its text up to a colon or =, or else its first word."""
-    match = re.match(r"[^:=]{1,60}[:=]|\W*\w*", row.text)
-    return match[0].encode() if match else b""
+def _split(text: str, separator: str) -> list[str]:
+    text = text.replace("\r", " ").replace("\n", " ")
+    text = text.replace("\t", " ").strip() if separator == SPACES else text
+    # The csv module has one limit on a cell's length for the whole process, so it is only raised.
+    csv.field_size_limit(max(csv.field_size_limit(), _LINE_BYTES))
+    return next(csv.reader([text + "\n"], delimiter=separator, skipinitialspace=True))
 
 
 class TextSource:
-    """A `Source` for delimited text."""
+    """The `bodies` in delimited text. Columns are numbered from 0, and rows by their lines."""
 
     def __init__(self, data: bytes, options: Options, file: Path | None = None) -> None:
         utf8, encoding = as_utf8(data, options.encoding)
-        self.trailer = trailing_text_rows(utf8) if options.footer is None else 0
-        self._data = without_last_rows(utf8, options.footer or self.trailer, options.separator)
-        first_line = 1 + (options.skip or 0)
-        lines = self._head(first_line)
-        declared = _SEP_LINE.fullmatch(lines[0]) if lines else None
-        if declared:
-            lines[0] = "\n"
-        if given := options.separator or (declared and declared[1]):
-            self.separator, self.sample = given, split(lines, first_line, given)
-            layout = find_layout(self.sample, options, given)
-        else:
-            self.separator, self.sample, layout = find_separator(lines, first_line, options)
-        if layout is None:
-            raise InputError("it is empty" if not options.skip else "nothing follows --skip")
-        self.layout, self.sections = layout, Sections(layout)
-        self.ragged: list[Row] = []
-        self._padded = any(f'{self.separator} "' in line for line in lines)
-        widths = [len(row.cells) for row in self.sample if row.line >= layout.top]
-        self._fields = 1 + max(*widths, len(layout.header.cells) if layout.header else 0)
-        self._offset = self._offset_of(layout.start)
-        self._empty_skipped_lines()
+        self._lines = lines = _Lines(utf8)
         # pandas reads a plain file on several cores, but only when it is given the path.
-        self._file = file if self._data is data and layout.start <= 2 else None
+        self._file = file if utf8 is data else None
+        first, last, given = 1 + (options.skip or 0), len(lines), options.separator
+        for _ in range(options.footer or 0):
+            last = next(filter(self._is_filled, range(last, 0, -1)), 0) - 1
+            if last < 1:
+                raise InputError("no rows are left above --footer")
+        if first <= last and (declared := _SEP_LINE.fullmatch(lines.text(first))):
+            first, given = first + 1, given or declared[1]
+        end = int(np.searchsorted(lines.ends, lines.ends[min(first, last)] + _SAMPLE_BYTES))
+        sample = range(first, 1 + min(last, first + _SAMPLE_ROWS, max(end, first + 8)))
+        self.separator, self.bodies = self._find_separator(sample, given, options)
+        rows = self.bodies[0].rows
+        if sample.stop <= last:
+            rows = [*rows, *self._typed(self._irregular(sample.stop, last), self.separator)]
+            self.bodies = find_bodies(rows, self.bodies[0].pattern.options)
+        self._padded = any(f'{self.separator} "' in row.text for row in rows)
         named = "none" if self.separator == NO_SEPARATOR else word_for(self.separator, SEPARATORS)
         self.how: dict[str, object] = {"encoding": encoding, "separator": named}
-        self.notes: list[str] = []
-        if self.trailer:
-            self.notes.append(
-                "left out the text under the table and an empty row; --footer 0 keeps every row"
-            )
+        self.notes = []
         if options.encoding is None and not encoding.startswith("utf"):
-            rows = [row.cells for row in (layout.header, *self.sample) if row]
-            foreign = (text for row in rows for cell in row if not (text := str(cell)).isascii())
-            example = next((repr(text.strip()) for text in foreign if len(text) < 40), "text")
+            foreign = (text for row in rows for text in row.filled if not text.isascii())
+            example = next((repr(text) for text in foreign if len(text) < 40), "text")
             self.notes.append(
                 f"the file is not UTF-8, so it was read as Windows-1252; if {example} looks wrong, "
                 "name the --encoding, such as cp1250, shift_jis or gbk"
             )
         if self.separator == NO_SEPARATOR and self.may_hold(",") and not options.decimal:
-            self.notes.append(
-                "read one column; if the commas separate columns, say --separator comma"
-            )
+            self.notes.append("read one column; if commas separate columns, say --separator comma")
 
-    def _offset_of(self, line: int) -> int:
-        offset = 0
-        for _ in range(line - 1):
-            offset = self._data.find(b"\n", offset) + 1
-            if not offset:
-                return len(self._data)
-        return offset
+    def _is_filled(self, line: int) -> bool:
+        return bool(self._lines.text(line).strip(" \t\x1a,;|"))
 
-    def _head(self, first_line: int) -> list[str]:
-        stream = io.BytesIO(self._data)
-        end = stream.seek(self._offset_of(first_line)) + _SAMPLE_BYTES
-        lines: list[str] = []
-        while len(lines) < SAMPLE_ROWS and (stream.tell() < end or len(lines) < 8):
-            if not (line := stream.readline(_LINE_BYTES)):
-                break
-            if len(line) == _LINE_BYTES:
-                raise InputError(
-                    f"row {first_line + len(lines)} is over {_LINE_BYTES:,} bytes long"
-                )
-            lines.append(line.decode())
-        return lines
-
-    def _empty_skipped_lines(self) -> None:
-        """Comments and the starts of sections become empty lines, so rows keep their numbers."""
-        pattern, sections = self.layout.pattern, self.sections
-        marks = [mark.encode() for mark in pattern.marks]
-        starts = [row.text.partition("=")[0].encode() for row in sections.header_rows]
-        starts += [_lead(row) for row in sections.preamble if pattern.heading(row.cells)][-5:]
-        signs = marks + [b"\n" + start for start in starts if pattern.valued]
-        if not any(map(self._holds, signs)):
-            return  # the usual case, which must be quick
-        starts += [_lead(row) for row in sections.preamble if pattern.starts_with_value]
-        body, line, counted = self._data[self._offset :], self.layout.start, 0
-
-        def kept(match: re.Match[bytes]) -> bytes:
-            nonlocal line, counted
-            line, counted = line + body.count(b"\n", counted, match.start()), match.end()
-            if match["line"] is None:
-                return match[0]  # line ends inside quotes start no new row
-            cells = next(records([match[0].decode()], self.separator))
-            return b"" if sections.skips(Row(line, cells)) else match[0]
-
-        leads = [b" *" + re.escape(mark) for mark in marks] + [*map(re.escape, set(starts) - {b""})]
-        quoted = rb'(?<![^\n %s])"(?:[^"]++|"")*+"' % re.escape(self.separator.encode())
-        found = re.compile(rb"(?P<line>^(?:%s).*)|%s" % (b"|".join(leads), quoted), re.MULTILINE)
-        self._data = self._data[: self._offset] + found.sub(kept, body)
-
-    def _holds(self, text: bytes) -> bool:
-        """Whether the data hold this text. One byte that they lack is far quicker to look for."""
-        parts = [*(bytes([byte]) for byte in set(text)), text]
-        return all(self._data.find(part, self._offset) >= 0 for part in parts)
-
-    def _stream(self) -> io.BytesIO:
-        stream = io.BytesIO(self._data)
-        stream.seek(self._offset)
-        return stream
-
-    def _records(self) -> Iterator[list[str]]:
-        return records(io.TextIOWrapper(self._stream(), "utf-8"), self.separator, self._padded)
-
-    def rows(self) -> Iterator[Row]:
-        return (Row(line, cells) for line, cells in enumerate(self._records(), self.layout.start))
+    def rows_under(self, line: int) -> int:
+        """The value of the option `footer` that ends the table at this line."""
+        return sum(map(self._is_filled, range(line + 1, len(self._lines) + 1)))
 
     def may_hold(self, mark: str) -> bool:
-        return mark != self.separator and self._holds(mark.encode())
+        """False if this character is surely in no cell of the data."""
+        start = self._lines.ends[self.bodies[0].first_line - 1]
+        return mark != self.separator and self._lines.data.find(mark.encode(), start) >= 0
 
-    def _read_csv(self, **settings: Any) -> Any:
-        return pd.read_csv(
-            self._file or self._stream(),
-            skiprows=self.layout.start - 1 if self._file else 0,
-            compression=None,
-            sep=r"\s+" if self.separator == SPACES else self.separator,
-            header=None,
-            names=range(self._fields),  # one to spare, which catches a row that is too long
-            index_col=False,
-            skip_blank_lines=False,
-            skipinitialspace=self._padded,
-            keep_default_na=False,
-            **settings,
-        )
+    def _typed(self, lines: Iterable[int], separator: str) -> list[Row]:
+        texts = ((line, self._lines.text(line)) for line in lines)
+        return [Row.of(line, _split(text, separator), text) for line, text in texts]
 
-    def cells(self, decimal: str, numeric: Collection[int]) -> pd.DataFrame:
-        cells = _count_lines(self._data) * self._fields
-        if cells > limits.TABLE_CELLS:
-            raise InputError(f"it has {cells:,} cells, and the limit is {limits.TABLE_CELLS:,}")
-        try:
-            frame = self._parse(decimal, numeric)
-        except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
-            if "EOF inside string" in str(error):
-                line = self.layout.start + sum(1 for _ in self._records()) - 1
-                raise InputError(f"row {line} opens a quote that is never closed") from None
-            longest = max(self.rows(), key=lambda row: len(row.cells))
-            spare = longest.cells[self._fields :]
-            if not spare or not is_blank(spare) or len(longest.cells) > limits.COLUMNS:
-                raise self._ragged_error(longest) from None
-            self._fields = len(longest.cells) + 1
-            return self.cells(decimal, numeric)
-        spoiled = {k for k in numeric if frame[k].dtype.kind not in "if"}
-        # pandas parses in pieces, and has converted only some of those. It also makes 7 of 007
-        # when all of a column's categories look like numbers.
-        if spoiled or any(map(_has_converted_labels, frame.dtypes)):
-            frame = self._parse(decimal, set(numeric) - spoiled, categories=False)
-        return self._without_blank_rows(frame.set_axis(frame.index + self.layout.start))
+    def _find_separator(
+        self, sample: range, given: str | None, options: Options
+    ) -> tuple[str, list[Body]]:
+        """The separator with the best `_score`. A file of one column has NO_SEPARATOR."""
+        text = "".join(map(self._lines.text, sample)).replace("\t", "\t ") + NO_SEPARATOR
+        best: tuple[float, str, list[Body]] = (-np.inf, NO_SEPARATOR, [])
+        for separator, penalty in ({given: 0.0} if given else _PENALTIES).items():
+            if given or (separator in text and best[0] < 1 + _HEADER_AGREES - penalty):
+                rows = self._typed(sample, separator)
+                if (width := max((len(row.cells) for row in rows), default=0)) > limits.COLUMNS:
+                    check_shape(columns=0 if best[2] else width)
+                    continue
+                bodies = find_bodies(rows, replace(options, separator=separator))
+                if bodies and (given or separator == NO_SEPARATOR or bodies[0].pattern.width > 1):
+                    score = _score(bodies[0], separator) - penalty
+                    best = (score, separator, bodies) if score > best[0] else best
+        if not best[2]:
+            raise InputError("nothing follows --skip" if options.skip else "it is empty")
+        return best[1:]
 
-    def _parse(
-        self, decimal: str, numeric: Collection[int], categories: bool = True
-    ) -> pd.DataFrame:
-        fields, seen = range(self._fields), self.layout.pattern.columns
-        repeating = {k for k in fields if k >= len(seen) or 2 * len(set(seen[k])) < len(seen[k])}
-        repeating = repeating if categories else set()  # categories are quicker, and smaller
+    def _irregular(self, first: int, last: int) -> list[int]:
+        """The lines that may break the pattern, and their neighbours. The rest are data."""
+        body, lines, spaced = self.bodies[0], self._lines, self.separator == SPACES
+        pattern, longest = body.pattern, len(body.header.names) if body.header else 0
+        check_shape((last - first) * pattern.width)
+        widths = lines.count(_word_starts) if spaced else lines.count(self.separator) + 1
+        if b'"' in lines.data:
+            quotes = lines.count('"')
+            for k in np.flatnonzero((quotes > 0) & (widths != pattern.width)).tolist():
+                widths[k] = len(_split(lines.text(k + 1), self.separator))
+            widths[quotes % 2 > 0] = 0
+        is_odd = (widths < pattern.end) | (widths > max(pattern.width, longest))
+        # A marker, a header or an empty row has far fewer digits than a row of values.
+        digits = lines.count(lambda piece: piece - ord("0") < 10 if pattern.valued else piece > 59)
+        is_odd |= digits <= 0.6 * np.quantile(digits[[r.line - 1 for r in body.data()] or 0], 0.1)
+        is_odd |= np.isin(np.frombuffer(lines.data, np.uint8)[lines.ends[:-1]], list(b"#%!/*"))
+        near = np.unique(np.append(np.flatnonzero(is_odd) + 1, last)[:, None] + np.arange(-3, 4))
+        return list(near[(first <= near) & (near <= last)].tolist())
+
+    def _read_csv(self, lines: Ints, **settings: Any) -> pd.DataFrame:
+        data, ends, breaks = self._lines.data, self._lines.ends, np.flatnonzero(np.diff(lines) > 1)
+        stream: Any = io.BytesIO(data)
+        stream.seek(ends[lines[0] - 1])
+        if len(breaks) or lines[-1] < len(self._lines):
+            firsts, lasts = lines[np.append(0, breaks + 1)], lines[np.append(breaks, -1)]
+            stretches = zip(ends[firsts - 1], ends[lasts], strict=True)
+            stream = io.BytesIO(b"".join(data[start:end] for start, end in stretches))
+        elif self._file and lines[0] <= 2 and not self._lines.text(1).count('"') % 2:
+            stream, settings["skiprows"] = self._file, int(lines[0]) - 1
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", pd.errors.DtypeWarning)
-            warnings.simplefilter("error", pd.errors.ParserWarning)
-            frame: pd.DataFrame = self._read_csv(
-                decimal=decimal,
-                dtype={
-                    k: "category" if k in repeating else object for k in fields if k not in numeric
-                },
-                na_values={k: MISSING_SPELLINGS if k in numeric else [""] for k in fields},
+            frame: pd.DataFrame = pd.read_csv(
+                stream,
+                compression=None,
+                sep=r"\s+" if self.separator == SPACES else self.separator,
+                header=None,
+                names=range(self.bodies[0].width),
+                index_col=False,
+                skip_blank_lines=False,
+                skipinitialspace=self._padded,
+                keep_default_na=False,
+                **settings,
             )
-        return frame
+        if len(frame) != len(lines):
+            raise InputError("its quotes do not pair up: look for a stray one, and delete it")
+        return frame.set_axis(pd.Index(lines) if len(breaks) else range(lines[0], lines[-1] + 1))
 
-    def _without_blank_rows(self, cells: pd.DataFrame) -> pd.DataFrame:
-        """Drop the empty rows, and list in `ragged` those of the wrong length.
+    def cells(self, lines: Ints, decimal: str, numeric: Collection[int]) -> pd.DataFrame:
+        """These rows, with NaN for an empty cell, and any clean `numeric` columns parsed."""
+        width, labels = self.bodies[0].width, self.bodies[0].pattern.labels
+        check_shape(len(lines) * width, width)
+        texts: dict[int, Any] = {k: object for k in range(width) if k not in numeric}
+        texts |= {k: "category" for k, seen in labels.items() if 2 * len(seen) < seen.total()}
+        gaps = {k: [""] if k in texts else MISSING_SPELLINGS for k in range(width)}
+        frame = self._read_csv(lines, decimal=decimal, dtype=texts, na_values=gaps)
+        for k, column in frame.select_dtypes("category").items():
+            if not all(isinstance(label, str) for label in column.cat.categories):  # 7 for 007
+                frame[k] = self._read_csv(lines, dtype=object, na_values=[""])[k]
+        clean = [k for k in numeric if frame[k].dtype.kind in "if"]
+        # pandas parses in pieces, and of a column with a word in it has converted only some.
+        return frame if len(clean) == len(numeric) else self.cells(lines, decimal, clean)
 
-        pandas fills a short row with NaN, which would hide a cell lost from its middle, so each
-        row that ends in NaN or runs on is split again here.
-        """
-        header, pattern, settings = self.layout.header, self.layout.pattern, self.layout.settings
-        if header is None:
-            full, needed, named = pattern.width, pattern.end, pattern.end
-        else:
-            names = [str(name) for name in header.cells]
-            required = (k for k, name in enumerate(names, 1) if not OPTIONAL_COLUMN.fullmatch(name))
-            full, needed = len(names), max(required, default=1)
-            named = max((k for k, name in enumerate(names, 1) if name.strip()), default=1)
-            if self.separator == SPACES:  # no cell is empty, so unnamed columns count too
-                needed, named = (needed, named) if all(names) else (full, full)
-            elif len(pattern.used) > 1 and len(pattern.columns[0]) > 2:
-                needed = min(needed, pattern.width)  # most rows may stop short of the last names
-        last = cells[needed - 1]
-        suspects = last.isna() | cells.iloc[:, named:].notna().any(axis=1)
-        if last.dtype.kind == "O":
-            texts = last.dropna().unique().tolist()
-            suspects |= last.isin([text for text in texts if is_blank([text])])
-        blank: list[int] = []
-        chosen = compress(self._records(), suspects.to_numpy())
-        for line, written in zip(cells.index[suspects], chosen, strict=False):
-            found = without_settings(written, settings, full) if settings else written
-            if is_blank(found) or self.sections.ends(Row(line, found)):
-                blank.append(line)
-            elif len(found) != full and (len(found) < needed or not is_blank(found[named:])):
-                self.ragged.append(Row(line, written))
-                if len(self.ragged) > _FOOTER_ROWS:
-                    raise self._ragged_error(self.ragged[0])
-        return cells.drop(index=blank) if blank else cells
+    def written(self, lines: Ints) -> pd.DataFrame:
+        """These rows, as they were written."""
+        return self._read_csv(lines, dtype=object, na_filter=False)
 
-    def check_rows(self, last_line: int) -> None:
-        if self.ragged and self.ragged[0].line <= last_line:
-            raise self._ragged_error(self.ragged[0])
 
-    def _ragged_error(self, row: Row) -> InputError:
-        """Name the row, and flags that read the file if only its header or its tail differs."""
-        layout, header = self.layout, self.layout.header
-        expected = len(header.cells) if header else layout.pattern.width
-        widths = [len(r.cells) for r in self.sample if r.line >= row.line and not is_blank(r.cells)]
-        if row.line > layout.start:
-            rest = self._data[self._offset :].split(b"\n")[row.line - layout.start :]
-            count = sum(bool(line.strip(FILLER)) for line in rest)
-            flags = f"leave out the rows from there on with --footer {count}"
-        elif header and set(widths) == {len(row.cells)}:
-            flags = f"read the rows without names with --skip {layout.header_end} --no-header"
-        elif set(widths[1:]) == {layout.pattern.width}:
-            flags = f"read the rows under it without names with --skip {row.line} --no-header"
-        else:
-            flags = "say how to read the file with --separator or --skip"
-        return InputError(
-            f"row {row.line} has {len(row.cells)} cell{'s' * (len(row.cells) > 1)}, but "
-            f"{f'the header (row {header.line}) has' if header else 'the others have'} {expected}: "
-            f"correct it, or {flags}"
-        )
+def _score(body: Body, separator: str) -> float:
+    """Near 1 if the body covers the file and its cells are values, plus a bonus for its names."""
+    used, header, data = body.pattern.used[:50], body.header, body.data()
+    judged = data[-40:] or body.rows[body.stop - 1 : body.stop]
+    plausibility = fmean(
+        fmean([_plausibility(text, separator) for k in used if (text := str(row.cells[k]))] or [0])
+        if len(row.cells) >= body.pattern.end and body.pattern.role(row) is not Role.RAGGED
+        else 0
+        for row in judged
+    )
+    if header and len(header.names) >= body.pattern.end:
+        written = "\n".join(str(cell).strip() for row in header.rows[:1] for cell in row.cells)
+        unsplit = re.search(_UNSPLIT_NAME.get(separator, r"\t"), written)
+        # `-40,45000` and `0,9000`: decimals are written to one length, or without closing zeros.
+        tails = [tail for row in judged if (tail := row.text.partition(",")[2].strip()).isdigit()]
+        pairs = len(set(map(len, tails))) > 1 and any(tail.endswith("00") for tail in tails)
+        plausibility += _HEADER_AGREES * (not unsplit and not (pairs and separator == NO_SEPARATOR))
+    filled = sum(role >= Role.TEXT for role in body.roles)
+    covered = len(data) + len(body.markers) / 2 + (len(header.rows) if header else 0)
+    return float(min(1, (1 + covered) / (1 + filled)) ** 0.25) * plausibility
 
-    def raw_blocks(self, rows: int) -> Iterator[pd.DataFrame]:
-        with self._read_csv(dtype=object, na_filter=False, chunksize=rows) as blocks:
-            for block in blocks:
-                yield block.set_axis(block.index + self.layout.start)
+
+def _plausibility(text: str, separator: str) -> float:
+    """1 for a value, 0.5 for a word, and 0 for several cells that have run together."""
+    text = text.strip()
+    if split_pair(text) and "(" not in text:
+        return 0.75 if separator in "\t;" else 0.0
+    two_numbers = separator in (",", NO_SEPARATOR) and re.fullmatch(r"[-+\d,.]+ [\d ,.]+", text)
+    if kind(text) in VALUES and not two_numbers:
+        return 1.0
+    several = _UNSPLIT.search(text) or (separator == NO_SEPARATOR and " " in text)
+    return 0.0 if several and not units_in([text]) else 0.5

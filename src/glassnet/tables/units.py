@@ -1,5 +1,6 @@
 """Recognise units of measurement: in a row under the header, or after the number in a cell."""
 
+import datetime
 import re
 import unicodedata
 from collections import Counter
@@ -27,27 +28,57 @@ _DIGITS = r"[-+−]?[\d.,]{0,30}\d(?:[eE][-+]?\d+)?"
 _SUFFIX = r'(?:(?:sq|cu|fl)\.? )?(?:[^\W\d]|[°‰℃℉"″′])\S{0,11}(?: [A-Za-z])?'
 _QUANTITY = re.compile(rf"({_DIGITS})\s?({_SUFFIX})")
 _CODE = re.compile(r"\d+[A-Za-z]")  # a seat or a class, as likely as a quantity
+_GRADE = re.compile(r"\d{3,}[A-JL-Z]")  # such as the steel 316L; K is kelvin
+_CLOCK = re.compile(r"(\d+):([0-5]\d)(?::([0-5]\d))?(?:[.,](\d+))?")
 _REAL = r"[-+]?\d+(?:\.\d*)?(?:[eE][-+]?\d+)?"
 _PART = rf"({_REAL}) ?([^\d\s,;()]{{0,4}})"
 _PAIR = re.compile(rf"\(?{_PART}[,;] ?{_PART}\)?")
 _COMPLEX = re.compile(rf"\(?({_REAL})(?=[-+])({_REAL})[ij]\)?")
 _POWERS = {"f": -15, "p": -12, "n": -9, "u": -6, "μ": -6, "m": -3, "k": 3, "K": 3, "M": 6, "G": 9}
+_SPELLINGS = {"sec": "s", "second": "s", "minute": "min", "hr": "h", "hour": "h", "inch": "in"}
+_SPELLINGS |= {"inche": "in", "volt": "V", "amp": "A", "celsiu": "C", "kelvin": "K", "°": "deg"}
 _JUDGED_CELLS = 200
 
 
 def is_unit(text: str) -> bool:
-    """Whether a cell in a row under the header is a unit."""
-    return _UNIT.fullmatch(text) is not None
+    """Whether a cell in a row under the header is a unit, a quantity, or a dash for none."""
+    return text == "-" or bool(_UNIT.fullmatch(text) or _UNIT.fullmatch(split_unit(text)[1]))
+
+
+def plain_unit(text: str) -> str:
+    """A unit without its brackets, and in one of its usual spellings. A dash is no unit."""
+    unit = unicodedata.normalize("NFKC", text).strip("[]() -").replace("μ", "u").replace("^", "")
+    word = re.sub(r"^(°|deg\.?(rees?)?) ?(?=.)|(?<=\w{3})s$", "", unit.casefold())
+    return _SPELLINGS.get(word, word.upper() if word in ("c", "f", "v") else unit)
 
 
 def split_unit(cell: object) -> tuple[object, str]:
-    """Split `2.5 kg` into `2.5` and `kg`. Any other cell comes back whole, with no unit."""
+    """Split `2.5 kg` into `2.5` and `kg`, and `00:05:00` into 300 and `s`. Others have no unit."""
+    if (seconds := clock_seconds(cell)) is not None:
+        return seconds, "s"
     match = _QUANTITY.fullmatch(cell.strip()) if isinstance(cell, str) else None
     if match is None or is_number(cell) or not is_number(match[1]):
         return cell, ""
     unit = unicodedata.normalize("NFKC", match[2])
     is_plural = len(unit) > 3 and unit.isalpha() and unit.islower() and not unit.endswith("us")
     return match[1], unit.removesuffix("s") if is_plural and unit != "inches" else unit
+
+
+def clock_seconds(cell: object) -> float | None:
+    """The seconds in `25:10:00`, in `6:30` as hours and minutes, or in `6:30.5` as minutes."""
+    if isinstance(cell, datetime.timedelta):
+        return cell.total_seconds()
+    text = str(cell).strip() if isinstance(cell, str | datetime.time) else ""
+    if ":" not in text or (match := _CLOCK.fullmatch(text)) is None:
+        return None
+    first, second, third, fraction = match.groups("")
+    whole = 60 * int(first) + int(second)
+    return float(f"{whole if fraction and not third else 60 * whole + int(third or 0)}.{fraction}")
+
+
+def _is_elapsed(seconds: Sequence[float]) -> bool:
+    """A stopwatch passes 24 hours, or starts near zero and runs on. A time of day does neither."""
+    return max(seconds) > 86_400 or (seconds[0] < 3_600 and list(seconds) == sorted(seconds))
 
 
 def units_in(cells: Sequence[object]) -> list[str]:
@@ -57,7 +88,14 @@ def units_in(cells: Sequence[object]) -> list[str]:
     counts if it follows many different numbers.
     """
     sample = cells[:_JUDGED_CELLS]
+    if cells and clock_seconds(cells[0]) is not None:
+        seconds = [value for cell in cells if (value := clock_seconds(cell)) is not None]
+        return ["s"] if isinstance(cells[0], datetime.timedelta) or _is_elapsed(seconds) else []
+    grades = len(sample) <= 10 and all(_GRADE.fullmatch(str(cell).strip()) for cell in sample)
+    if grades and any(str(cell).strip()[-2] not in "05" for cell in sample):
+        return []
     quantities = [(cell, *parts) for cell in sample if (parts := split_unit(cell))[1]]
+    quantities = [parts for parts in quantities if isinstance(parts[1], str)]  # no clocks
     counts = Counter(unit for _, _, unit in quantities)
     units = [unit for unit, _ in counts.most_common()]
     if not units:

@@ -4,6 +4,7 @@ import datetime
 import io
 import re
 from collections.abc import Iterable, Mapping
+from decimal import Decimal
 from math import isfinite
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -138,12 +139,16 @@ def _write_cell(sheet: Any, row: int, column: int, cell: Any, formats: dict[Any,
     """Each type by its own method, since `write` would turn text into formulas and links."""
     if isinstance(cell, bool):
         sheet.write_boolean(row, column, cell)
-    elif isinstance(cell, int | float) and isfinite(cell):
+    elif isinstance(cell, int | float | Decimal) and isfinite(cell) and _keeps_its_digits(cell):
         sheet.write_number(row, column, cell)
     elif type(cell) in formats:
         sheet.write_datetime(row, column, cell, formats[type(cell)])
     elif text := str(cell):
         write_text_cell(sheet, row, column, text)
+
+
+def _keeps_its_digits(value: float | Decimal) -> bool:
+    return isinstance(value, float) or len(Decimal(value).as_tuple().digits) <= _SHEET_DIGITS
 
 
 def write_text_cell(sheet: Any, row: int, column: int, text: str, style: Any = None) -> None:
