@@ -29,6 +29,11 @@ RECORD_CANVASES = """{
     canvas.texts.push({ text, left, right: left + width, y: at.y, squeezed: squeeze < width });
   });
 }"""
+# Playwright's own waiting looks ever less often.
+SETTLE = """async () => {
+  while (!document.querySelector("#result[aria-busy=false]"))
+    await new Promise((wake) => setTimeout(wake, 2));
+}"""
 DROP = """([bytes, name]) => {
   const dataTransfer = new DataTransfer();
   dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
@@ -47,7 +52,7 @@ class Tab:
         return self.page.locator(selector)
 
     def settle(self):
-        self["#result[aria-busy=false]"].wait_for()
+        self.page.evaluate(SETTLE)
 
     def click(self, *selectors, **options):
         for selector in selectors:

@@ -21,7 +21,6 @@ from glassnet.notes import Note, worded_for_command_line
 from glassnet.playground.messages import StartFit
 from glassnet.playground.table import UserTable
 from glassnet.playground.table_file import in_page_words
-from glassnet.report import Provenance, command_line, write_report
 from glassnet.tables.names import listed, prediction_columns
 
 _RUNNING = Lock()  # a fit takes every core, so the tabs take turns
@@ -129,6 +128,8 @@ def _fit_table(
     table: UserTable, request: StartFit, report: Callable[[float, str], None]
 ) -> FittedModel:
     """What `glassnet fit --report` and `glassnet export` would do."""
+    from glassnet.report import Provenance, command_line, write_report  # matplotlib is slow to load
+
     file, contents, target = table.file, table.contents, request.target
     frame, task = contents.frame, request.task or None
     earlier = prediction_columns([target], list(frame.columns))

@@ -75,7 +75,7 @@ function slider(slot) {
     range.setAttribute("aria-valuetext", inputText(input, value));
   });
   // A browser's slider jumps to a finger that only means to scroll. So where there is a touch
-  // screen the style hides it from pointers, and the track around it takes them.
+  // screen the style covers it, and the track around it takes the pointers.
   const track = element("div", { class: "track" }, range);
   onDrag(track, (share) => moveTo(valueAt(input, share)), { sideways: true });
   return track;

@@ -118,18 +118,18 @@ def _verdict(state: ModelState) -> tuple[str, str]:
     which = f" for {weakest}" if len(held_out.model) > 1 else ""
     only = "only " * (gain < _LEAST_GOOD)
     if accuracy is None:
-        record = f"in tests it explained {only}{_percent(gain)} of the variation{which}"
+        record = f"in tests the model explained {only}{_percent(gain)} of the variation{which}"
     else:
-        record = f"it was right{which} in {_percent(accuracy)} of its tests"
+        record = f"the model was right{which} in {_percent(accuracy)} of its tests"
     if gain < _LEAST_USEFUL:
         return "bad", f"Do not rely on this: in tests the model hardly beat a guess{which}."
     if count := sum(remark.is_warning for remark in state.summary.remarks):
         warnings = "warnings" if count > 1 else "warning"
         return "doubtful", f"Take care: {record}, but read the {warnings} at the foot of the page."
     if gain < _LEAST_GOOD:
-        return "doubtful", f"The model is a rough guide: {record}."
+        return "doubtful", f"This is a rough guide: {record}."
     claim = "You can believe this" + ", within its range" * state.has("std")
-    return "good", f"{claim}: the model has seen similar inputs, and {record}."
+    return "good", f"{claim}: the data had similar inputs, and {record}."
 
 
 def _percent(share: float) -> str:
