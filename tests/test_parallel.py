@@ -3,6 +3,7 @@ import time
 
 import numpy  # noqa: F401  (it brings the BLAS whose threads are counted)
 import pytest
+from joblib import parallel_config
 from threadpoolctl import threadpool_info
 
 from glassnet.parallel import Signals, run_all
@@ -43,3 +44,8 @@ def test_blas_gets_its_threads_back_from_a_worker_that_did_not_take_them():
     during = run_all(work, [0.02, 0.1], 2, Signals())
     assert all(1 in threads for threads in during)
     assert blas_threads() == before
+
+
+def test_a_backend_that_cannot_stream_its_results_gives_way_to_threads():
+    with parallel_config(backend="multiprocessing"):
+        assert run_all(lambda task, signals: 2 * task, [1, 2, 3], 2, Signals()) == [2, 4, 6]

@@ -12,6 +12,7 @@ from glassnet.errors import InputError
 
 _NO_FORMAT = ("", ".dat", ".out", ".tmp")  # endings that promise nothing
 _OPENING_BYTES = 1_000_000  # which hold a table's whole header
+_drafts: set[Path] = set()  # those being written
 
 
 def check_suffix(name: str, path: str | os.PathLike[str], suffixes: Sequence[str]) -> None:
@@ -55,6 +56,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
         draft.touch(exist_ok=False)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from None
+    _drafts.add(draft)
     try:
         yield draft
         with draft.open("rb+") as written:
@@ -63,4 +65,11 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
             shutil.copymode(target, draft)
         draft.replace(target)
     finally:
+        draft.unlink(missing_ok=True)
+        _drafts.discard(draft)
+
+
+def remove_drafts() -> None:
+    """For a process that is about to end without unwinding its stack."""
+    for draft in list(_drafts):
         draft.unlink(missing_ok=True)

@@ -67,9 +67,12 @@ def as_completed(
     Closing the generator early stops the work. Raises `ClusterError` if a Dask cluster fails.
     """
     from joblib import Parallel, delayed
+    from joblib.parallel import get_active_backend
 
     # Made here, since joblib's configuration belongs to the caller's thread.
-    workers = Parallel(n_jobs, prefer="threads", return_as="generator_unordered", batch_size=1)
+    # A backend that gives no result before the last, as multiprocessing, gives way to threads.
+    backend = None if get_active_backend()[0].supports_return_generator else "threading"
+    workers = Parallel(n_jobs, backend, "generator_unordered", prefer="threads", batch_size=1)
     check_cluster, abandoned = _cluster_check(), threading.Event()
     wanted = takewhile(lambda _: not abandoned.is_set(), enumerate(tasks))
     calls = (delayed(_numbered)(place, work, task, signals) for place, task in wanted)

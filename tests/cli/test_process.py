@@ -119,3 +119,23 @@ def test_a_short_write_fails_when_output_is_unbuffered(folder, monkeypatch):
         result = subprocess.run(PREDICT, stdout=out, stderr=PIPE, preexec_fn=limit_file_size)
     assert result.returncode == 1
     assert b"cannot write the output" in result.stderr
+
+
+@pytest.mark.parametrize("work", ["time.sleep(60)", "hashlib.pbkdf2_hmac('sha1', b'', b'', 10**9)"])
+def test_sigterm_leaves_no_draft(tmp_path, work):
+    script = (
+        "import hashlib, time, glassnet.cli as cli, glassnet.files as files\n"
+        "def run(arguments):\n"
+        f"    with files.replacing('out.csv'): print(flush=True); {work}\n"
+        "cli.run = run\n"
+        "cli.main()"
+    )
+    with subprocess.Popen([sys.executable, "-c", script], stdout=PIPE, cwd=tmp_path) as process:
+        try:
+            process.stdout.readline()
+            assert list(tmp_path.iterdir())
+            process.terminate()
+            assert process.wait(30) == 143
+        finally:
+            process.kill()
+    assert not list(tmp_path.iterdir())

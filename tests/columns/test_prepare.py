@@ -124,7 +124,7 @@ def test_na_is_a_label_only_among_codes():
     assert with_column(cycle("M", "NA", "F")).schema.inputs[1].categories == ("F", "M")
 
 
-@pytest.mark.parametrize("bad", ["abc", "<0.5", np.inf, "-inf"])
+@pytest.mark.parametrize("bad", ["abc", "~0.5", np.inf, "-inf"])
 def test_a_stray_cell_is_named_by_its_own_row(bad):
     values, y = list(X), Y.copy()
     values[7], y[2] = bad, NAN

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from glassnet import InputError
+from glassnet.columns.prepare import prepare
 from glassnet.columns.times import time_values
 
 NAN = float("nan")
@@ -66,3 +67,18 @@ def test_dates(column, days):
 def test_refusals(column, message):
     with pytest.raises(InputError, match=message):
         time_values(column)
+
+
+@pytest.mark.parametrize(
+    ("dates", "parts"),
+    [
+        (pd.date_range("2024-01-01", periods=50, freq="5h"), ["hour", "days"]),
+        (pd.date_range("2024-01-01", periods=50, freq="10D"), ["day of year", "days"]),
+        ([f"{hour}:30" for hour in range(8, 18)], ["hour"]),
+        (["01/02/2024", "02/01/2024", "03/01/2024"] * 5, []),
+    ],
+)
+def test_the_parts_of_a_date_that_are_offered(dates, parts):
+    X = pd.DataFrame({"at": dates, "x": np.arange(len(dates)) % 3})
+    inputs = prepare(X, np.arange(len(X)), dates=True).schema.inputs
+    assert [column.name for column in inputs] == ["x", *(f"at ({part})" for part in parts)]

@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn import config_context
+from sklearn.model_selection import GroupKFold, cross_val_score
 
 from glassnet import MLPRegressor
 
@@ -39,3 +41,14 @@ def test_an_index_in_another_order_gets_a_warning():
 def test_a_shuffled_frame_stays_paired_with_an_array():
     frame = pd.DataFrame(X, index=np.random.default_rng(1).permutation(len(X)))
     assert MLPRegressor(effort="low", n_jobs=1).fit(frame, Y).score(frame, Y) > 0.99
+
+
+def test_groups_go_to_the_splitter_under_metadata_routing():
+    X, estimator = (
+        np.linspace(0, 1, 40)[:, None],
+        MLPRegressor(hidden_layer_sizes=(3,), solver="lbfgs"),
+    )
+    with config_context(enable_metadata_routing=True):
+        routed = {"groups": np.arange(40) % 4}
+        scores = cross_val_score(estimator, X, 2 * X[:, 0], cv=GroupKFold(2), params=routed)
+    assert scores.min() > 0.9

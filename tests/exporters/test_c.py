@@ -1,7 +1,9 @@
 """The C is fit for firmware, and for C++."""
 
+import platform
 import re
 
+import numpy as np
 import pytest
 from exporters.cases import Column, assert_agrees, case, mixed, network, sample
 from exporters.runners import GCC, GPP, call, run_c
@@ -88,3 +90,35 @@ def test_any_file_name_gives_valid_code(stem):
     glassnet.export(glassnet.Model.from_network(network([1, 1])), f"{stem}.c")
     call([*GCC, "-c", f"{stem}.c", "-o", "model.o"])
     assert re.search(r" T \w+_predict\n", call(["nm", "model.o"]))
+
+
+@pytest.fixture
+def with_marker():
+    x = np.linspace(0, 1, 30)
+    return glassnet.fit(np.where(np.arange(30) % 5, x, -999.9), x, missing=[-999.9], hidden=())
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86 has x87")
+def test_a_marker_is_known_under_x87_arithmetic(tmp_path, with_marker):
+    glassnet.export(with_marker, "model.c")
+    marked = run_c(tmp_path / "model.c", np.array([[-999.9]]), flags=["-mfpmath=387"])
+    assert marked[0, 0] == pytest.approx(with_marker.predict([np.nan])[0])
+
+
+def test_the_self_test_has_no_nan_in_its_tables_and_no_main_for_arduino(tmp_path):
+    X = np.where(np.eye(30, 12), np.nan, np.random.default_rng(0).normal(size=(30, 12)))
+    model = glassnet.fit(X, np.nansum(X, axis=1), hidden=())
+    glassnet.export(model, "model.c", precision="float32", test_vectors=True)
+    call([*GCC, "model.c", "model_test.c", "-lm"])
+    call([str(tmp_path / "a.out")])
+    tables = (tmp_path / "model_test.c").read_text().partition("enum")[2].partition("#ifdef")[0]
+    assert "BLANK" in tables
+    assert "NAN" not in tables
+    call([*GCC, "-DARDUINO=10819", "-c", "model_test.c"])
+    assert " main" not in call(["nm", "model_test.o"])
+
+
+def test_a_double_of_32_bits_is_refused(with_marker):
+    glassnet.export(with_marker, "model.c")
+    with pytest.raises(AssertionError, match="export the model as float32"):
+        call([*GCC, "-U__DBL_MANT_DIG__", "-D__DBL_MANT_DIG__=24", "-c", "model.c"])

@@ -7,6 +7,7 @@ import pytest
 from kernels.processes import run_python
 
 import glassnet
+from glassnet.kernels.cache import _build_stamp
 
 NOTICE = "Compiling the kernels"
 CALLER = """
@@ -127,3 +128,13 @@ def test_a_second_process_compiles_nothing():
     varied = code.replace("[1, 2, 1]", "[1, 9, 3, 1], 'sin'").replace("0, 1, 9)", "0, 1, 99)[::2]")
     second = run_python(varied)
     assert (second.stdout, second.stderr) == ("0\n", "")
+
+
+def test_a_frozen_app_that_is_built_again_has_another_stamp(tmp_path, monkeypatch):
+    monkeypatch.setattr("sys.frozen", True, raising=False)
+    monkeypatch.setattr("sys.executable", str(app := tmp_path / "app"))
+    stamps = set()
+    for build in (b"first", b"the second"):
+        app.write_bytes(build)
+        stamps.add(_build_stamp.__wrapped__())
+    assert len(stamps) == 2

@@ -13,7 +13,7 @@ from glassnet.cli import interrupt, terminal
 from glassnet.errors import GlassnetError, InputError
 from glassnet.notes import worded_for_command_line
 
-DONE, FAILED, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
+DONE, FAILED, BAD_INPUT = 0, 1, 2
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 # Each is the function of that name in the module of that name, imported only when it is used.
@@ -90,11 +90,11 @@ def main() -> NoReturn:
     # The libraries make millions of lasting objects, and visiting them took a sixth of a fit.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
-        interrupt.exit_soon_after_ctrl_c(INTERRUPTED)
+        interrupt.exit_soon_after_signal()
         terminal.configure_stdout()
         status = run(sys.argv[1:])
     except KeyboardInterrupt:
-        interrupt.exit_now(INTERRUPTED)
+        interrupt.exit_now()
     if status != DONE:
         # Python would try again, on its way out, to write what a full disk or closed pipe refused.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -89,13 +89,14 @@ def _model_names(schema: Schema, table: Table) -> list[str]:
 
 def _pick(table: Table, names: list[str], columns: Sequence[Column]) -> pd.DataFrame:
     """These columns of a model, under its names and with the formats that they were written in."""
-    wanted = [column.name for column in columns]
+    by_name = {column.name_among(names): column for column in columns}
+    wanted, columns = list(by_name), list(by_name.values())
     picked = table.frame.iloc[:, positions(wanted, names)]
     in_file, formats = attached_formats(table.frame), {}
     for column, name in zip(columns, picked.columns, strict=True):
         if name in in_file:
             formats[column.name] = in_file[name]
-        if column.categories is None:
+        if column.categories is None and not column.date:
             unit = in_file[name].format.unit if name in in_file else ""
             _check_unit(column, unit, picked[name])
     return attach_formats(picked.set_axis(wanted, axis=1), formats)
@@ -104,8 +105,9 @@ def _pick(table: Table, names: list[str], columns: Sequence[Column]) -> pd.DataF
 def _check_unit(column: Column, unit: str, values: "pd.Series[Any]") -> None:
     """In a file, unlike a data frame, it is certain whether the cells had a unit."""
     trained = column.number_format.unit if column.number_format else ""
+    stated = column.number_format and column.number_format.stated_unit
     in_name = re.search(rf"[_(\[ ]{re.escape(unit)}[)\]]?$", column.name)  # as in `power_W`
-    if unit not in ("", "%") and not (trained or in_name):
+    if unit not in ("", "%") and not (trained or in_name or stated):
         raise InputError(
             f"column {column.name!r} was trained on bare numbers, but is now in {unit!r}: "
             "write its numbers as they were in training"

@@ -15,8 +15,8 @@ from glassnet.columns.values import (
     labels_and_strays,
     numbers_and_format,
 )
-from glassnet.notes import Note
-from glassnet.tables.cells import folded, is_date
+from glassnet.notes import Note, counted, warning
+from glassnet.tables.cells import folded, is_date, stated_limit
 from glassnet.tables.number_format import NumberFormat
 
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_])|[a-z](Id|ID)$")
@@ -53,10 +53,18 @@ def profile_column(column: RawColumn, markers: MissingMarkers) -> ColumnProfile:
         return profile_labels(column, markers)
     numbers, written = numbers_and_format(column, markers)
     unit = "seconds" if column.from_durations else written.unit.strip("%")
+    notes = [Note(f"read {column.name!r} as numbers, in {unit}")] * bool(unit)
+    cells = column.values.tolist() if column.values.dtype == object else []
+    if beyond := [text for text in cells if stated_limit(text) and text not in markers]:
+        count = counted(len(beyond), "result")
+        text = (
+            f"took {count} in {column.name!r}, such as {beyond[0].strip()!r}, as the limit itself"
+        )
+        notes.append(warning(f"{text}, so the model knows nothing beyond that"))
     return replace(
         _profile_numbers(column.name, numbers),
         number_format=None if written == NumberFormat() else written,
-        notes=(Note(f"read {column.name!r} as numbers, in {unit}"),) if unit else (),
+        notes=tuple(notes),
     )
 
 

@@ -1,7 +1,7 @@
 """From the X and y given to `fit` to a schema and slots, with a note for every decision."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from shlex import quote
 from typing import Any
@@ -13,7 +13,8 @@ from glassnet.arrays import Flags, Floats, Ints
 from glassnet.columns.column_types import ColumnProfile, profile_column, profile_labels
 from glassnet.columns.raw import RawColumn, RawTable, align_rows, as_raw_table
 from glassnet.columns.schema import Column, Schema
-from glassnet.columns.values import MissingMarkers, as_numbers, holds_numbers
+from glassnet.columns.times import date_parts
+from glassnet.columns.values import MissingMarkers, as_numbers, holds_numbers, with_undetected
 from glassnet.errors import InputError
 from glassnet.notes import Note, counted, setting, warning
 from glassnet.tables.names import listed, numbered, refuse_duplicates
@@ -47,10 +48,9 @@ class Prepared:
         schema = replace(self.schema, targets=(self.schema.targets[position],))
         return replace(self, schema=schema, targets=self.targets[:, [position]])
 
-    def without_input(self, slot: int) -> "Prepared":
-        columns = self.schema.inputs[:slot] + self.schema.inputs[slot + 1 :]
-        schema, inputs = replace(self.schema, inputs=columns), np.delete(self.inputs, slot, axis=1)
-        return replace(self, schema=schema, inputs=inputs)
+    def with_inputs(self, slots: list[int]) -> "Prepared":
+        schema = replace(self.schema, inputs=tuple(self.schema.inputs[slot] for slot in slots))
+        return replace(self, schema=schema, inputs=self.inputs[:, slots])
 
 
 def prepare(
@@ -62,11 +62,13 @@ def prepare(
     keep_all: bool = False,
     partly_measured: bool = False,
     has_time: bool = False,
+    dates: bool = False,
 ) -> Prepared:
     """Work out the columns and the task. With `keep_all`, no numeric input is left out.
 
     With `partly_measured`, a regression keeps every row that has any of its targets. With
-    `has_time` the caller has said what orders the rows, so no note suggests it.
+    `has_time` the caller has said what orders the rows, so no note suggests it. With `dates`, the
+    parts of each date are inputs too.
     """
     notes: list[Note] = []
     given_x, given_y = as_raw_table("X", X), as_raw_table("y", align_rows(X, y, "y", notes.append))
@@ -101,8 +103,18 @@ def prepare(
     profiles = [
         profile_column(given_x.column(k, name, subset), markers) for k, name in enumerate(names)
     ]
-    used = _usable(profiles, keep_all)
-    schema = replace(schema, inputs=tuple(_column(found) for found in used))
+    dated = {
+        profile.name: parts
+        for k, profile in enumerate(profiles)
+        if dates and profile.exclusion == "date" and not profile.numeric
+        if (parts := date_parts(given_x.column(k, profile.name, subset), markers))
+    }
+    profiles = [profile for profile in profiles if profile.name not in dated]
+    parts_of_dates = [Column(p.name, date=p) for parts in dated.values() for p in parts]
+    parts_of_dates = [column for column in parts_of_dates if column.name not in names]
+    is_enough = parts_of_dates and all(profile.exclusion for profile in profiles)
+    used = [] if is_enough else _usable(profiles, keep_all)
+    schema = replace(schema, inputs=(*map(_column, used), *parts_of_dates))
     notes += _notes(profiles, used, kept, has_time) + reading_notes(used + target_profiles)
     inputs, index = schema.input_slots(X, subset)[0], given_x.column(0, names[0]).rows
     return Prepared(schema, inputs, target_slots[kept], kept, notes, index)
@@ -145,7 +157,27 @@ def target_columns(
         profiles = [_class_profile(column, markers) for column in columns]
         return tuple(Column(found.name, found.categories) for found in profiles), profiles
     profiles = [profile_column(column, markers) for column in columns]
+    profiles = [
+        replace(profile, notes=(*profile.notes, *_undetected_notes(column, markers)))
+        for profile, column in zip(profiles, columns, strict=True)
+    ]
     return tuple(Column(found.name, None, found.number_format) for found in profiles), profiles
+
+
+def _undetected_notes(column: RawColumn, markers: MissingMarkers) -> Iterator[Note]:
+    if column.values.dtype.kind == "O" and holds_numbers(column, markers):
+        numbers = as_numbers(column, markers)
+        filled = with_undetected(numbers, column, markers)
+        if len(rows := np.flatnonzero(np.isnan(numbers) & ~np.isnan(filled))):
+            word = str(column.values[rows[0]]).strip()
+            yield warning(
+                f"took {word!r} in {counted(len(rows), 'row')} of {column.name!r} as "
+                f"{filled[rows[0]]:g}, its least value, so predictions there may be too high"
+            ).advising(
+                "; if it means not measured, say {}",
+                f"missing=[{word!r}]",
+                f"--missing {quote(word)}",
+            )
 
 
 def _infer_task(columns: list[RawColumn], markers: MissingMarkers) -> str:

@@ -5,7 +5,7 @@ A category is its index, and NaN is missing.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,7 +15,15 @@ from numpy.typing import NDArray
 
 from glassnet.arrays import Flags, Floats, Ints
 from glassnet.columns.raw import RawTable, as_raw_table
-from glassnet.columns.values import UNSEEN, Label, MissingMarkers, as_indices, as_trained_numbers
+from glassnet.columns.times import DatePart
+from glassnet.columns.values import (
+    UNSEEN,
+    Label,
+    MissingMarkers,
+    as_indices,
+    as_trained_numbers,
+    with_undetected,
+)
 from glassnet.errors import InputError
 from glassnet.tables.names import listed, numbered, positions
 from glassnet.tables.number_format import NumberFormat
@@ -30,6 +38,11 @@ class Column:
     name: str
     categories: tuple[Label, ...] | None = None  # sorted; None for a number
     number_format: NumberFormat | None = None  # how its numbers were written, unless plainly
+    date: DatePart | None = None  # if it is worked out from a column of dates
+
+    def name_among(self, names: Collection[str]) -> str:
+        """The column of a table that gives it. A part of a date may also be given as a number."""
+        return self.date.source if self.date and self.name not in names else self.name
 
 
 @dataclass(frozen=True)
@@ -94,7 +107,7 @@ class Schema:
 
     def _is_row(self, series: "pd.Series[Any]") -> bool:
         """Whether a Series is indexed by columns, and not by rows."""
-        if self.inputs[0].name in series.index:
+        if self.inputs[0].name_among(series.index) in series.index:
             return True
         if not 1 < len(self.inputs) <= len(series) == len(self.given):
             return False
@@ -102,19 +115,22 @@ class Schema:
         return labels in (set(self.given), set(map(str, range(len(series)))))
 
     def _input_positions(self, given: RawTable) -> list[int]:
-        names = [column.name for column in self.inputs]
+        names = [column.name_among(given.names or ()) for column in self.inputs]
         if labels := _integer_labels(given, names, self.given, "x"):
             return positions(names, labels)
         if given.names is not None and not self._only_position_can_match(given.names):
             return positions(names, given.names)
-        if given.width == len(self.given):
+        is_numeric = not isinstance(given.data, pd.DataFrame) and given.data.dtype.kind in "iuf"
+        has_parts = is_numeric and any(column.date for column in self.inputs)
+        if given.width == len(self.given) and not has_parts:
             place = {name: position for position, name in enumerate(self.given)}
             return [place[name] for name in names]
         if given.width == len(names):
             return list(range(given.width))
+        needed = [column.name for column in self.inputs] if has_parts else self.given
         raise InputError(
-            f"X has shape {given.data.shape}, but the model needs (rows, {len(self.given)}): "
-            f"{listed(self.given, 10)}"
+            f"X has shape {given.data.shape}, but the model needs (rows, {len(needed)}): "
+            f"{listed(needed, 10)}"
         )
 
     def _only_position_can_match(self, names: list[str]) -> bool:
@@ -140,8 +156,15 @@ class Schema:
         unseen = {}
         for slot, (column, place) in enumerate(zip(columns, places, strict=True)):
             cells = given.column(place, column.name, kept)
-            if column.categories is None:
+            is_part = (
+                column.name in given.names if given.names else cells.values.dtype.kind in "iuf"
+            )
+            if column.date and not is_part:
+                slots[:, slot] = column.date.values(cells, markers)
+            elif column.categories is None:
                 slots[:, slot] = as_trained_numbers(cells, markers, column.number_format)
+                if columns is self.targets:
+                    slots[:, slot] = with_undetected(slots[:, slot], cells, markers)
             else:
                 slots[:, slot], unseen[slot] = as_indices(cells, column.categories, markers)
         return slots, {slot: labels for slot, labels in unseen.items() if labels}

@@ -1,9 +1,10 @@
-"""Turn a column of numbers, dates, times of day or durations into numbers that order its rows."""
+"""Turn dates and times into numbers: to order the rows, or as a trend, a season and an hour."""
 
 import datetime
 import re
 from contextlib import suppress
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -13,12 +14,79 @@ from glassnet.columns.raw import RawColumn, as_raw_table
 from glassnet.columns.values import Factorized, MissingMarkers, as_numbers, holds_numbers
 from glassnet.errors import InputError
 from glassnet.tables.cells import is_missing_number
+from glassnet.tables.units import clock_seconds
 
 _DAY = 86_400
+# The parts of a date that may be inputs, in the order in which they are tried, and their periods.
+PERIODS = {"hour": 24.0, "day of year": 365.25, "days": None}
+_FEWEST_VALUES = {"hour": 3, "day of year": 6, "days": 10}
 _CLOCK = re.compile(r"(\d+)[:.](\d\d)(?:[:.](\d\d(?:[.,]\d+)?))? ?([ap]m)?", re.IGNORECASE)
 _DAY_AND_MONTH = re.compile(r"(?:[A-Za-z]+,? )?(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)(?!\d),?(.*)")
 _MONTH_AND_YEAR = re.compile(r"([A-Za-z]{3,9})[- ](\d\d)")
 _HAS_YEAR = re.compile(r"\d{4}|\d\d?[- ]?[A-Za-z]{3,9}[- ]?\d\d(?![:\d])")
+
+
+@dataclass(frozen=True)
+class DatePart:
+    """How an input is worked out from a column of dates or times of day."""
+
+    source: str
+    part: Literal["hour", "day of year", "days"]  # the days are counted from 1970
+    day_first: bool = True  # in a date such as 01/02/2024
+
+    @property
+    def name(self) -> str:
+        return f"{self.source} ({self.part})"
+
+    def values(self, cells: RawColumn, markers: MissingMarkers) -> Floats:
+        """The part of each date."""
+        if (
+            holds_numbers(cells, markers)
+            and not pd.isna(cells.values).all()
+            and not _are_clocks(cells)
+        ):
+            raise InputError(
+                f"column {self.source!r} was trained on dates or times, but has numbers"
+            )
+        return self.of_seconds(_read(cells, markers, self.day_first).seconds)
+
+    def of_seconds(self, seconds: Floats) -> Floats:
+        """The part of each of these seconds since 1970."""
+        if self.part == "day of year":
+            return pd.to_datetime(seconds, unit="s").day_of_year.to_numpy(
+                np.float64, na_value=np.nan
+            )
+        return seconds % _DAY / 3600 if self.part == "hour" else seconds / _DAY
+
+
+class _Times(NamedTuple):
+    seconds: Floats  # since 1970 in UTC or, for clocks, since midnight
+    are_clocks: bool = False
+    day_first: bool = True
+
+
+def date_parts(cells: RawColumn, markers: MissingMarkers) -> list[DatePart]:
+    """The parts of these dates that vary enough to learn from. Dates in doubt have none."""
+    try:
+        seconds, are_clocks, day_first = _read(cells, markers)
+    except InputError:
+        return []
+    seconds = seconds[~np.isnan(seconds)]
+    # A cycle can be told from a trend only once it has come round again.
+    days = np.ptp(seconds) / _DAY
+    is_possible = {
+        "hour": are_clocks or days > 1,
+        "day of year": days > 400,
+        "days": not are_clocks,
+    }
+    parts = (
+        DatePart(cells.name, cast(Any, part), day_first) for part in PERIODS if is_possible[part]
+    )
+    return [
+        part
+        for part in parts
+        if len(np.unique(part.of_seconds(seconds))) >= _FEWEST_VALUES[part.part]
+    ]
 
 
 def time_values(column: Any) -> Floats:
@@ -32,15 +100,32 @@ def time_values(column: Any) -> Floats:
     if given.width != 1:
         raise InputError(f"time must be one column, but it has {given.width}")
     cells, markers = given.column(0, given.names[0] if given.names else "time"), MissingMarkers(())
-    if cells.values.dtype.kind == "M":
-        return _seconds(pd.DatetimeIndex(cells.values))
-    if cells.values.dtype.kind in "iuf" or holds_numbers(RawColumn("", cells.values, ()), markers):
+    if holds_numbers(RawColumn("", cells.values, ()), markers) and not _are_clocks(cells):
         return as_numbers(cells, markers)
+    times = _read(cells, markers)
+    return _past_midnight(times.seconds) if times.are_clocks else times.seconds
+
+
+def _are_clocks(cells: RawColumn) -> bool:
+    return clock_seconds(cells.values[pd.notna(cells.values).argmax()]) is not None
+
+
+def _read(cells: RawColumn, markers: MissingMarkers, day_first: bool | None = None) -> _Times:
+    """Without `day_first`, the dates themselves must show whether the day or the month is first."""
+    if cells.values.dtype.kind == "M":
+        return _Times(_seconds(pd.DatetimeIndex(cells.values)))
     distinct = Factorized.of(cells)
-    texts = {k: str(v).strip() for k, v in enumerate(distinct.values) if not is_missing_number(v)}
+    present = (
+        k for k, v in enumerate(distinct.values) if not (is_missing_number(v) or v in markers)
+    )
+    texts = {k: str(distinct.values[k]).strip() for k in present}
     seconds = np.full(len(distinct.values), np.nan)
-    clocks = _clock_seconds(list(texts.values()))
-    seconds[list(texts)] = clocks or _date_seconds(cells.name, list(texts.values()))
+    if clocks := _clock_seconds(list(texts.values())):
+        seconds[list(texts)] = clocks
+    elif day_first is None:
+        seconds[list(texts)], day_first = _date_seconds(cells.name, list(texts.values()))
+    else:
+        seconds[list(texts)] = _parse_dates(list(texts.values()), day_first)
     for code, text in texts.items():
         if np.isnan(seconds[code]):
             place = cells.place(int(np.argmax(distinct.codes == code)))
@@ -48,8 +133,7 @@ def time_values(column: Any) -> Floats:
                 f"column {cells.name!r} should hold times, but {place} has {text!r:.60}: "
                 "write dates as 2024-01-31 or 2024-01-31 18:30:00"
             )
-    by_row = distinct.spread(seconds.tolist())
-    return _past_midnight(by_row) if clocks else by_row
+    return _Times(distinct.spread(seconds.tolist()), bool(clocks), day_first is not False)
 
 
 def _seconds(moments: pd.DatetimeIndex) -> Floats:
@@ -86,23 +170,23 @@ def _past_midnight(seconds: Floats) -> Floats:
     return seconds
 
 
-def _date_seconds(name: str, texts: list[str]) -> Floats:
-    """Seconds since 1970 for each text, or NaN if it is no date."""
+def _date_seconds(name: str, texts: list[str]) -> tuple[Floats, bool]:
+    """Seconds since 1970 for each text, or NaN if it is no date; and whether the day is first."""
     numeric = [match for text in texts if (match := _DAY_AND_MONTH.fullmatch(text))]
-    day_first = _parse_dates(texts, day_first=True)
+    readings = [(_parse_dates(texts, day_first=True), True)]
     if all(match[2] == "." or int(match[1]) > 12 for match in numeric):
-        return day_first  # nobody writes the month first with full stops
-    month_first = _parse_dates(texts, day_first=False)
-    if np.isnan(day_first).any() or np.isnan(month_first).any():
-        return min(day_first, month_first, key=lambda seconds: np.isnan(seconds).sum())
-    ranks = [np.unique(seconds, return_inverse=True)[1] for seconds in (day_first, month_first)]
+        return readings[0]  # nobody writes the month first with full stops
+    readings.append((_parse_dates(texts, day_first=False), False))
+    if any(np.isnan(seconds).any() for seconds, _ in readings):
+        return min(readings, key=lambda reading: np.isnan(reading[0]).sum())
+    ranks = [np.unique(seconds, return_inverse=True)[1] for seconds, _ in readings]
     if not np.array_equal(ranks[0], ranks[1]):
         example = next((match[0] for match in numeric if match[1] != match[3]), texts[0])
         raise InputError(
             f"in column {name!r}, {example!r} may have the day or the month first, and the order "
             "of the rows depends on which: write the dates as 2024-01-31"
         )
-    return min(day_first, month_first, key=np.ptp)  # twelve days in a row, sooner than months
+    return min(readings, key=lambda reading: np.ptp(reading[0]))  # twelve days, sooner than months
 
 
 def _parse_dates(texts: list[str], day_first: bool) -> Floats:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import isfinite
 from numbers import Integral
+from shlex import quote
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -18,7 +19,7 @@ from glassnet.notes import setting, worded
 from glassnet.tables import cells as cell
 from glassnet.tables.cells import folded, normalized
 from glassnet.tables.number_format import NumberFormat, decimal_votes, parse_numbers
-from glassnet.tables.units import split_unit, units_in
+from glassnet.tables.units import plain_unit, split_unit, units_in
 
 Label: TypeAlias = str | int | float | bool
 UNSEEN = -1
@@ -81,24 +82,37 @@ def holds_numbers(column: RawColumn, markers: MissingMarkers) -> bool:
     present = [
         (value, count)
         for value, count in zip(distinct.values, distinct.counts(), strict=True)
-        if not (cell.is_missing_number(value) or value in markers)
+        if not (cell.is_missing_number(value) or cell.is_censored(value) or value in markers)
     ]
     if not present:
         return not label_counts(column, markers)
-    numbers = [_either_way(value) for value, _ in present]
+    if cell.are_index_pairs([value for value, _ in present]):
+        return False
+    numbers = [cell.any_number(value) for value, _ in present]
     if cell.mostly_numbers(numbers, [count for _, count in present]):
         return True
     return bool(units_in([value for value, _ in present]))
 
 
-def _either_way(value: object) -> float | None:
-    as_point = cell.number(value)
-    return cell.number(value, ",") if as_point is None else as_point
-
-
 def as_numbers(column: RawColumn, markers: MissingMarkers) -> Floats:
-    """The column as floats, NaN where missing. The result may be the caller's own memory."""
+    """The column as floats, NaN where missing. The result may be the caller's own memory.
+
+    A result beyond a limit, such as `<0.8`, is that limit, and `n.d.` is missing.
+    """
     return numbers_and_format(column, markers)[0]
+
+
+def with_undetected(numbers: Floats, column: RawColumn, markers: MissingMarkers) -> Floats:
+    """A target's numbers with their least for each `n.d.`, if they come near to nothing.
+
+    Dropping those rows would hide where the target is low. Far from zero, it means not determined.
+    """
+    least, greatest = np.fmin.reduce(numbers, initial=np.inf), np.fmax.reduce(numbers, initial=0)
+    if column.values.dtype.kind != "O" or not 0 <= least < greatest / 4:
+        return numbers
+    distinct = Factorized.of(column)
+    undetected = [cell.is_undetected(value) and value not in markers for value in distinct.values]
+    return np.where(distinct.spread(undetected) == 1, least, numbers)
 
 
 def numbers_and_format(
@@ -132,9 +146,9 @@ def _parse(
 ) -> tuple[Floats, NumberFormat]:
     distinct = Factorized.of(column)
     present = {
-        code: float(value) if isinstance(value, bool) else value
+        code: float(value) if isinstance(value, bool) else cell.stated_limit(value) or value
         for code, value in enumerate(distinct.values)
-        if not (cell.is_missing_number(value) or value in markers)
+        if not (cell.is_missing_number(value) or cell.is_undetected(value) or value in markers)
     }
     cells = list(present.values())
     units = units_in(cells)
@@ -151,18 +165,21 @@ def _parse(
                 raise InputError(
                     f"column {column.name!r} {'was trained' if trained else 'has numbers'} in "
                     f"{unit!r}, but {place}: give all of its cells in one unit "
-                    f"({_as_labels()})"
+                    f"({_as_labels(column.name)})"
                 )
             raise InputError(
                 f"column {column.name!r} should hold numbers, but {place}: correct it, or name it "
-                f"with {worded('missing=', '--missing')} ({_as_labels()})"
+                f"with {worded('missing=', '--missing')} ({_as_labels(column.name)})"
             )
     by_code = dict(zip(present, numbers, strict=True))
     return distinct.spread([by_code.get(code) for code in range(len(distinct.values))]), written
 
 
-def _as_labels() -> str:
-    return f"to fit the column as labels, {worded('make it a pandas category', '--category')}"
+def _as_labels(name: str) -> str:
+    python = f"X.astype({{{name!r}: 'category'}})"
+    return (
+        f"to fit the column as labels, {worded(f'give {python}', f'say --category {quote(name)}')}"
+    )
 
 
 def _decimal_mark(name: str, cells: list[Any], trained: NumberFormat | None) -> str:
@@ -189,15 +206,25 @@ def as_trained_numbers(
     numbers, written = numbers_and_format(column, markers, trained)
     name, trained = repr(column.name), trained or NumberFormat()
     ambiguous = column.written.ambiguous if column.written else ""
-    if trained != NumberFormat() and ambiguous and trained.settles(ambiguous):
-        now, then = (cell.number(ambiguous, known.decimal) for known in (written, trained))
-        if now != then:
+    if (
+        replace(trained, stated_unit="") != NumberFormat()
+        and ambiguous
+        and trained.settles(ambiguous)
+    ):
+        read, meant = (cell.number(ambiguous, known.decimal) for known in (written, trained))
+        if read != meant:
             raise InputError(
-                f"{ambiguous!r} in column {name} was read as {now:g}, but in training it would "
-                f"have been {then:g}: say {setting('decimal', 'point')} or "
+                f"{ambiguous!r} in column {name} was read as {read:g}, but in training it would "
+                f"have been {meant:g}: say {setting('decimal', 'point')} or "
                 f"{setting('decimal', 'comma')}"
             )
-    if written.unit not in ("", trained.unit):
+    then, now = (known.stated_unit or plain_unit(known.unit) for known in (trained, written))
+    if then and now and then != now and (trained.stated_unit or written.stated_unit):
+        raise InputError(
+            f"column {name} was trained in {then!r}, but is now in {now!r}: convert its numbers "
+            f"to {then!r} or, if that is the same unit, spell it so"
+        )
+    if written.unit not in ("", trained.unit) and not (trained.stated_unit and written.unit != "%"):
         was = f"in {trained.unit!r}" if trained.unit else "on bare numbers"
         change = f"column {name} was trained {was}, but is now in {written.unit!r}"
         # A frame may have lost the record of its unit on its way from `read_table` to `fit`.
@@ -311,4 +338,4 @@ def _unique_keys(keys: Sequence[object]) -> dict[object, int]:
 
 
 def _label_number(value: object) -> float | None:
-    return float(value) if isinstance(value, bool) else _either_way(value)
+    return float(value) if isinstance(value, bool) else cell.any_number(value)

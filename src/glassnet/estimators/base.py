@@ -100,6 +100,9 @@ class BaseMLP(BaseEstimator, ABC):  # type: ignore[misc]
     def _output_activation(self) -> str:
         """The activation of the last layer."""
 
+    # Under metadata routing, groups are for the splitter unless `set_fit_request` asks for them.
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": False}
+
     def fit(
         self,
         X: Any,

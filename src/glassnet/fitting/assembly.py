@@ -87,6 +87,9 @@ def _domain(prepared: Prepared, fits: Sequence[TargetFit]) -> Domain:
         find_domain(columns, prepared.inputs, np.unique(rows), logged),
         centers=tuple(map(tuple, scarcest.result.support.typical_rows(columns).tolist())),
         target_ranges=sum(measured, ()),
+        periodic=tuple(
+            k for k, c in enumerate(columns) if c.name in scarcest.data.knowledge.input_periods
+        ),
     )
 
 

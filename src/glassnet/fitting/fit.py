@@ -23,17 +23,15 @@ from glassnet.fitting.diagnostics import tolerance_note
 from glassnet.fitting.held_out_error import worst_error
 from glassnet.fitting.options import FitOptions, checked_options, with_knowledge
 from glassnet.fitting.prior_knowledge import checked_knowledge
-from glassnet.fitting.recipe import CrossValidation, run_recipe
+from glassnet.fitting.recipe import run_recipe
+from glassnet.fitting.time_inputs import with_useful_times
 from glassnet.fitting.training import TrainingPool
 from glassnet.model import Model
-from glassnet.notes import Note, log_warnings
+from glassnet.notes import log_warnings
 from glassnet.parallel import one_blas_thread
 from glassnet.progress import Progress, reporting
 from glassnet.solvers.training import Callback
 from glassnet.vocabulary import real_number
-
-# Naming a loss keeps every row, so that two fits are scored on the same ones.
-_ANY_LOSS = {"regression": "squared_error", "classification": "log_loss"}
 
 Validation = tuple[Floats, Floats] | float | None
 
@@ -87,7 +85,8 @@ def fit(
     Parameters
     ----------
     X : data frame, array, nested lists or dict of columns
-        The inputs, a row for each case: numbers, text labels and missing values.
+        The inputs, a row for each case: numbers, text labels, dates and missing values. A date
+        counts by its trend, season and hour, where those help on later rows.
     y : data frame, Series, array or list
         One target or several, a row for each row of X. Each is fitted alone, from the rows that
         have it. They share networks only if they are many and alike, as a curve's points are, or
@@ -168,7 +167,9 @@ def fit(
     config = CONFIGS[options.effort]
     task = task or ("regression" if options.loss == "poisson" else None)
     has_time = time is not None and time is not False
-    prepared = prepare(X, y, task=task, missing=missing, partly_measured=True, has_time=has_time)
+    prepared = prepare(
+        X, y, task=task, missing=missing, partly_measured=True, has_time=has_time, dates=True
+    )
     knowledge = checked_knowledge(prepared, log, monotonic, limits, periods)
     options = with_knowledge(options, knowledge, prepared.schema.task)
     sample_weight = align_rows(X, sample_weight, "sample_weight", prepared.notes.append)
@@ -180,7 +181,7 @@ def fit(
     _check_measured(prepared, weights)
     with reporting(progress) as report, one_blas_thread():
         pool = TrainingPool(options, config, callback, report)
-        prepared = _without_useless_time(prepared, time_column, roles, options)
+        prepared, roles = with_useful_times(prepared, time_column, roles, options)
         fits = _fit_targets(
             prepared, roles, _checked_validation(prepared, validation), options, pool
         )
@@ -249,32 +250,3 @@ def _share_networks(targets: Floats, options: FitOptions, config: RecipeConfig) 
     correlations = pd.DataFrame(targets[: config.component_rows]).corr("spearman").abs().fillna(0)
     likest = (correlations - np.eye(count)).max()
     return bool(likest.median() > config.curve_correlation)
-
-
-def _without_useless_time(
-    prepared: Prepared, name: str | None, roles: RowRoles, options: FitOptions
-) -> Prepared:
-    """Keep the time as an input only if a quick fit predicts later rows clearly better with it."""
-    names = [column.name for column in prepared.schema.inputs]
-    if name not in names or len(names) == 1:
-        return prepared
-    without, quick = prepared.without_input(names.index(name)), CONFIGS["low"]
-    loss = options.loss or _ANY_LOSS[prepared.schema.task]
-    knowledge = replace(options.knowledge, logs_given=True)  # so that both have the same scale
-    options = checked_options(loss=loss, seed=options.seed, n_jobs=options.n_jobs)
-    options = replace(options, knowledge=knowledge)
-
-    def tested(table: Prepared) -> CrossValidation | None:
-        data = make_dataset(table, options, quick, roles)
-        return run_recipe(data, options, quick, TrainingPool(options, quick)).cross_validation
-
-    if (before := tested(without)) and (after := tested(prepared)):
-        scorer = after.search.scorer
-        gains = before.search.scorer.losses(before.selection.predictions)
-        gains -= scorer.losses(after.selection.predictions)
-        if gains.mean() > scorer.standard_error(gains):
-            return prepared
-    note = Note(
-        f"left out {name!r}, which orders the rows: as an input it did not help on later ones"
-    )
-    return replace(without, notes=[*prepared.notes, note])

@@ -9,6 +9,7 @@ import numpy as np
 
 from glassnet.columns.prepare import Prepared
 from glassnet.columns.schema import Column, Schema
+from glassnet.columns.times import PERIODS
 from glassnet.errors import InputError
 from glassnet.tables.names import positions
 from glassnet.vocabulary import real_number
@@ -46,6 +47,8 @@ def checked_knowledge(
         {name: real_number(f"the period of {name!r}", one, positive=True) for name, one in own}
         for own in map(dict.items, _by_column(schema, "periods", periods))
     )
+    cycles = ((c.name, PERIODS[c.date.part]) for c in schema.inputs if c.date)
+    input_periods |= {name: period for name, period in cycles if period}
     for name in rising_targets:
         raise InputError(f"monotonic names {name!r}, a target: name the input that it follows")
     for name in limited_inputs:

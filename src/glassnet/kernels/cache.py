@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import pickle
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -14,6 +15,7 @@ import numba
 from numba.core.caching import FunctionCache, NullCache
 from numba.core.serialize import dumps
 
+from glassnet import __version__
 from glassnet.errors import InputError
 from glassnet.files import replacing
 
@@ -95,6 +97,9 @@ def _checksum(key: object, content: bytes) -> bytes:
 def _build_stamp() -> bytes:
     """Numba watches only a kernel's own file, and would miss an edit to a subroutine."""
     sources = [source.read_bytes() for source in sorted(Path(__file__).parent.glob("*.py"))]
+    if getattr(sys, "frozen", False):  # an app has no sources, so its build stands for them
+        built = Path(sys.executable).stat()
+        sources.append(f"{__version__} {built.st_size} {built.st_mtime_ns}".encode())
     versions = f"{numba.__version__} {llvmlite.__version__}".encode()
     return hashlib.sha256(b"".join([versions, *sources])).digest()
 

@@ -200,7 +200,8 @@ class Model:
     def outside(self, X: Any) -> NDArray[np.bool_]:
         """For each row, whether any input lies outside the range that was trained on."""
         slots = self._state.schema.input_slots(X, copy=False)[0]
-        low, high = np.array([seen or (-np.inf, np.inf) for seen in self._state.domain.ranges]).T
+        ends = self._state.domain.ends()
+        low, high = np.array([ends.get(k, (-np.inf, np.inf)) for k in range(slots.shape[1])]).T
         return np.asarray(((slots < low) | (slots > high)).any(axis=1))
 
     def unfamiliar(self, X: Any) -> NDArray[np.bool_]:

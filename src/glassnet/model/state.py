@@ -88,11 +88,17 @@ class Domain(_Record, frozen=True):
     mixtures: tuple[Mixture, ...] = ()
     centers: tuple[tuple[float, ...], ...] = ()  # slots amid the rows, the most central first
     target_ranges: tuple[Range, ...] = ()  # as measured, if they are known
+    periodic: tuple[int, ...] = ()  # the inputs that wrap around, and so have no ends to pass
+
+    def ends(self) -> dict[int, tuple[float, float]]:
+        """The range of each input that can be outside one."""
+        ranges = enumerate(self.ranges)
+        return {slot: known for slot, known in ranges if known and slot not in self.periodic}
 
     def unfamiliar(self, inputs: Inputs, novelty: Value | None) -> Value:
         """1 for a row that is outside the ranges, has a new kind of blank, or is too novel."""
         signs = []
-        if ranges := {slot: known for slot, known in enumerate(self.ranges) if known}:
+        if ranges := self.ends():
             low, high = map(Constant, np.transpose(list(ranges.values())), ("least", "greatest"))
             given = apply("if_missing", inputs[list(ranges)], low)
             is_outside = apply("less", given, low) + apply("less", high, given)

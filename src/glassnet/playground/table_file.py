@@ -116,7 +116,7 @@ def in_page_words(message: str) -> str:
         label = LABELS[flag["name"]]
         return f"{'set ' * bool(flag['say'])}“{label}{f': {value}' if value else ''}”"
 
-    message = re.sub(r" \([^()]*--category\)", "", message).replace(
+    message = re.sub(r" \(to fit the column as labels.*\)", "", message).replace(
         "to --skip", "to skip in --skip"
     )
     return _FLAG.sub(field_name, message)

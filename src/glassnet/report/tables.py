@@ -190,6 +190,7 @@ def columns(data: TargetData, y: Any, roles: Mapping[str, str]) -> TextTable:
                 held = f"{np.nanmin(values):.6g} to {np.nanmax(values):.6g}"
             rows.append([column.name, role, missing, held])
     unused = dict.fromkeys(schema.given, "left out") | dict(roles)
+    unused |= {column.date.source: "date" for column in schema.inputs if column.date}
     taken = {row[0] for row in rows}
     rows += [[name, role, "", ""] for name, role in unused.items() if name not in taken]
     more = max(0, len(rows) - _MOST_COLUMNS)

@@ -112,9 +112,14 @@ def stated_limit(cell: object) -> str | None:
     return match[1] if match and is_number(match[1]) else None
 
 
+def is_undetected(cell: object) -> bool:
+    """Whether the cell is a result under a limit that it does not state, such as `n.d.`."""
+    return isinstance(cell, str) and _UNDETECTED.fullmatch(cell) is not None
+
+
 def is_censored(cell: object) -> bool:
     """Whether the cell is a result beyond a limit, such as `<0.8`, `>100` or `n.d.`."""
-    return isinstance(cell, str) and bool(_UNDETECTED.fullmatch(cell) or stated_limit(cell))
+    return is_undetected(cell) or stated_limit(cell) is not None
 
 
 def are_index_pairs(cells: Sequence[object]) -> bool:

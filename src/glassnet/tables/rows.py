@@ -35,7 +35,7 @@ def _kind_of_text(text: str) -> str:
         return EMPTY
     if rules.is_number(text) or split_pair(text) or rules.stated_limit(text):
         return NUMBER
-    is_missing = rules.is_missing_number(text) or rules.is_censored(text)
+    is_missing = rules.is_missing_number(text) or rules.is_undetected(text)
     return MISSING if is_missing else DATE if rules.is_date(text) else WORD
 
 

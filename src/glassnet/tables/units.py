@@ -77,8 +77,9 @@ def clock_seconds(cell: object) -> float | None:
 
 
 def _is_elapsed(seconds: Sequence[float]) -> bool:
-    """A stopwatch passes 24 hours, or starts near zero and runs on. A time of day does neither."""
-    return max(seconds) > 86_400 or (seconds[0] < 3_600 and list(seconds) == sorted(seconds))
+    """Unlike a time of day, a stopwatch passes 24 hours, or runs from near 0 for part of a day."""
+    runs_on = seconds[0] < 3_600 and list(seconds) == sorted(seconds) and seconds[-1] < 72_000
+    return runs_on or max(seconds) > 86_400
 
 
 def units_in(cells: Sequence[object]) -> list[str]:
