@@ -1,4 +1,4 @@
-"""Time and memory of `read_table` on a clean CSV file, beside `pandas.read_csv`.
+"""CPU time and memory of `read_table` on a clean CSV file, beside `pandas.read_csv`.
 
     python benchmarks/reading.py
 
@@ -13,15 +13,15 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
-SIZES = (250_000, 500_000, 1_000_000)
-REPEATS = 5
+SIZES = (100_000, 1_000_000, 10_000_000)
+REPEATS = 3
 READERS = {"glassnet": "glassnet.read_table", "pandas": "pandas.read_csv"}
 MEASURE = """
 import re, sys, time, glassnet.tables, pandas
 def peak(): return int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) / 1e3
-before, start = peak(), time.perf_counter()
+before, start = peak(), time.process_time()
 rows = len({reader}(sys.argv[1]))
-print(rows, time.perf_counter() - start, peak() - before)
+print(rows, time.process_time() - start, peak() - before)
 """
 
 
@@ -31,7 +31,8 @@ def write_table(path, rows):
     table = pd.DataFrame(random.normal(100, 30, (50_000, 9)).round(4)).add_prefix("sensor_")
     table.insert(0, "site", random.choice(["north", "south", "east"], len(table)))
     header, body = table.to_csv(index=False).split("\n", 1)
-    path.write_text(f"{header}\n{body * (rows // len(table))}")
+    with path.open("w") as file:
+        file.writelines([f"{header}\n", *[body] * (rows // len(table))])
 
 
 def measure(reader, path, rows):

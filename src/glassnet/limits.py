@@ -13,6 +13,7 @@ PROGRAM_NUMBERS = 30_000_000  # in all the steps of a model together, for one ro
 
 TABLE_BYTES = 2_000_000_000
 TABLE_CELLS = 250_000_000
+IRREGULAR_ROWS = 200_000  # of a text table, each of which is typed in Python
 WORKBOOK_UNPACKED_BYTES = 1_000_000_000
 # Rows × columns from a sheet's first cell to its last: every one takes memory, even if empty.
 SHEET_CELLS = 25_000_000

@@ -48,7 +48,7 @@ def test_statistics_of_each_group():
 
 
 def test_a_grade_called_average_is_data():
-    table = labelled(["good", "poor", "average"] * 4)
+    table = labelled(["good", "poor", "average"] * 4).assign(site=100, year=1980, rain=850)
     pd.testing.assert_frame_equal(read(table.to_csv(index=False)), table)
 
 

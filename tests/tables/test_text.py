@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from glassnet import InputError, read_table
+from glassnet import InputError, limits, read_table
 from glassnet.tables.options import Options
 from glassnet.tables.table import open_table
 
@@ -128,6 +128,12 @@ def test_another_encoding_is_named():
             'c,y,d\n"a b\nc",1,e\nd,2,"f\ng"\n',
             {"c": ["a b\nc", "d"], "y": [1, 2], "d": ["e", "f\ng"]},
         ),
+        (
+            "m,c\n4.5,fe\n,gd\n7.5,bo\n9.5,gb\n",
+            {"m": [4.5, NAN, 7.5, 9.5], "c": ["fe", "gd", "bo", "gb"]},
+        ),
+        ("c\nred\ndark red\n", {"c": ["red", "dark red"]}),
+        ('n,c\n1,a "b\n2,5" x\n', {"n": [1, 2], "c": ['a "b', '5" x']}),
         ("n,sag,sag\n1,2,3\n", {"n": [1], "sag": [2], "sag_2": [3]}),
         (
             "m;f\n(1,2);0,5\n(2,1);(1,5)\n(2,2);2\n",
@@ -184,6 +190,14 @@ def test_what_comes_after_the_sample_is_read_as_carefully():
 def test_refuses(text, message):
     with pytest.raises(InputError, match=message):
         read(text)
+
+
+def test_empty_and_irregular_rows_after_the_sample(monkeypatch):
+    spaced = "a,b\r\r\n" + "1.5,2\r\r\n" * 1500 + "Paused\r\r\n" + "2.5,3\r\r\n" * 20 + ",\n" * 50
+    assert read(spaced)["b"].tolist() == [2] * 1500 + [3] * 20
+    monkeypatch.setattr(limits, "IRREGULAR_ROWS", 10)
+    with pytest.raises(InputError, match="from row 3002 on, 20 rows"):
+        read("a,b\n" + "1,2\n" * 3000 + "1,2,3\n" * 20)
 
 
 def test_labels_that_look_like_numbers_stay_as_written():

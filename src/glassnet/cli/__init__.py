@@ -9,14 +9,15 @@ from typing import NoReturn
 from cyclopts import App, CycloptsError, Parameter, UnusedCliTokensError
 
 from glassnet import __version__
-from glassnet.cli import interrupt, terminal
+from glassnet.cli import terminal
 from glassnet.errors import GlassnetError, InputError
 from glassnet.notes import worded_for_command_line
 
 DONE, FAILED, BAD_INPUT = 0, 1, 2
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
-# Each is the function of that name in the module of that name, imported only when it is used.
+# Each is a function, in a module of its own name or of `_MODULES`, imported only when it is used.
+_MODULES = {"score": "predict", "study": "demo"}
 COMMANDS = {
     "fit": "Fit a model to a table, and save it.",
     "predict": "Add a model's predictions to a table.",
@@ -47,7 +48,8 @@ def _build_app() -> App:
         result_action="return_value",
     )
     for order, (name, summary) in enumerate(COMMANDS.items()):
-        app.command(f"glassnet.cli.{name}:{name}", name=name, help=summary, sort_key=order)
+        module = _MODULES.get(name, name)
+        app.command(f"glassnet.cli.{module}:{name}", name=name, help=summary, sort_key=order)
     return app
 
 
@@ -90,11 +92,11 @@ def main() -> NoReturn:
     # The libraries make millions of lasting objects, and visiting them took a sixth of a fit.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
-        interrupt.exit_soon_after_signal()
+        terminal.exit_soon_after_signal()
         terminal.configure_stdout()
         status = run(sys.argv[1:])
     except KeyboardInterrupt:
-        interrupt.exit_now()
+        terminal.exit_now()
     if status != DONE:
         # Python would try again, on its way out, to write what a full disk or closed pipe refused.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,11 +1,11 @@
-"""The `demo` command: train the classic sine or XOR network, and draw it."""
+"""`glassnet demo` and `study`: train the classic sine and XOR networks, once or many times."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from glassnet import vocabulary
 from glassnet.cli.flags import NO_SETTINGS, Json, TrainingFlags, choice
-from glassnet.cli.outputs import STILLS, check_model, check_picture, writing
+from glassnet.cli.outputs import STILLS, check_model, check_picture, save_figure, writing
 from glassnet.cli.terminal import aligned, note, progress_bar, show, show_json
 from glassnet.errors import InputError
 
@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from glassnet.teaching.demos import DemoResult
 
 _PICTURES = {"sine": "sine.png", "xor": "xor.gif"}
+
+_MOST_SEEDS = 10_000
 
 
 def demo(
@@ -114,3 +116,33 @@ def _save_outputs(outcome: "DemoResult", title: str, out: str | None, save: str 
         with writing(out):
             save_picture(outcome, title, out)
         note(f"saved the picture as {out}")
+
+
+def study(name: str, /, *, out: str | None = None, seeds: int = 256, json: Json = False) -> None:
+    """Answer a classic question about training, from hundreds of runs on the sine and XOR.
+
+    Args:
+        name: epochs, init, learning-rate, solvers or width.
+        out: The picture (default NAME.png).
+        seeds: The number of starts for each setting (default 256).
+    """
+    name = vocabulary.one_of("the study", name, vocabulary.STUDIES)
+    seeds = vocabulary.whole_number("--seeds", seeds, 4, _MOST_SEEDS)
+    if out is None and not json:
+        out = f"{name}.png"
+    if out is not None:
+        check_picture("--out", out, STILLS)
+
+    from glassnet.teaching.studies.experiment import ExperimentRunner
+    from glassnet.teaching.studies.questions import STUDIES
+
+    with progress_bar() as progress:
+        result = STUDIES[name](ExperimentRunner(seeds, progress))
+    if json:
+        facts = {"study": name, "seeds": seeds, "table": result.table}
+        show_json(facts | {"conclusion": result.conclusion, "out": out})
+    else:
+        heading = f"{result.question} {seeds:,} seeds for each row."
+        show(f"{heading}\n\n{aligned(result.cells())}\n\n{result.conclusion}")
+    if out is not None:
+        save_figure(result.figure(seeds), out)

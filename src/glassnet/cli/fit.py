@@ -23,7 +23,7 @@ from glassnet.cli.flags import (
     named_range,
 )
 from glassnet.cli.outputs import check_model, writing
-from glassnet.cli.score import score_text
+from glassnet.cli.predict import score_text
 from glassnet.cli.terminal import note, show, show_json
 from glassnet.errors import GlassnetError, InputError
 from glassnet.files import check_replaceable

@@ -1,9 +1,20 @@
-"""`glassnet predict`: add a model's predictions to a table."""
+"""`glassnet predict` and `score`: apply a saved model to a table."""
 
-from glassnet.cli.flags import GUESSED, File, ReadingFlags
+from collections.abc import Mapping
+from typing import Any
+
+from glassnet.cli.flags import GUESSED, File, Json, ReadingFlags
 from glassnet.cli.outputs import check_table, is_workbook, save_table
+from glassnet.cli.terminal import show, show_json
 from glassnet.errors import InputError
 from glassnet.vocabulary import real_number
+
+_MEASURES = {
+    "rmse": "RMSE {:.4g}",
+    "r2": "R² {:.4f}",
+    "accuracy": "accuracy {:.1%}",
+    "log_loss": "log loss {:.4g}",
+}
 
 
 def predict(
@@ -38,3 +49,33 @@ def predict(
         raise InputError("--interval is for regression: a classifier gives probabilities instead")
     table = read_for(state_of(fitted).schema, data, reading)
     save_table(predicted_blocks(fitted, table, interval, flag_unfamiliar, is_workbook(out)), out)
+
+
+def score(
+    model: str, data: File, /, *, json: Json = False, reading: ReadingFlags = GUESSED
+) -> None:
+    """Measure a model's error on a table.
+
+    Args:
+        model: A file saved by fit.
+        data: A table with the model's inputs and targets, or - for standard input.
+    """
+    from glassnet.cli.data import examples_for
+    from glassnet.model.model import load, state_of
+
+    fitted = load(model)
+    scores = fitted.score(*examples_for(state_of(fitted).schema, data, reading))
+    if json:
+        show_json(scores)
+    else:
+        show(score_text(scores))
+
+
+def score_text(scores: Mapping[str, Any]) -> str:
+    """The result of `Model.score`, with a line for each target."""
+    lines = [f"{scores['rows']:,} row{'s' * (scores['rows'] != 1)}"]
+    for name, figures in scores["targets"].items():
+        known = [key for key in _MEASURES if figures.get(key) is not None]
+        found = ", ".join(_MEASURES[key].format(figures[key]) for key in known)
+        lines.append(f"  {name}: {found or 'no row has a value'}")
+    return "\n".join(lines)

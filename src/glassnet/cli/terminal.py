@@ -1,17 +1,27 @@
-"""Results go to standard output; notes and progress go to standard error."""
+"""Results go to standard output, notes and progress to standard error, and signals end the run."""
 
 import io
 import json
 import logging
 import os
 import re
+import signal
+import socket
 import sys
+import threading
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from math import isfinite
+from typing import NoReturn
+
+from glassnet.files import remove_drafts
 
 # Control characters and changes of writing direction, with which a file could drive the terminal.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+_TIME_TO_CLEAN_UP = 0.5  # seconds
+_SHOW_CURSOR = "\x1b[?25h"
 
 
 def configure_stdout() -> None:
@@ -115,3 +125,34 @@ def progress_bar() -> Iterator[Callable[[float, str], None]]:
     ) as bar:
         task = bar.add_task("starting", total=1.0)
         yield lambda fraction, stage: bar.update(task, completed=fraction, description=stage)
+
+
+def exit_soon_after_signal() -> None:
+    """Start a watchdog thread, which exits if the main thread has not done so in time.
+
+    Python handles a signal only between its own instructions, so a long call into the compiler or
+    a parser holds it back, and a callback from one can swallow it.
+    """
+    receiver, sender = socket.socketpair()
+    sender.setblocking(False)
+    signal.set_wakeup_fd(sender.detach(), warn_on_full_buffer=False)
+    signal.signal(signal.SIGTERM, lambda *_: exit_now(signal.SIGTERM))
+
+    def watchdog() -> None:
+        while (number := receiver.recv(1)[0]) not in (signal.SIGINT, signal.SIGTERM):
+            pass
+        time.sleep(_TIME_TO_CLEAN_UP)
+        exit_now(number)
+
+    threading.Thread(target=watchdog, daemon=True).start()
+
+
+def exit_now(signal_number: int = signal.SIGINT) -> NoReturn:
+    """Exit with the status that a shell gives that signal, without waiting for worker threads."""
+    try:
+        remove_drafts()
+        if os.isatty(2):
+            os.write(2, f"{_SHOW_CURSOR}\n".encode())
+        os.write(2, b"interrupted\n")
+    finally:
+        os._exit(128 + signal_number)

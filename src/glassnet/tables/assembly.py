@@ -55,7 +55,7 @@ def assemble(
 ) -> Table:
     """Read the source's table. The names in `labels` and `trained` are case-folded."""
     body = source.bodies[0]
-    pattern, header, data, lines = body.pattern, body.header, body.data(), body.lines()
+    pattern, header, data, lines = body.pattern, body.header, body.data(), source.lines()
     if not data:
         raise InputError("it has a header but no rows of data (--no-header reads that row as data)")
     _refuse_ragged(source, data if source.separator else ())
@@ -79,7 +79,8 @@ def assemble(
     columns = parsed()
     if options.footer is None:
         numbers = [column.numbers() for column in columns if column.number_format]
-        summaries, doubtful = (cells.index[rows] for rows in summary_rows(cells, numbers))
+        positions = summary_rows(cells, numbers, pattern.labelled)
+        summaries, doubtful = (cells.index[rows] for rows in positions)
         if len(doubtful):
             label = next(cell for cell in cells.loc[doubtful[0]] if isinstance(cell, str))
             notes.append(f"read {label!r} in {some_rows(doubtful)} as data; if not, delete it")

@@ -72,8 +72,8 @@ def declared_header(above: Sequence[Row], pattern: Pattern) -> Header | None:
 
 
 def _is_data(row: Row, pattern: Pattern) -> bool:
-    is_partial = pattern.role(row) is Role.PARTIAL and not pattern.starts_with_stray(row.kinds)
-    return is_partial and not _unit_share(row, pattern)
+    fits = not pattern.starts_with_stray(row.kinds) or pattern.has_known_labels(row)
+    return pattern.role(row) is Role.PARTIAL and fits and not _unit_share(row, pattern)
 
 
 def _is_words(row: Row, pattern: Pattern) -> bool:
@@ -173,6 +173,7 @@ def _joined(rows: Sequence[Row], pattern: Pattern) -> tuple[list[str], int]:
     return names, top
 
 
+@np.errstate(invalid="ignore", over="ignore")
 def _is_axis(row: Row, data: Sequence[Row], pattern: Pattern) -> bool:
     """Whether this is a header of wavelengths, years or 0, 1, 2, or has a label of the data."""
     if len(row.kinds) < pattern.end or not (data and pattern.valued):

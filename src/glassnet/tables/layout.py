@@ -152,7 +152,7 @@ def _bodies(rows: Sequence[Row], pattern: Pattern) -> list[Body]:
     roles = [pattern.role(row) for row in rows]
     bodies: list[Body] = []
     known: set[str] = set()  # the first words of the rows of text so far
-    gap_start, in_doubt = 0, False
+    gap_start, in_doubt, whole_rows = 0, False, 0
     for run in _runs(roles, 0, len(rows), clean=True):
         gap, data = rows[gap_start : run.start], rows[run.start : run.stop][:_FIRST_ROWS]
         text = [row for row in gap if pattern.role(row) is Role.TEXT]
@@ -166,16 +166,20 @@ def _bodies(rows: Sequence[Row], pattern: Pattern) -> list[Body]:
         elif any(map(body.repeats_header, gap[-9:])):
             starts = in_doubt = is_new = False
         else:
-            spoilt = unbroken and body.header and all(map(pattern.is_spoilt, text))
+            names = (
+                row for row in text if row.kinds.count(WORD) > 1 and not pattern.is_spoilt(row)
+            )
+            spoilt = unbroken and body.header and not any(names)
             if text and not (spoilt or pattern.options.comments):
                 header = find_header(gap, data, pattern)
             starts = header is not None or (is_new and len(text) > _LONGEST_MARKER)
         if starts:
             follows = body if unbroken and header and not in_doubt else None
             bodies.append(Body(rows, roles, pattern, header, run.start, run.stop, follows))
-        # After unknown text, only a longer run of whole rows shows that the table goes on.
-        goes_on = len(run) > _SHORT_RUN and pattern.filled_share(data[0].kinds) == 1
-        in_doubt = not (starts or goes_on) and (in_doubt or (is_new and len(gap) > 1))
+        # After unknown text, only several whole rows show that the table goes on.
+        whole_rows = whole_rows * (not text) + sum(pattern.filled_share(r.kinds) == 1 for r in data)
+        in_doubt |= is_new and len(text) + (not unbroken) > 1
+        in_doubt &= not starts and whole_rows <= _SHORT_RUN
         bodies[-1].stop = bodies[-1].stop if in_doubt else run.stop
     return bodies
 
@@ -213,13 +217,18 @@ def _settle_bottom(body: Body, options: Options) -> None:
     """Take in the spoilt rows under the last clean one, but no remarks."""
     pattern = body.pattern
     for k in (k for k in range(body.stop, len(body.rows)) if body.roles[k] >= Role.TEXT):
-        row, role, apart = body.rows[k], body.roles[k], Role.BLANK in body.roles[body.stop : k]
-        new_word = row.kinds.lstrip()[0] == WORD and not pattern.has_known_labels(row)
+        row, role, between = body.rows[k], body.roles[k], body.roles[body.stop : k]
+        is_label = pattern.labelled and row.kinds[pattern.first :][:1] == WORD
+        new_word = pattern.starts_with_stray(row.kinds) or (
+            is_label and not pattern.has_known_labels(row)
+        )
         remark = new_word and len(row.filled) == 1 < len(pattern.used) and " " in row.filled[0]
         remark |= role is Role.TEXT and not pattern.is_spoilt(row)
-        remark |= apart and (new_word or role is not Role.PARTIAL)
+        remark |= bool({*between} - {Role.COMMENT}) and (new_word or role is not Role.PARTIAL)
         if remark and options.footer is None:
-            return
+            if between:
+                return
+            continue  # one remark may yet be followed by data
         body.stop = k + 1
 
 

@@ -132,8 +132,10 @@ class Pattern:
         return alike and not re.search("[:=]", "".join(row.texts))
 
     def starts_with_stray(self, kinds: str) -> bool:
-        """Whether a row has a word, or only words further left, where data have a first value."""
-        return not self.labelled and (kinds[self.first :].lstrip() or kinds.lstrip())[:1] == WORD
+        """Whether a row starts with a word in a column of values, or has only words left of it."""
+        place = len(kinds) - len(kinds[self.first :].lstrip() or kinds.lstrip())
+        is_label = self.labelled or self.kinds[place : place + 1] == WORD
+        return not is_label and kinds[place : place + 1] == WORD
 
     def has_known_labels(self, row: Row) -> bool:
         """Whether most of the row's labels are like those in other rows of the body."""

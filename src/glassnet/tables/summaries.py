@@ -52,11 +52,14 @@ def _is_word(cell: object) -> bool:
 
 
 @np.errstate(over="ignore", invalid="ignore", divide="ignore")
-def summary_rows(cells: pd.DataFrame, numbers: list[Floats]) -> tuple[list[int], list[int]]:
+def summary_rows(
+    cells: pd.DataFrame, numbers: list[Floats], has_labels: bool
+) -> tuple[list[int], list[int]]:
     """The positions of the rows that sum up those above, and of any only labelled as such.
 
     `numbers` are the numeric ones of the `cells`' columns. Any row with the name of a statistic is
-    tried, and so are the last rows if a word or a gap stands in place of their first value.
+    tried, and so are the last rows if a word or a gap stands in place of their first value. The
+    first column `has_labels`, or else values.
     """
     rows, first = len(cells), cells.iloc[:, 0]
     if rows < 3 or cells.shape[1] < 2:
@@ -68,14 +71,15 @@ def summary_rows(cells: pd.DataFrame, numbers: list[Floats]) -> tuple[list[int],
         if isinstance(label, str) and _LABEL.fullmatch(label)
     ]
     named = {row for group in labelled for row in group}
+    is_dense = first.iloc[: rows // 2][:200].notna().all()
 
     def is_odd(row: int) -> bool:
         cell = first.iloc[row]
-        return row in named or pd.isna(cell) or (_is_word(cell) and not _is_word(first.iloc[0]))
+        return row in named or (pd.isna(cell) and is_dense) or (_is_word(cell) and not has_labels)
 
     last = set(takewhile(is_odd, range(rows - 1, 2, -1)[:_LAST_ROWS]))
     words = {row for row in last if _is_word(first.iloc[row])}
-    tried, summaries = named | last, set() if _is_word(first.iloc[0]) else named & words
+    tried, summaries = named | last, set() if has_labels else named & words
     for group in (*labelled, *([row] for row in last - named)):
         # One number may agree by chance, unless its row is set off by a label and by its place.
         least = 1 if group[0] in words or group[1:] else 2
@@ -83,7 +87,7 @@ def summary_rows(cells: pd.DataFrame, numbers: list[Floats]) -> tuple[list[int],
         agree = [
             _agreeing(numbers, row, tried, statistics) >= least for row in group[:_JUDGED_ROWS]
         ]
-        summaries.update(group if 2 * sum(agree) > len(agree) else ())
+        summaries.update(group if sum(agree) > 0.75 * len(agree) else ())
     if rows > 4 and _is_total(numbers, apart=cells.index[-1] > cells.index[-2] + 1):
         summaries.add(rows - 1)
     # Other statistics stand next to those that were recognised.
@@ -102,7 +106,9 @@ def _agreeing(numbers: list[Floats], row: int, tried: set[int], statistics: Any)
         matches = []
         for column in numbers:
             values, value = column[rows][np.isfinite(column[rows])], float(column[row])
-            if np.isfinite(value) and len(values) > 1:
+            if (
+                np.isfinite(value) and len(values) > 1 and np.ptp(values)
+            ):  # a constant shows nothing
                 rounding = 0.51 * 10.0 ** -len(np.format_float_positional(value).partition(".")[2])
                 margin = np.clip(rounding, 1e-4 * abs(value), 0.05 * abs(value))
                 matches.append([abs(of(values) - value) <= margin for of in statistics])

@@ -21,14 +21,15 @@ from glassnet.tables.cells import MISSING_SPELLINGS
 from glassnet.tables.layout import Body, find_bodies
 from glassnet.tables.opening import as_utf8, check_shape
 from glassnet.tables.options import SEPARATORS, SPACES, Options, word_for
-from glassnet.tables.rows import VALUES, Role, Row, kind
+from glassnet.tables.rows import NUMBER, VALUES, Role, Row, kind
 from glassnet.tables.units import split_pair, units_in
 
 NO_SEPARATOR = "\x1f"
 _SAMPLE_ROWS, _SAMPLE_BYTES, _LINE_BYTES = 2_000, 400_000, 5_000_000
 _PIECE_BYTES = 1 << 20  # scanned at a time
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
-_QUOTED_ROW = re.compile(rb'(?m)(?![#%!] )(?:(?<![^\n,;\t| ])"(?:[^"]++|"")*+"(?!\w)|[^"\n]++)*+$')
+_CELL = rb'(?> *"(?:[^"]++|"")*+" *(?![^\r\n,;\t|])|[^\r\n,;\t|]*)'
+_QUOTED_ROW = re.compile(rb"(?![#%%!] )%s(?:[,;\t|]%s)*+\r?" % (_CELL, _CELL))
 # Text holds spaces, and any line is one cell, so these two must explain a file clearly better.
 _PENALTIES = {"\t": 0.0, ";": 0.0, ",": 0.0, "|": 0.0, SPACES: 0.2, NO_SEPARATOR: 0.15}
 _HEADER_AGREES = 0.3
@@ -41,10 +42,10 @@ class _Lines:
 
     def __init__(self, data: bytes) -> None:
         self.data, self._bytes = data, np.frombuffer(data, np.uint8)
-        ends, lines = [np.zeros(1, np.int64)], 0
+        check_shape(data.count(b"\n") if len(data) > limits.TABLE_CELLS else 0)
+        ends = [np.zeros(1, np.int64)]
         for start in range(0, len(data), _PIECE_BYTES):
             ends.append(np.flatnonzero(self._bytes[start : start + _PIECE_BYTES] == 10) + start + 1)
-            check_shape(lines := lines + len(ends[-1]))
         self.ends = np.concatenate(ends + [np.array([len(data)])] * (data[-1:] != b"\n"))
         kept, end = np.ones(len(self.ends), bool), 0
         for k in np.flatnonzero(self.count('"') % 2).tolist() if b'"' in data else ():
@@ -92,6 +93,7 @@ class TextSource:
     def __init__(self, data: bytes, options: Options, file: Path | None = None) -> None:
         utf8, encoding = as_utf8(data, options.encoding)
         self._lines = lines = _Lines(utf8)
+        self._blank = np.zeros(len(lines), bool)  # the empty rows that were not typed
         # pandas reads a plain file on several cores, but only when it is given the path.
         self._file = file if utf8 is data else None
         first, last, given = 1 + (options.skip or 0), len(lines), options.separator
@@ -127,7 +129,12 @@ class TextSource:
 
     def rows_under(self, line: int) -> int:
         """The value of the option `footer` that ends the table at this line."""
-        return sum(map(self._is_filled, range(line + 1, len(self._lines) + 1)))
+        return sum(map(self._is_filled, np.flatnonzero(~self._blank[line:]) + line + 1))
+
+    def lines(self) -> Ints:
+        """The lines of all the data."""
+        lines = self.bodies[0].lines()
+        return lines[~self._blank[lines - 1]] if self._blank.any() else lines
 
     def may_hold(self, mark: str) -> bool:
         """False if this character is surely in no cell of the data."""
@@ -169,12 +176,29 @@ class TextSource:
             for k in np.flatnonzero((quotes > 0) & (widths != pattern.width)).tolist():
                 widths[k] = len(_split(lines.text(k + 1), self.separator))
             widths[quotes % 2 > 0] = 0
+        ends = np.frombuffer(lines.data, np.uint8)[np.maximum(lines.ends[1:] - 2, 0)] == ord("\r")
+        self._blank = np.diff(lines.ends) - ends <= (1 if spaced else widths)  # only separators
+        self._blank[-1] = not self._is_filled(len(lines))
         is_odd = (widths < pattern.end) | (widths > max(pattern.width, longest))
-        # A marker, a header or an empty row has far fewer digits than a row of values.
-        digits = lines.count(lambda piece: piece - ord("0") < 10 if pattern.valued else piece > 59)
-        is_odd |= digits <= 0.6 * np.quantile(digits[[r.line - 1 for r in body.data()] or 0], 0.1)
-        is_odd |= np.isin(np.frombuffer(lines.data, np.uint8)[lines.ends[:-1]], list(b"#%!/*"))
-        near = np.unique(np.append(np.flatnonzero(is_odd) + 1, last)[:, None] + np.arange(-3, 4))
+        ragged = np.flatnonzero((is_odd & ~self._blank)[first - 1 : last]) + first
+        if len(ragged) > limits.IRREGULAR_ROWS:
+            raise InputError(
+                f"from row {ragged[0]} on, {len(ragged):,} rows differ in length from those above, "
+                f"and the limit is {limits.IRREGULAR_ROWS:,}: split the file, or use --skip"
+            )
+        # A marker or a header starts with a mark or a letter, or has few digits for a row of values.
+        starts = np.frombuffer(lines.data, np.uint8)[lines.ends[:-1]]
+        is_text = np.isin(starts, list(b"#%!/*")) | ((starts > 64) & (pattern.kinds[0] == NUMBER))
+        if pattern.valued:
+            digits = lines.count(lambda piece: piece - ord("0") < 10)
+            is_text |= digits <= 0.6 * np.quantile(
+                digits[[r.line - 1 for r in body.data()] or 0], 0.1
+            )
+        is_text &= ~self._blank
+        is_odd |= is_text & (is_text.sum() < limits.IRREGULAR_ROWS)  # so many must be data
+        last_filled = last - self._blank[:last][::-1].argmin()
+        odd = np.append(np.flatnonzero(is_odd & ~self._blank) + 1, last_filled)
+        near = np.unique(odd[:, None] + np.arange(-6, 7))
         return list(near[(first <= near) & (near <= last)].tolist())
 
     def _read_csv(self, lines: Ints, **settings: Any) -> pd.DataFrame:
@@ -228,7 +252,8 @@ class TextSource:
 def _score(body: Body, separator: str) -> float:
     """Near 1 if the body covers the file and its cells are values, plus a bonus for its names."""
     used, header, data = body.pattern.used[:50], body.header, body.data()
-    judged = data[-40:] or body.rows[body.stop - 1 : body.stop]
+    if not (judged := data[-40:]):
+        return 0
     plausibility = fmean(
         fmean([_plausibility(text, separator) for k in used if (text := str(row.cells[k]))] or [0])
         if len(row.cells) >= body.pattern.end and body.pattern.role(row) is not Role.RAGGED

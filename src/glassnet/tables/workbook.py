@@ -69,6 +69,9 @@ class SheetSource:
     def rows_under(self, line: int) -> int:
         return sum(other > line for other in self._filled)
 
+    def lines(self) -> Ints:
+        return self.bodies[0].lines()
+
     def may_hold(self, mark: str) -> bool:
         return True
 
