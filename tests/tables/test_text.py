@@ -192,6 +192,14 @@ def test_refuses(text, message):
         read(text)
 
 
+def test_a_long_file_that_is_clean_but_for_one_row():
+    rows = "c,x\n" + "tin,1.5\nzinc,2\n" * 1500
+    assert read(rows + ",4\n").iloc[-1].isna().tolist() == [True, False]
+    assert read(rows + "tin,\ntin,5\n")["x"].isna().sum() == 1
+    for odd in ("c,x\n", "\n", "# tin,3\n", "Paused: door open\n"):
+        assert len(read(rows + odd + "tin,5\n" * 3)) == 3003
+
+
 def test_empty_and_irregular_rows_after_the_sample(monkeypatch):
     spaced = "a,b\r\r\n" + "1.5,2\r\r\n" * 1500 + "Paused\r\r\n" + "2.5,3\r\r\n" * 20 + ",\n" * 50
     assert read(spaced)["b"].tolist() == [2] * 1500 + [3] * 20

@@ -10,10 +10,10 @@ from typing import Any
 from python_calamine import CalamineError, CalamineWorkbook
 
 from glassnet.errors import InputError
-from glassnet.tables.extent import check_zipped
 from glassnet.tables.opening import ZIP, is_workbook, read_bytes
 from glassnet.tables.options import DECIMALS, SEPARATORS, Options, word_for
 from glassnet.tables.table import Table, open_table
+from glassnet.tables.workbook import check_zipped
 
 # The page's name for each of the command line's flags.
 LABELS = {

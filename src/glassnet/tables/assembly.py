@@ -24,7 +24,7 @@ from glassnet.tables.units import units_in
 from glassnet.tables.workbook import SheetSource
 
 _OPTIONAL_COLUMN = re.compile(r"(comment|remark|note)s?", re.IGNORECASE)
-_VOTING_ROWS = 200
+_VOTING_ROWS = 60
 Source: TypeAlias = TextSource | SheetSource
 
 
@@ -158,7 +158,7 @@ def _votes(source: Source, data: Sequence[Row], lines: Ints) -> dict[int, Decima
 def _fields(cells: pd.DataFrame, body: Body, notes: list[str]) -> dict[int, str]:
     """The names of the table's columns, by their places in the source."""
     every = np.arange(len(cells))
-    gaps = {k: cells[k].isna() for k in range(cells.shape[1])}
+    gaps = {k: pd.isna(cells[k].array) for k in range(cells.shape[1])}
     rows = {k: np.flatnonzero(~gap) if gap.any() else every for k, gap in gaps.items()}
     filled: dict[int, Ints] = {k: rows[k] for k in rows if len(rows[k])} or {0: every}
     names = {k: name for k, name in enumerate(body.header.names if body.header else ()) if name}

@@ -11,16 +11,10 @@ import pandas as pd
 from glassnet.arrays import Floats
 from glassnet.errors import InputError
 from glassnet.tables import cells as cell_rules
+from glassnet.tables import number_format as formats
 from glassnet.tables.cells import PLUS_MINUS, is_censored, is_missing_number, number, unescaped
 from glassnet.tables.names import listed, some_rows
-from glassnet.tables.number_format import (
-    OTHER_MARK,
-    DecimalVotes,
-    FormatRecord,
-    NumberFormat,
-    decimal_votes,
-    parse_numbers,
-)
+from glassnet.tables.number_format import OTHER_MARK, DecimalVotes, FormatRecord, NumberFormat
 from glassnet.tables.options import DECIMALS, word_for
 from glassnet.tables.units import is_unit, plain_unit, split_pair, split_unit, units_in
 
@@ -58,10 +52,8 @@ def find_decimal(
 
 
 def _read_as(cell: str, decimal: str, reason: str = "", within: str = "") -> str:
-    flag = f"--decimal {word_for(OTHER_MARK[decimal], DECIMALS)}"
-    return (
-        f"read {cell!r}{within} as {number(cell, decimal):g}{reason}; if that is wrong, say {flag}"
-    )
+    value, other = number(cell, decimal), word_for(OTHER_MARK[decimal], DECIMALS)
+    return f"read {cell!r}{within} as {value:g}{reason}; if that is wrong, say --decimal {other}"
 
 
 def as_categories(cells: pd.DataFrame) -> pd.DataFrame:
@@ -70,7 +62,7 @@ def as_categories(cells: pd.DataFrame) -> pd.DataFrame:
         if cells[k].dtype != "category":
             codes, distinct = pd.factorize(cells[k])
             cells[k] = pd.Categorical.from_codes(codes, distinct.astype(object), validate=False)
-        blanks = [cell for cell in cells[k].cat.categories.tolist() if str(cell).isspace()]
+        blanks = [cell for cell in cells[k].cat.categories.tolist() if not str(cell).strip()]
         cells[k] = cells[k].cat.remove_categories(blanks) if blanks else cells[k]
     return cells
 
@@ -123,7 +115,7 @@ class Column(NamedTuple):
                 "stands: write % in all of its cells or in none"
             )
         # `1,234` is a guess unless the column also has a cell such as `1,234.5`.
-        votes = decimal_votes(text for text in texts if OTHER_MARK[decimal] in text)
+        votes = formats.decimal_votes(text for text in texts if OTHER_MARK[decimal] in text)
         if votes.ambiguous and not (votes.decimal or decimal_given):
             yield _read_as(votes.ambiguous, decimal, within=f" in {name}")
 
@@ -180,10 +172,10 @@ def _numbers(
     if not cells or len(units) > 1 or cell_rules.are_index_pairs(cells):
         return [], None
     unit = "".join(units)
-    numbers, written = parse_numbers(cells, decimal, unit)
+    numbers, written = formats.parse_numbers(cells, decimal, unit)
     unread = [cell for cell, value in zip(cells, numbers, strict=True) if value is None]
-    if any(value is not None for value in parse_numbers(unread, OTHER_MARK[decimal], unit)[0]):
-        numbers, written = parse_numbers(cells, OTHER_MARK[decimal], unit)
+    if set(formats.parse_numbers(unread, OTHER_MARK[decimal], unit)[0]) - {None}:
+        numbers, written = formats.parse_numbers(cells, OTHER_MARK[decimal], unit)
         if None in numbers:
             return [], None  # both marks in one column: left as text, which `fit` refuses by row
     if unit and (None in numbers or any(number(cell, written.decimal) for cell in cells)):

@@ -71,7 +71,7 @@ def summary_rows(
         if isinstance(label, str) and _LABEL.fullmatch(label)
     ]
     named = {row for group in labelled for row in group}
-    is_dense = first.iloc[: rows // 2][:200].notna().all()
+    is_dense = bool(first.iloc[: rows // 2][:200].notna().all())
 
     def is_odd(row: int) -> bool:
         cell = first.iloc[row]
@@ -123,7 +123,7 @@ def _is_total(numbers: list[Floats], apart: bool) -> bool:
     sums = means = 0
     for column in given:
         above, value = column[:-1], column[-1]
-        if abs(above.sum(where=above == above) / value - 1) < 2e-3:
+        if abs((np.nansum(above) if np.isnan(total := above.sum()) else total) / value - 1) < 2e-3:
             # A doubling series, and small counts of both signs, add up to their last row by chance.
             sums += abs(above[-1] / value - 0.5) > 0.01 and (abs(value) >= 20 or above.min() >= 0)
         means += apart and abs(np.nanmean(above) - value) < 0.005 * np.nanstd(above)

@@ -3,6 +3,7 @@
 import csv
 import logging
 import os
+import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -109,7 +110,7 @@ def open_table(
             cause, remedies = str(refusal), refusal.remedies
         advice = ", or ".join(_working_remedies(remedies, options, read))
         raise InputError(f"{cause}: {advice or 'correct it'}")
-    except (InputError, csv.Error, pd.errors.ParserError) as error:
+    except (InputError, csv.Error, pd.errors.ParserError, pd.errors.ParserWarning) as error:
         is_path = isinstance(path, str | os.PathLike)
         name = "standard input" if path == "-" else path if is_path else "the table"
         raise InputError(f"cannot read {name}: {error}") from None
@@ -120,14 +121,12 @@ def _working_remedies(
 ) -> Iterator[str]:
     """Each remedy is tried, so that no message advises flags that lead to another refusal."""
     for effect, changes in remedies.items():
-        flags = (
-            f"--{'no-' * (not value)}{name}" if isinstance(value, bool) else f"--{name} {value}"
-            for name, value in changes.items()
-        )
+        flags = " ".join(f"--{name} {value}" for name, value in changes.items())
+        flags = re.sub(r"--(\w+) False", r"--no-\1", flags).replace(" True", "")
         with suppress(InputError):
             if changes:
                 read(replace(options, **changes))
-            yield f"{effect} with {' '.join(flags)}" if changes else effect
+            yield f"{effect} with {flags}" if changes else effect
 
 
 def _binary_table(data: bytes, format_name: str, options: Options) -> Table:

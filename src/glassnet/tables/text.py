@@ -5,6 +5,7 @@ import io
 import re
 import warnings
 from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
@@ -28,6 +29,7 @@ NO_SEPARATOR = "\x1f"
 _SAMPLE_ROWS, _SAMPLE_BYTES, _LINE_BYTES = 2_000, 400_000, 5_000_000
 _PIECE_BYTES = 1 << 20  # scanned at a time
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
+_IS_MARK = np.isin(np.arange(256), list(b"#%!/*"))
 _CELL = rb'(?> *"(?:[^"]++|"")*+" *(?![^\r\n,;\t|])|[^\r\n,;\t|]*)'
 _QUOTED_ROW = re.compile(rb"(?![#%%!] )%s(?:[,;\t|]%s)*+\r?" % (_CELL, _CELL))
 # Text holds spaces, and any line is one cell, so these two must explain a file clearly better.
@@ -107,10 +109,12 @@ class TextSource:
         sample = range(first, 1 + min(last, first + _SAMPLE_ROWS, max(end, first + 8)))
         self.separator, self.bodies = self._find_separator(sample, given, options)
         rows = self.bodies[0].rows
-        if sample.stop <= last:
-            rows = [*rows, *self._typed(self._irregular(sample.stop, last), self.separator)]
-            self.bodies = find_bodies(rows, self.bodies[0].pattern.options)
         self._padded = any(f'{self.separator} "' in row.text for row in rows)
+        self._clean = self._parsed_if_clean(last) if sample.stop <= last else None
+        if sample.stop <= last:
+            later = [last] if self._clean is not None else self._irregular(sample.stop, last)
+            rows = [*rows, *self._typed(later, self.separator)]
+            self.bodies = find_bodies(rows, self.bodies[0].pattern.options)
         named = "none" if self.separator == NO_SEPARATOR else word_for(self.separator, SEPARATORS)
         self.how: dict[str, object] = {"encoding": encoding, "separator": named}
         self.notes = []
@@ -129,7 +133,7 @@ class TextSource:
 
     def rows_under(self, line: int) -> int:
         """The value of the option `footer` that ends the table at this line."""
-        return sum(map(self._is_filled, np.flatnonzero(~self._blank[line:]) + line + 1))
+        return sum(map(self._is_filled, (np.flatnonzero(~self._blank[line:]) + line + 1).tolist()))
 
     def lines(self) -> Ints:
         """The lines of all the data."""
@@ -165,6 +169,17 @@ class TextSource:
             raise InputError("nothing follows --skip" if options.skip else "it is empty")
         return best[1:]
 
+    def _parsed_if_clean(self, last: int) -> pd.DataFrame | None:
+        """Most long files are as regular as they begin, which pandas shows sooner than a scan."""
+        body, kinds = self.bodies[0], self.bodies[0].pattern.kinds
+        is_plain = {row.kinds for row in body.rows[body.start :]} == {kinds} and kinds[-1] == NUMBER
+        if is_plain and not (self.may_hold(",") or self.may_hold("#")):
+            numeric = [k for k, seen in enumerate(kinds) if seen == NUMBER]
+            with suppress(InputError, pd.errors.ParserError, pd.errors.ParserWarning):
+                frame = self._parse(np.arange(body.first_line, last + 1), numeric, na_filter=False)
+                return frame if list(frame.select_dtypes("number")) == numeric else None
+        return None
+
     def _irregular(self, first: int, last: int) -> list[int]:
         """The lines that may break the pattern, and their neighbours. The rest are data."""
         body, lines, spaced = self.bodies[0], self._lines, self.separator == SPACES
@@ -176,28 +191,26 @@ class TextSource:
             for k in np.flatnonzero((quotes > 0) & (widths != pattern.width)).tolist():
                 widths[k] = len(_split(lines.text(k + 1), self.separator))
             widths[quotes % 2 > 0] = 0
-        ends = np.frombuffer(lines.data, np.uint8)[np.maximum(lines.ends[1:] - 2, 0)] == ord("\r")
-        self._blank = np.diff(lines.ends) - ends <= (1 if spaced else widths)  # only separators
+        codes, lengths = np.frombuffer(lines.data, np.uint8), np.diff(lines.ends)
+        short = np.flatnonzero(lengths <= widths + 2)
+        line_ends = 1 + (codes[lines.ends[short + 1] - 2] == ord("\r"))
+        self._blank[short] = lengths[short] - line_ends < (1 if spaced else widths[short])
         self._blank[-1] = not self._is_filled(len(lines))
-        is_odd = (widths < pattern.end) | (widths > max(pattern.width, longest))
-        ragged = np.flatnonzero((is_odd & ~self._blank)[first - 1 : last]) + first
-        if len(ragged) > limits.IRREGULAR_ROWS:
+        is_odd = ((widths < pattern.end) | (widths > max(pattern.width, longest))) & ~self._blank
+        if (ragged := is_odd[first - 1 : last]).sum() > limits.IRREGULAR_ROWS:
             raise InputError(
-                f"from row {ragged[0]} on, {len(ragged):,} rows differ in length from those above, "
-                f"and the limit is {limits.IRREGULAR_ROWS:,}: split the file, or use --skip"
+                f"from row {first + ragged.argmax()} on, {ragged.sum():,} rows differ in length "
+                f"from those above, and the limit is {limits.IRREGULAR_ROWS:,}: split the file"
             )
-        # A marker or a header starts with a mark or a letter, or has few digits for a row of values.
-        starts = np.frombuffer(lines.data, np.uint8)[lines.ends[:-1]]
-        is_text = np.isin(starts, list(b"#%!/*")) | ((starts > 64) & (pattern.kinds[0] == NUMBER))
+        # A marker or a header starts with a mark or a letter, or has few digits.
+        starts = codes[lines.ends[:-1]]
+        is_text = _IS_MARK[starts] | ((starts >= ord("A")) & (pattern.kinds[0] == NUMBER))
         if pattern.valued:
             digits = lines.count(lambda piece: piece - ord("0") < 10)
-            is_text |= digits <= 0.6 * np.quantile(
-                digits[[r.line - 1 for r in body.data()] or 0], 0.1
-            )
-        is_text &= ~self._blank
+            usual = np.quantile(digits[[row.line - 1 for row in body.data()] or 0], 0.1)
+            is_text |= (digits <= int(0.6 * usual)) & ~self._blank
         is_odd |= is_text & (is_text.sum() < limits.IRREGULAR_ROWS)  # so many must be data
-        last_filled = last - self._blank[:last][::-1].argmin()
-        odd = np.append(np.flatnonzero(is_odd & ~self._blank) + 1, last_filled)
+        odd = np.append(np.flatnonzero(is_odd) + 1, last - self._blank[:last][::-1].argmin())
         near = np.unique(odd[:, None] + np.arange(-6, 7))
         return list(near[(first <= near) & (near <= last)].tolist())
 
@@ -213,6 +226,7 @@ class TextSource:
             stream, settings["skiprows"] = self._file, int(lines[0]) - 1
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", pd.errors.DtypeWarning)
+            warnings.simplefilter("error", pd.errors.ParserWarning)  # of a row that is too long
             frame: pd.DataFrame = pd.read_csv(
                 stream,
                 compression=None,
@@ -229,20 +243,29 @@ class TextSource:
             raise InputError("its quotes do not pair up: look for a stray one, and delete it")
         return frame.set_axis(pd.Index(lines) if len(breaks) else range(lines[0], lines[-1] + 1))
 
-    def cells(self, lines: Ints, decimal: str, numeric: Collection[int]) -> pd.DataFrame:
-        """These rows, with NaN for an empty cell, and any clean `numeric` columns parsed."""
+    def _parse(self, lines: Ints, numeric: Collection[int], **settings: Any) -> pd.DataFrame:
         width, labels = self.bodies[0].width, self.bodies[0].pattern.labels
         check_shape(len(lines) * width, width)
         texts: dict[int, Any] = {k: object for k in range(width) if k not in numeric}
         texts |= {k: "category" for k, seen in labels.items() if 2 * len(seen) < seen.total()}
         gaps = {k: [""] if k in texts else MISSING_SPELLINGS for k in range(width)}
-        frame = self._read_csv(lines, decimal=decimal, dtype=texts, na_values=gaps)
+        frame = self._read_csv(lines, dtype=texts, na_values=gaps, **settings)
         for k, column in frame.select_dtypes("category").items():
             if not all(isinstance(label, str) for label in column.cat.categories):  # 7 for 007
                 frame[k] = self._read_csv(lines, dtype=object, na_values=[""])[k]
+        return frame
+
+    def cells(self, lines: Ints, decimal: str, numeric: list[int]) -> pd.DataFrame:
+        """These rows, with any of the `numeric` columns that are clean parsed."""
+        frame = self._clean if decimal == "." else None
+        if frame is None or (len(frame), list(frame.select_dtypes("number"))) != (
+            len(lines),
+            numeric,
+        ):
+            frame = self._parse(lines, numeric, decimal=decimal)
         clean = [k for k in numeric if frame[k].dtype.kind in "if"]
         # pandas parses in pieces, and of a column with a word in it has converted only some.
-        return frame if len(clean) == len(numeric) else self.cells(lines, decimal, clean)
+        return frame if clean == numeric else self.cells(lines, decimal, clean)
 
     def written(self, lines: Ints) -> pd.DataFrame:
         """These rows, as they were written."""

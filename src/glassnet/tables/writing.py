@@ -26,12 +26,10 @@ _MAYBE_FORMULA = re.compile(rf"(?![-+][\d.]+(?:[eE][-+]?\d+)?\Z){FORMULA_START}"
 _SIGNS = re.compile(r"[-+]+")
 _PLAIN_UNIT = re.compile(r"[\w°‰℃℉/·]*")
 _DATE_FORMATS = {
-    datetime.datetime: "yyyy-mm-dd hh:mm:ss",
-    pd.Timestamp: "yyyy-mm-dd hh:mm:ss",
-    pd.Timedelta: "[h]:mm:ss",
+    **dict.fromkeys((datetime.datetime, pd.Timestamp), "yyyy-mm-dd hh:mm:ss"),
+    **dict.fromkeys((datetime.timedelta, pd.Timedelta), "[h]:mm:ss"),
     datetime.date: "yyyy-mm-dd",
     datetime.time: "hh:mm:ss",
-    datetime.timedelta: "[h]:mm:ss",
 }
 
 
@@ -137,18 +135,15 @@ def write_workbook(blocks: Iterable[pd.DataFrame], path: Path) -> None:
 
 def _write_cell(sheet: Any, row: int, column: int, cell: Any, formats: dict[Any, Any]) -> None:
     """Each type by its own method, since `write` would turn text into formulas and links."""
+    is_long = isinstance(cell, int | Decimal) and len(Decimal(cell).as_tuple()[1]) > _SHEET_DIGITS
     if isinstance(cell, bool):
         sheet.write_boolean(row, column, cell)
-    elif isinstance(cell, int | float | Decimal) and isfinite(cell) and _keeps_its_digits(cell):
+    elif isinstance(cell, int | float | Decimal) and isfinite(cell) and not is_long:
         sheet.write_number(row, column, cell)
     elif type(cell) in formats:
         sheet.write_datetime(row, column, cell, formats[type(cell)])
     elif text := str(cell):
         write_text_cell(sheet, row, column, text)
-
-
-def _keeps_its_digits(value: float | Decimal) -> bool:
-    return isinstance(value, float) or len(Decimal(value).as_tuple().digits) <= _SHEET_DIGITS
 
 
 def write_text_cell(sheet: Any, row: int, column: int, text: str, style: Any = None) -> None:
