@@ -1,6 +1,7 @@
 """Keep the time, and the parts of a date, as inputs only where they help to predict later rows."""
 
 from dataclasses import replace
+from shlex import quote
 
 import numpy as np
 
@@ -48,7 +49,8 @@ def with_useful_times(
             if gains.mean() > margin * tried.search.scorer.standard_error(gains):
                 best, kept = tried, sorted([*kept, slot])
     follows_trend = forward is not roles and trends[0] in kept
-    notes = [*prepared.notes, *_notes(prepared, optional, kept, follows_trend)]
+    has_time = follows_trend or roles.times is not None
+    notes = [*prepared.notes, *_notes(prepared, optional, kept, follows_trend, has_time)]
     return replace(prepared.with_inputs(kept), notes=notes), forward if follows_trend else roles
 
 
@@ -62,13 +64,16 @@ def _tested(table: Prepared, roles: RowRoles, options: FitOptions) -> CrossValid
 
 
 def _notes(
-    prepared: Prepared, optional: list[int], kept: list[int], is_forward: bool
+    prepared: Prepared, optional: list[int], kept: list[int], is_forward: bool, has_time: bool
 ) -> list[Note]:
     columns, notes = prepared.schema.inputs, []
     used = {columns[slot].name_among(()) for slot in kept}
     for name in dict.fromkeys(columns[slot].name_among(()) for slot in optional):
         if name not in used:
-            notes.append(Note(f"left out {name!r}: as an input it did not help on held-out rows"))
+            note = Note(f"left out {name!r}: as an input it did not help on held-out rows")
+            settings = f"time={name!r}", f"--time {quote(name)}"
+            advice = "; to judge the model on later rows, say {}"
+            notes.append(note if has_time else note.advising(advice, *settings))
     if parts := [columns[slot].name for slot in kept if columns[slot].date]:
         notes.append(Note(f"worked out the inputs {listed(parts)} from the dates and times"))
     if is_forward:
