@@ -143,9 +143,11 @@ def _refuse_ragged(source: Source, data: Sequence[Row]) -> None:
 
 def _votes(source: Source, data: Sequence[Row], lines: Ints) -> dict[int, DecimalVotes]:
     """What each column that may hold numbers says of the decimal mark, if need be in every row."""
-    width = source.bodies[0].width
-    kinds = source.bodies[0].pattern.kinds.ljust(width)
-    head = {k: [r.cells[k] for r in data[:_VOTING_ROWS] if k < len(r.cells)] for k in range(width)}
+    body = source.bodies[0]
+    kinds, names = body.pattern.kinds.ljust(body.width), body.header and body.header.names
+    # A sparse column with no name may be no part of the table.
+    places = (k for k, seen in enumerate(kinds) if seen.strip() or not names or any(names[k:][:1]))
+    head = {k: [r.cells[k] for r in data[:_VOTING_ROWS] if k < len(r.cells)] for k in places}
     voters = [k for k, cells in head.items() if kinds[k] != WORD or units_in(cells[-20:])]
     votes = {k: decimal_votes(head[k]) for k in voters}
     doubtful = source.may_hold(",") or (source.separator == ";" and source.may_hold("."))

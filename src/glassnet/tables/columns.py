@@ -183,7 +183,7 @@ def _numbers(
     if not cell_rules.mostly_numbers(numbers, [counts[k] for k in present]):
         return [], None
     whole = all(n is None or (n.is_integer() and abs(n) < 2**53) for n in numbers)
-    values: list[Any] = [cell if k in censored else np.nan for k, cell in enumerate(distinct)]
+    values: list[Any] = [c.strip() if k in censored else np.nan for k, c in enumerate(distinct)]
     for k, value in zip(present, numbers, strict=True):
         values[k] = distinct[k] if value is None else int(value) if whole else value
     return values, written

@@ -169,7 +169,8 @@ def _bodies(rows: Sequence[Row], pattern: Pattern) -> list[Body]:
             names = (
                 row for row in text if row.kinds.count(WORD) > 1 and not pattern.is_spoilt(row)
             )
-            spoilt = unbroken and body.header and not any(names)
+            is_settled = body.header and (body.stop - body.start > _SHORT_RUN or body.is_first)
+            spoilt = unbroken and is_settled and not any(names)
             if text and not (spoilt or pattern.options.comments):
                 header = find_header(gap, data, pattern)
             starts = header is not None or (is_new and len(text) > _LONGEST_MARKER)

@@ -35,7 +35,7 @@ _QUOTED_ROW = re.compile(rb"(?![#%%!] )%s(?:[,;\t|]%s)*+\r?" % (_CELL, _CELL))
 # Text holds spaces, and any line is one cell, so these two must explain a file clearly better.
 _PENALTIES = {"\t": 0.0, ";": 0.0, ",": 0.0, "|": 0.0, SPACES: 0.2, NO_SEPARATOR: 0.15}
 _HEADER_AGREES = 0.3
-_UNSPLIT = re.compile(r"[\t;|]|\d[ ,]+[-+]?\d|\S,\S")
+_UNSPLIT = re.compile(r"[\t;|]|\d[ ,]+[-+]?\d|\S,\S|\S {3,}\S")
 _UNSPLIT_NAME = {NO_SEPARATOR: r'[\t;,|]| "', ",": r'[\t;]|\S {3,}\S| "', ";": r'\t|\S {3,}\S| "'}
 
 
