@@ -20,7 +20,8 @@ SHEET_CELLS = 25_000_000
 # The same, for a sheet in which fewer than one cell in a hundred is filled.
 SPARSE_SHEET_CELLS = 1_000_000
 COLUMNS = 20_000
-CATEGORIES = 1_000
+CATEGORIES = 1_000  # classes, or labels that each have an indicator
+INPUT_LABELS = 20_000
 
 ANSWERS = 500  # from `optimize` or `suggest`
 SEARCHED_INPUTS = 300

@@ -229,6 +229,7 @@ def test_refusals(X, y, message):
 
 def test_too_many_categories(monkeypatch):
     monkeypatch.setattr(limits, "CATEGORIES", 2)
+    monkeypatch.setattr(limits, "INPUT_LABELS", 2)
     with pytest.raises(InputError, match="3 categories"):
         with_column(cycle("a", "b", "c"))
     with pytest.raises(InputError, match="3 classes"):

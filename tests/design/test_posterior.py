@@ -4,10 +4,13 @@ from hypothesis import strategies as st
 from scipy.stats import yeojohnson
 
 from glassnet.design.outputs import OutputScale
-from glassnet.design.posterior import Covariance, Posterior
-from glassnet.fitting.gaussian_process import Kernel
+from glassnet.design.posterior import Covariance
+from glassnet.fitting.kernel import Kernel
+from glassnet.fitting.kernel_machine import Posterior
 
-KERNEL = Kernel(np.array([0.5, 1.0]), 6.0, 1.0, 0.2, 0.05)
+KERNEL = Kernel(
+    *map(np.array, ([0.5, 1], [1, 0.3], [1, 0.2, 0.1], [0.5, 0.5])), (1, 0.3, 0.1), 0.05
+)
 
 
 def test_conditioning_on_a_point_equals_having_measured_it():

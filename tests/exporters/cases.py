@@ -12,16 +12,17 @@ from msgspec.structs import replace
 import glassnet
 from glassnet import Model, Network
 from glassnet.columns.schema import Column
-from glassnet.fitting.config import ProcessConfig
-from glassnet.fitting.error_bars import ErrorBars, Extrapolation, Noise
+from glassnet.fitting.error_bars import ErrorBars, Extrapolation, KnownSpecimens, Noise
 from glassnet.fitting.features import (
     Features,
     FourierFeature,
     IndicatorFeature,
+    LookupFeature,
     NumericFeature,
     ProductFeature,
 )
-from glassnet.fitting.gaussian_process import Kernel, radial_basis_network
+from glassnet.fitting.kernel import Kernel
+from glassnet.fitting.kernel_machine import KernelUnits, SparsePosterior
 from glassnet.fitting.scaling import standardized_features
 from glassnet.fitting.support import Support
 from glassnet.model.blend import Blend
@@ -178,18 +179,25 @@ def fitted():
 
 
 def gaussian_process(noise=1e-2):
-    """Its logistic units work far out in their tail, and have huge weights that cancel."""
+    """Its weights cancel, and the more so with little noise."""
     random = np.random.default_rng(0)
-    x = random.uniform(-1, 1, (60, 2))
-    kernel, examples = (
-        Kernel(np.ones(2), 6.0, 1.0, 0.1, noise),
-        (x, np.sin(3 * x[:, :1]) + x[:, 1:], None),
-    )
-    net = radial_basis_network(kernel, examples, 24, "identity", ProcessConfig(), random)
-    squares = (ProductFeature(0, 0), ProductFeature(1, 1))
-    features = Features((NumericFeature(0), NumericFeature(1)), products=squares)
+    x, ones = random.uniform(-1, 1, (60, 2)), np.ones(2)
+    kernel = Kernel(0.8 * ones, ones, np.array([1, 0.1, 0.01]), ones / 2, (1, 0.5, 0.1), noise)
+    units, net = KernelUnits.near(kernel, x, 5, 200, random), Network([25, 1], init="zeros")
+    net.weights[0][:] = SparsePosterior(units, x, np.sin(3 * x[:, :1]) + x[:, 1:], None).weights
+
+    def features(inputs):
+        return units.graph(Features((NumericFeature(0), NumericFeature(1))).graph(inputs), 1)
+
     inputs, ranges = (Column("p"), Column("q")), ((-1.0, 1.0),) * 2
-    return handmade(inputs, Y, features, [(net, range(4))], None, ranges)
+    return handmade(inputs, Y, features, [(net, range(25))], None, ranges)
+
+
+def many_labels():
+    labels = tuple("abcde")
+    lookups = [LookupFeature(slot, (0.5, -1.0, 2.0, 0.0, slot), 0.25) for slot in (1, 0, 1)]
+    inputs, members = (Column("p", labels), Column("q", labels)), [(network([3, 2, 1]), range(3))]
+    return handmade(inputs, Y, Features(lookups=tuple(lookups)), members)
 
 
 def with_error_bars(model):
@@ -211,6 +219,7 @@ def with_error_bars(model):
         far,
         np.tile([-2.0, 1.0, 0.05], (count, 1)),
         random.random((slots.shape[1], count)),
+        KnownSpecimens.of(features, slots[:5], np.full(count, 0.2)),
     )
     observation, own_error = bars.deviations(inputs, blend.mean, blend.spread())
     results = interval_results(state.decoder, blend.mean, observation, bars.widths, own_error)
@@ -251,6 +260,7 @@ BUILDERS = {
     "large_angles": large_angles,
     "fitted": fitted,
     "gaussian_process": gaussian_process,
+    "many_labels": many_labels,
     "transforms": transformed_model,
 }
 WITH_ERROR_BARS = {

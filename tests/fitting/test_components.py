@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from glassnet.fitting.components import count_components, redundancy, whitening
+from glassnet.fitting.components import count_components, whitening
 
 RANDOM = np.random.default_rng(0)
 
@@ -22,4 +22,3 @@ def test_whitened_components_are_uncorrelated_and_of_one_size(shape):
 def test_components_are_counted_above_the_noise_or_not_at_all(noise, count):
     values = low_rank(200, 40, noise)
     assert count_components(values) == count
-    assert (redundancy(values) > 0.9) == bool(count)

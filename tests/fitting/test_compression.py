@@ -1,6 +1,6 @@
 import numpy as np
 import pandas as pd
-from fitting.simulated import LOW, dataset, table
+from fitting.simulated import dataset, table
 
 from glassnet import fit
 from glassnet.fitting.distillation import draw_nearby
@@ -32,7 +32,7 @@ def test_drawn_rows_are_new_but_keep_to_the_categories_and_ranges():
     X, y = table(rows=100)
     frame = pd.DataFrame({"x": X[:, 0], "kind": np.where(X[:, 1] > 0, "a", "b")})
     data, _ = dataset(frame, y)
-    drawn = draw_nearby(data, np.tile(data.rows, 5), LOW, np.random.default_rng(0))
+    drawn = draw_nearby(data, np.tile(data.rows, 5), np.random.default_rng(0))
     assert set(drawn[:, 1]) == {0, 1}
     assert X[:, 0].min() <= drawn[:, 0].min() < drawn[:, 0].max() <= X[:, 0].max()
     assert np.isin(drawn[:, 0], X[:, 0]).mean() < 0.1

@@ -42,7 +42,7 @@ def test_probabilities_are_calibrated():
     random = np.random.default_rng(0)
     X = random.uniform(-2, 2, (3000, 2))
     truth = 1 / (1 + np.exp(-2 * X[:, 0] * X[:, 1]))
-    model = fit(X[:1500], random.random(1500) < truth[:1500], effort="low")
+    model = fit(X[:1500], random.random(1500) < truth[:1500])
     assert np.abs(model.predict_proba(X[1500:])[:, 1] - truth[1500:]).mean() < 0.05
 
 

@@ -14,7 +14,7 @@ def quick(tmp_path):
     def fitted(X, y, **settings):
         fit(X, y, effort="low", **settings).save(tmp_path / "model.json")
         model, point = load(tmp_path / "model.json"), X[:1] * 1.01
-        step = np.eye(1, X.shape[1]) * 1e-5 * point
+        step = np.eye(1, X.shape[1]) * 1e-4 * point
         slope = (model.predict(point + step) - model.predict(point - step)) / (2 * step[0, 0])
         np.testing.assert_allclose(model.jacobian(point)[0, :, 0], slope.ravel(), 1e-3, 1e-4)
         return model

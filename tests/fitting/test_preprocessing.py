@@ -3,9 +3,11 @@ import pytest
 from fitting.simulated import LOW, dataset, table
 
 from glassnet import Network
+from glassnet.fitting.candidates import Candidate
 from glassnet.fitting.initialization import orthogonal_least_squares
-from glassnet.fitting.preprocessing import Preprocessing
+from glassnet.fitting.preprocessing import Preprocessing, choose_preprocessing
 from glassnet.fitting.screening import relevant_inputs
+from glassnet.solvers.settings import Settings
 
 RANDOM = np.random.default_rng(0)
 
@@ -31,9 +33,18 @@ def test_a_standalone_network_does_what_the_maps_did(maps, sizes, output):
     np.testing.assert_allclose(preprocessing.standalone(network).predict(values), expected)
 
 
+def test_a_rare_class_is_repeated_and_its_logit_makes_up_for_that():
+    X, y = table(lambda X: X[:, 0], rows=2000, noise=0)
+    data, _ = dataset(X, y > np.quantile(y, 0.997))
+    candidate = Candidate((4,), "relu", Settings("adam"))
+    preprocessing = choose_preprocessing(data, candidate, data.rows, LOW, 0)
+    assert len(preprocessing.repeated(data, data.rows)) == 1994 + 4 * 6
+    np.testing.assert_allclose(preprocessing.output_sums(np.zeros(1)), -np.log(4))
+
+
 def test_screening_finds_a_bump_and_a_product():
     X, y = table(lambda X: np.cos(2 * X[:, 7]) + X[:, 20] * X[:, 31], rows=300, inputs=60)
-    assert {7, 20, 31} <= set(relevant_inputs(X, y[:, None], 5, LOW))
+    assert {7, 20, 31} <= set(relevant_inputs(X, y[:, None], 5))
 
 
 def test_the_greedy_start_picks_the_columns_that_make_the_target():

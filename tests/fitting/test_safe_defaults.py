@@ -88,6 +88,25 @@ def test_the_error_bars_allow_for_new_specimens():
     model = fit(X[order], y[order], effort="low")
     assert "specimens" in str(model)
     assert coverage(model, X[360:], y[360:]) > 0.9
+    assert model.std(X[:360]).mean() < model.std(X[360:]).mean() / 1.5
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_an_input_from_0_to_1_gets_no_logarithm_that_wrecks_its_slope(seed):
+    random = np.random.default_rng(seed)
+    X = random.random((80, 3)) ** [1, 1, 2]
+    y = 100 * (X[:, 0] - 0.32) ** 2 + 10 * X[:, 1] + 20 * X[:, 2] + random.normal(size=80)
+    slope = fit(X, y, effort="low").jacobian([[X[:, 0].min(), 0.5, 0.3]])[0, 0, 0]
+    assert slope == pytest.approx(-64, rel=0.35)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_class_of_15_rows_in_1000_is_learnt(seed):
+    X, y = table(lambda X: X[:, 0] + X[:, 1], 1000, 4, 0.3, seed)
+    is_rare = y > np.quantile(y, 0.985)
+    chances = fit(X, is_rare, effort="low").predict_proba(X)[:, 1]
+    assert chances[is_rare].mean() > 0.3
+    assert chances.sum() == pytest.approx(15, rel=0.12)
 
 
 def test_a_leak_is_named_with_advice_for_python():

@@ -2,8 +2,13 @@ import numpy as np
 import pytest
 from fitting.simulated import LOW, dataset, table
 
+from glassnet.fitting.candidates import Candidate
 from glassnet.fitting.scoring import OutOfFoldScorer
 from glassnet.fitting.splits import Split
+from glassnet.solvers.settings import Settings
+
+LINE = Candidate((), "identity", Settings("bayes"), simple=True)
+MACHINE = Candidate((9,), "identity", Settings("lbfgs"), is_kernel_machine=True)
 
 
 def scorer_of(X, y):
@@ -18,16 +23,22 @@ def test_stacking_cancels_opposite_errors_and_drops_a_useless_candidate():
     np.testing.assert_allclose(weights, [0.75, 0.25, 0], atol=1e-6)
 
 
-def test_a_favoured_candidate_gains_weight_only_if_it_comes_close():
+def test_on_few_rows_a_kernel_machine_gains_weight_only_if_it_comes_close():
     scorer = scorer_of(*table())
     errors = np.random.default_rng(0).normal(size=(200, 1))
     others = np.roll(errors, 1)
     close, far = (
-        scorer.blend_weights(scorer.truth + np.array([errors, size * others]), [False, True])[1]
+        scorer.blend_weights(scorer.truth + np.array([errors, size * others]), [LINE, MACHINE])[1]
         for size in (1.02, 10)
     )
-    assert close > 0.7
+    assert close > 0.6
     assert far < 0.02
+
+
+def test_a_mixture_is_found_even_where_every_loss_is_tiny():
+    scorer = scorer_of(np.arange(2000.0), np.arange(2000) > 999)
+    sure, doubtful = (np.abs(scorer.truth - error) for error in (1e-5, 1e-3))
+    assert scorer.blend_weights(np.array([sure, doubtful]))[0] > 0.99
 
 
 def test_the_temperature_undoes_overconfidence():

@@ -1,7 +1,4 @@
-from dataclasses import replace
-
 import numpy as np
-import pytest
 from fitting.simulated import LOW, dataset, table
 
 from glassnet.fitting import training
@@ -65,14 +62,3 @@ def test_a_stop_within_the_first_rung_keeps_the_folds_that_were_done(monkeypatch
     result = run_recipe(data, options, LOW, training.TrainingPool(options, LOW))
     assert 1 < len(result.cross_validation.search.folds) < len(result.plan.folds)
     assert any(ensemble.candidate.hidden for ensemble in result.ensembles)
-
-
-@pytest.mark.parametrize("settings", [{"hidden": (), "networks": 3}, {"validation": 0.3}])
-def test_a_classifier_is_not_sharpened_for_networks_that_add_nothing(settings):
-    X, y = table(rows=120, noise=1)
-    data, options = dataset(X, y > 1, **settings)
-    plain, sharper = (
-        run_recipe(data, options, config, training.TrainingPool(options, config)).blend
-        for config in (replace(LOW, unscored_sharpening=1), LOW)
-    )
-    np.testing.assert_array_equal(plain.predict(data.slots), sharper.predict(data.slots))

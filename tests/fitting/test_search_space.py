@@ -29,7 +29,7 @@ def test_the_simplest_come_first():
 @pytest.mark.parametrize("cap", [2, 10, 100, 1_000, 30_000])
 @pytest.mark.parametrize("features", [1, 8, 200])
 def test_every_candidate_is_within_the_cap(cap, features):
-    size = size_of(features, has_teacher=True, is_collinear=features > 8)
+    size = size_of(features, has_teacher=True)
     assert 0 < max(one.weight_count(size) for one in candidates(size, max_weights=cap)) <= cap
 
 
@@ -45,19 +45,19 @@ def test_every_candidate_is_within_the_cap(cap, features):
     ],
 )
 def test_a_gaussian_process_is_offered_only_where_it_can_serve(size, options, offered):
-    assert any(one.is_gaussian_process for one in candidates(size, **options)) == offered
+    assert any(one.is_kernel_machine for one in candidates(size, **options)) == offered
 
 
 def test_monotonic_candidates_have_nothing_that_rises_and_falls():
-    offered = candidates(size_of(20, is_monotonic=True, is_collinear=True, has_teacher=True))
+    offered = candidates(size_of(20, is_monotonic=True, has_teacher=True))
     assert {one.activation for one in offered} == {"identity", "tanh"}
-    assert not any(one.fourier_count or one.components for one in offered)
+    assert not any(one.sines or one.ramps or one.components for one in offered)
 
 
-@pytest.mark.parametrize(("cap", "fourier"), [(120, [0, 3]), (1_000, [0, 24]), (99, [])])
+@pytest.mark.parametrize(("cap", "fourier"), [(120, [0, 2]), (1_000, [0, 24]), (99, [])])
 def test_a_distilled_network_spends_few_of_its_weights_on_fourier_features(cap, fourier):
     offered = candidates(size_of(has_teacher=True), max_weights=cap)
-    assert [one.fourier_count for one in offered if one.distilled_rows] == fourier
+    assert [one.sines for one in offered if one.distilled_rows] == fourier
 
 
 def test_a_narrow_last_layer_is_widened_for_many_outputs():

@@ -47,6 +47,17 @@ def test_forward_splits_train_only_on_the_past(hours):
     assert times[splits[0].test].max() == times.max()
 
 
+def test_a_sample_for_the_search_keeps_a_rare_class_and_weighs_the_rest_up():
+    X, y = table(lambda X: X[:, 0], rows=50_000, inputs=1, noise=1)
+    is_rare = y > np.quantile(y, 0.998)
+    plan = plan_of(X, is_rare)
+    rows = np.concatenate(plan.folds[0])
+    assert len(rows) < 21_000
+    assert is_rare[rows].sum() == 100
+    assert abs(np.average(is_rare[rows], weights=plan.weights[rows]) - 0.002) < 1e-4
+    assert is_rare[held_out_rows(plan.folds)].sum() >= 30
+
+
 def test_clusters_are_held_out_whole():
     X = np.repeat(10 * np.eye(8), 10, axis=0) + np.random.default_rng(0).normal(0, 0.1, (80, 8))
     data, _ = dataset(X, X[:, 0])

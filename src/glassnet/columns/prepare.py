@@ -243,10 +243,10 @@ def _usable(profiles: list[ColumnProfile], keep_all: bool) -> list[ColumnProfile
 
 
 def _column(found: ColumnProfile) -> Column:
-    if found.categories is not None and len(found.categories) > limits.CATEGORIES:
+    if found.categories is not None and len(found.categories) > limits.INPUT_LABELS:
         raise InputError(
             f"column {found.name!r} has {len(found.categories):,} categories, and the limit is "
-            f"{limits.CATEGORIES:,}: merge the rare ones, or leave it out"
+            f"{limits.INPUT_LABELS:,}: merge the rare ones, or leave it out"
         )
     return Column(found.name, found.categories, found.number_format)
 

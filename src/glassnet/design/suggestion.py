@@ -16,7 +16,6 @@ from glassnet.design.arguments import Range, as_list, given_name
 from glassnet.design.campaign import POOL, Campaign
 from glassnet.design.goal import checked_goal
 from glassnet.design.outputs import output_names
-from glassnet.design.posterior import CONFIG
 from glassnet.design.restrictions import (
     Restrictions,
     checked_restrictions,
@@ -37,6 +36,7 @@ from glassnet.tables.names import listed
 from glassnet.vocabulary import whole_number
 
 _LEAST_ROWS = 3  # measured, to learn from
+_MOST_ROWS_ALONE = 300  # for the Gaussian process, without networks
 _LOG_RATIO = 1_000  # of a target's greatest value to its least, from which its logarithm is used
 _FOR_ANY_MODEL = {"log", "missing", "n_jobs", "seed", "task", "callback"}
 _LOGGER = logging.getLogger("glassnet")
@@ -227,7 +227,7 @@ def _fitted_networks(
         - _FOR_ANY_MODEL
         - ({"effort"} if settings.get("effort") == "low" else set())
     )
-    is_small = np.sum(~runs.under_way) <= CONFIG.kernel_rows
+    is_small = np.sum(~runs.under_way) <= _MOST_ROWS_ALONE
     if is_small and not shaping and runs.schema.task == "regression":
         return None
     X = runs.X[[column.name for column in runs.schema.inputs]] if "time" not in settings else runs.X

@@ -16,10 +16,11 @@ from glassnet.design.answers import (
     predictions_with_intervals,
 )
 from glassnet.design.outputs import OutputScale, model_outputs
-from glassnet.design.posterior import CONFIG, Covariance, Posterior
+from glassnet.design.posterior import Covariance, FittedPosterior
 from glassnet.design.runs import Runs
 from glassnet.design.space import Space
-from glassnet.fitting.gaussian_process import Kernel
+from glassnet.fitting.kernel import Kernel
+from glassnet.fitting.kernel_machine import Posterior
 from glassnet.model.model import Model, state_of
 
 MOST_ROWS = 1_000  # that a process is conditioned on
@@ -45,15 +46,13 @@ class Surrogate:
         for values in self.scale.encode(runs.outputs).T:
             rows = random.permutation(np.flatnonzero(~np.isnan(values)))[:MOST_ROWS]
             self._posteriors.append(
-                Posterior.fitted(features(space, runs.slots[rows]), values[rows])
+                FittedPosterior(features(space, runs.slots[rows]), values[rows])
             )
 
     def means_and_deviations(self, slots: Floats, outputs: Ints) -> Floats:
         """Encoded, as (rows, the outputs' means and then their deviations)."""
         points, posteriors = features(self._space, slots), [self._posteriors[k] for k in outputs]
-        moments = [
-            posterior.means_and_variances(posterior.basis(points)) for posterior in posteriors
-        ]
+        moments = [posterior.means_and_variances(points) for posterior in posteriors]
         means, variances = np.transpose(moments, (1, 2, 0))
         if self._model:
             means = self.scale.encode(self.model_outputs(slots))[:, outputs]
@@ -92,7 +91,8 @@ def prior_covariance(space: Space, slots: Floats, earlier: Floats, runs: int) ->
     """For when the `earlier` runs taught nothing. Its length is about the spacing of `runs`."""
     points, free = features(space, slots), max(1, int(np.sum(space.low < space.high)))
     length = 2 * np.sqrt(points.shape[1] * free / len(space.columns)) * runs ** (-1 / free)
-    kernel = Kernel(np.full(points.shape[1], 1 / length), CONFIG.narrowing, 1.0, 0.1, 1e-3)
+    ones = np.ones(points.shape[1])
+    kernel = Kernel(ones, ones / (2 * length**2), np.array([1, 0.1, 0]), 0 * ones, (0, 0, 0), 1e-3)
     if not len(earlier):
         return Covariance(kernel, points, np.empty((0, len(points))))
     posterior = Posterior(kernel, features(space, earlier), np.zeros(len(earlier)))

@@ -260,6 +260,8 @@ def _function_of_one(function: str, z: _Scaled) -> _Scaled:
             return _Scaled(Elementwise("fixed_add", tanh, _integers("one", ONE)), 31)
         case "silu":
             return z.times(_function_of_one("logistic", z), z.bits)
+        case "gaussian":
+            return _exp(z.times(z, 24).times(_constant(-1.0), 24), np.array(30))
         case "sin":
             bits = np.clip(z.bits, -2, 60)
             return _Scaled(Elementwise("fixed_sin", z.at(bits), _integers("shifts", bits + 2)), 30)

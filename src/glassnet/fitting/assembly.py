@@ -38,7 +38,7 @@ def model_state(
     last_layers: list[Value] = []
     first_output = 0
     for data, result in fits:
-        members = result.blend.members(inputs, prepared.schema.inputs)
+        members = result.blend.members(inputs, prepared.schema.inputs, len(labels) + 1)
         blend = Blend(members, len(labels) + 1 if len(fits) > 1 else None)
         parts.append(_results(data, result, inputs, blend))
         labels += [replace(label, first_output=first_output) for label in blend.labels]

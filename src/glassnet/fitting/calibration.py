@@ -8,9 +8,9 @@ import numpy as np
 from glassnet.arrays import Flags, Floats, Ints, known_means, squared_distances
 from glassnet.fitting.config import RecipeConfig
 from glassnet.fitting.dataset import Dataset
-from glassnet.fitting.error_bars import ErrorBars, Extrapolation, Noise
+from glassnet.fitting.error_bars import ErrorBars, Extrapolation, KnownSpecimens, Noise
 from glassnet.fitting.features import select_features
-from glassnet.fitting.holdouts import Holdout
+from glassnet.fitting.holdouts import Holdout, Holdouts
 from glassnet.fitting.noise import fit_noise, student_widths
 from glassnet.fitting.refit import FittedBlend, refit_gain
 from glassnet.fitting.selection import Selection
@@ -24,6 +24,7 @@ from glassnet.program.evaluation import evaluate
 from glassnet.program.graph import MISSING
 
 _DIFFERENTIATED_OUTPUTS = 8  # of more, each of these stands for its neighbours
+_RADIUS_FACTORS = (0.5, 0.75, 1, 1.25, 1.5, 2, 2.5, 3)
 
 
 class _HeldOutRows(NamedTuple):
@@ -45,10 +46,10 @@ def calibrate(
     blend: FittedBlend,
     support: Support,
     selection: Selection,
-    holdout: Holdout,
-    clusters: Holdout | None,
+    holdouts: Holdouts,
 ) -> ErrorBars:
-    """For rows like those of `holdout`, and away from the rows as `clusters` showed."""
+    """For later rows if they drift, else shuffled ones; then for new clusters and specimens."""
+    holdout, clusters = holdouts.later or holdouts.searched, holdouts.clusters
     scorer, data, config = holdout.scorer, holdout.scorer.data, holdout.scorer.config
     rows = held_out_rows(holdout.splits)
     measured = data.targets.measured(rows)
@@ -77,12 +78,26 @@ def calibrate(
     )
     # A longer refit shrinks the usual errors, but not the rare large ones that rule the variance.
     narrowing = np.sqrt(refit_gain(selection, config) if data.validation is None else 1)
-    return replace(
+    bars = replace(
         bars,
         widths=narrowing * widths,
         curve_shares=_curve_shares(data, blend, held, holdout.splits[0].train, config),
         blank_variances=_blank_variances(bars, data, held),
     )
+    return replace(bars, specimens=_known_specimens(bars, holdouts))
+
+
+def _known_specimens(bars: ErrorBars, holdouts: Holdouts) -> KnownSpecimens | None:
+    """With the variance that the bars lacked on specimens that were held out whole."""
+    specimens, grouped = holdouts.specimens, holdouts.grouped
+    if holdouts.later or not (specimens and grouped and holdouts.is_harder(grouped)):
+        return None
+    data, rows = grouped.scorer.data, held_out_rows(grouped.splits)
+    allowed = bars.variances(data.slots[rows], grouped.predictions, grouped.spreads)
+    excess = grouped.scorer.residuals(grouped.predictions) ** 2 - allowed
+    fixed = np.flatnonzero(data.standardized.slots != specimens.varying)
+    features = select_features(data.standardized, fixed.tolist())
+    return KnownSpecimens.of(features, data.slots[data.rows], np.sqrt(excess.mean(axis=0).clip(0)))
 
 
 def _resampled(residuals: Floats, measured: Flags) -> Floats:
@@ -174,7 +189,7 @@ def _with_extrapolation(
         errors = clusters.predictions - data.targets.values[rows]
         spreads = np.broadcast_to(held.mean(held.spreads), errors.shape)
         variances = near.variances(data.slots[rows], clusters.predictions, spreads)
-    for factor in config.radius_factors:
+    for factor in _RADIUS_FACTORS:
         widening = replace(balls, radii=factor * balls.radii)
         if clusters:
             beyond = np.maximum((distances - widening.radii).min(axis=1), 0)
@@ -201,7 +216,7 @@ def _best_slopes(beyond: Floats, residuals: Floats, near: Floats, config: Recipe
     `near` is the variance that the rows would have had among the others. A few clusters are weak
     evidence, so each slope is shrunk towards a prior, which is steeper where the fit is poorer.
     """
-    grid = np.geomspace(*config.slope_range, 30)
+    grid = np.geomspace(0.02, 10, 30)
     rising = np.outer(grid, beyond) ** 2
     added = rising / (1 + rising / (config.distance_ceiling**2 + config.disagreement_ceiling**2))
     slopes = []
@@ -248,7 +263,7 @@ def _curve_shares(
         noise = np.sqrt(total * known_means(errors**2))
     rows = np.maximum(data.targets.measured(data.rows).sum(axis=0), 1)
     shares = np.maximum(1 - noise / total, config.min_curve_parameters / rows)
-    return np.asarray(np.minimum(shares * config.curve_margin**2, 1))
+    return np.asarray(np.minimum(shares, 1))
 
 
 def _blank_variances(bars: ErrorBars, data: Dataset, held: _HeldOutRows) -> Floats:

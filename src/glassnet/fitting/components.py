@@ -38,12 +38,6 @@ def count_components(values: Floats) -> int:
     return count if 0 < count < len(squares) and left[count] < _MOST_LEFT else 0
 
 
-def redundancy(values: Floats) -> float:
-    """The share of the variance that lies in the first quarter of the components."""
-    squares = principal_axes(values)[0]
-    return float(squares[: max(1, len(squares) // 4)].sum() / squares.sum())
-
-
 def leading_components(centered: Floats, count: int) -> Floats:
     """An orthonormal basis for them, by subspace iteration (Halko et al. 2011), which is quick."""
     basis: Floats = np.random.default_rng(0).normal(size=(centered.shape[1], count))

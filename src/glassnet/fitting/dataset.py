@@ -54,6 +54,11 @@ class Dataset:
     def is_classification(self) -> bool:
         return self.targets.is_classification
 
+    @property
+    def are_rows_exchangeable(self) -> bool:
+        """Whether any row may be learnt from, in order to predict any other."""
+        return self.groups is None and self.times is None and self.validation is None
+
     def bounded(self, answers: Floats) -> Floats:
         return answers if self.bound is None else answers.clip(-self.bound, self.bound)
 
@@ -122,7 +127,12 @@ def make_dataset(
         options = replace(options, knowledge=chosen)
     knowledge = options.knowledge
     standardized = standardized_features(
-        schema.inputs, counted, options.scale, knowledge.log_inputs, knowledge.input_periods
+        schema.inputs,
+        counted,
+        options.scale,
+        knowledge.log_inputs,
+        knowledge.input_periods,
+        config.most_indicators,
     )
     deskewed = deskewed_features(standardized, counted) if options.scale else standardized
     linear_features = unclipped_features(standardized, even_outliers=bool(len(far.on_trend)))

@@ -12,6 +12,7 @@ from glassnet.arrays import Floats, Ints
 from glassnet.columns.prepare import Prepared
 from glassnet.fitting.dataset import Dataset
 from glassnet.fitting.drift import rank_correlations
+from glassnet.fitting.effects import important_effects, is_design
 from glassnet.fitting.leaks import find_leaks
 from glassnet.fitting.recipe import CrossValidation, RecipeResult
 from glassnet.fitting.scaling import without_outliers
@@ -22,8 +23,13 @@ from glassnet.tables.names import listed
 
 _MOST_OF_A_KIND = 3  # so that a hundred targets do not get a remark each
 _NAMED_ROWS = 5
-_MOST_FLAGS = 12
+_MOST_FLAGS, _MOST_EFFECTS = 12, 10
 _CLEAR_TREND = 3.0  # standard errors of a rank correlation
+_MIN_REAL_GAIN = 0.02  # of the loss: less is not worth claiming
+_DOMINANT_SHARE = 0.02  # so few rows should not hold half of the error
+_SUSPECT_DEVIATIONS = 5.0  # normal noise gets this far once in two million rows
+_MIN_SUSPECT_ERROR = 0.05  # of the target's deviation: less harms nobody
+_SUSPECT_PROBABILITY = 0.001  # of a row's own class
 
 Fits = Sequence[tuple[Dataset, RecipeResult]]
 
@@ -57,6 +63,7 @@ def _remarks(prepared: Prepared, data: Dataset, result: RecipeResult) -> Iterato
     yield from contradictions
     yield from _against_baselines(prepared, result, validation, bool(outliers or contradictions))
     yield from islice(_leaks(prepared, data, validation), _MOST_OF_A_KIND)
+    yield from _effects(prepared, result, validation)
     yield from _transforms(prepared, data)
     yield from _row_structure(prepared, validation)
     yield from outliers
@@ -107,6 +114,22 @@ def _leaks(prepared: Prepared, data: Dataset, validation: CrossValidation) -> It
             f"The input {name!r} gives {target} away by itself, which is a likely leak. If it is "
             "computed from the target, or not known beforehand, the stated error means nothing."
         ).advising(" Leave it out {}.", "of X", f"with --drop {quote(name)}")
+
+
+def _effects(
+    prepared: Prepared, result: RecipeResult, validation: CrossValidation
+) -> Iterator[Note]:
+    data = validation.search.scorer.data
+    if data.is_classification or data.outputs > 1 or not is_design(runs := data.slots[data.rows]):
+        return
+    effects = important_effects(
+        prepared.schema.inputs,
+        runs,
+        lambda slots: result.blend.predict(slots)[:, 0],
+        validation.selection.loss,
+    )
+    if shares := [f"{name} {share:.0%}" for name, share in effects[:_MOST_EFFECTS]]:
+        yield Note(f"The effects that matter, by their share of the variance: {', '.join(shares)}.")
 
 
 def _transforms(prepared: Prepared, data: Dataset) -> Iterator[Note]:
@@ -192,7 +215,7 @@ def _against_baselines(
     def beats(rival: Floats) -> bool:
         gains = scorer.losses(rival) - losses
         luck = min(scorer.standard_error(gains), losses.mean())
-        return bool(gains.mean() > max(luck, scorer.config.min_real_gain * losses.mean(), 1e-26))
+        return bool(gains.mean() > max(luck, _MIN_REAL_GAIN * losses.mean(), 1e-26))
 
     linear, constant = (baseline.predictions[0] for baseline in search.baselines)
     targets = data.targets.slots[data.rows]
@@ -306,21 +329,21 @@ def _badly_fitted_rows(
 ) -> Iterator[Note]:
     """Rows that hold most of the held-out error, and rows far outside their own error bars."""
     search, selection = validation.search, validation.selection
-    scorer, data, config = search.scorer, search.scorer.data, search.scorer.config
+    scorer, data = search.scorer, search.scorer.data
     if isinstance(data.validation, np.ndarray):
         return
     held, losses = held_out_rows(search.folds), scorer.losses(selection.predictions)
-    count = min(_NAMED_ROWS, int(config.dominant_share * len(held)))
+    count = min(_NAMED_ROWS, int(_DOMINANT_SHARE * len(held)))
     worst = np.argsort(-losses, kind="stable")[:count]
     shares = np.cumsum(losses[worst]) / (losses.sum() + 1e-300)
-    if count and shares[-1] > 0.5 and losses[worst[0]] > config.min_suspect_error**2:
+    if count and shares[-1] > 0.5 and losses[worst[0]] > _MIN_SUSPECT_ERROR**2:
         count = 1 + int(np.argmax(shares > 0.5))
         yield warning(
             f"A few rows hold {shares[count - 1]:.0%} of the held-out loss, so the stated error is "
             f"itself uncertain: {_rows(prepared, held[worst[:count]])}."
         )
     if data.is_classification:
-        rows, surprises = held, losses / scorer.weights / -np.log(config.suspect_probability)
+        rows, surprises = held, losses / scorer.weights / -np.log(_SUSPECT_PROBABILITY)
     else:
         rows, surprises = _standardized_residuals(result, validation, held)
     if len(suspects := np.argsort(-surprises, kind="stable")[: np.sum(surprises > 1)]):
@@ -333,7 +356,7 @@ def _standardized_residuals(
 ) -> tuple[Ints, Floats]:
     """The search's rows, and each one's largest residual, in units of what would be suspect."""
     search, selection = validation.search, validation.selection
-    data, config = search.scorer.data, search.scorer.config
+    data = search.scorer.data
     assert result.error_bars
     others = np.setdiff1d(np.concatenate(search.folds[0]), held)
     rows = np.append(held, others)
@@ -341,5 +364,5 @@ def _standardized_residuals(
     spreads = np.zeros_like(predictions) + np.median(selection.variances, axis=0)
     spreads[: len(held)] = selection.variances
     deviations = np.sqrt(result.error_bars.variances(data.slots[rows], predictions, spreads))
-    limits = np.maximum(config.suspect_deviations * deviations, config.min_suspect_error)
+    limits = np.maximum(_SUSPECT_DEVIATIONS * deviations, _MIN_SUSPECT_ERROR)
     return rows, np.nanmax(np.abs(predictions - data.targets.values[rows]) / limits, axis=1)

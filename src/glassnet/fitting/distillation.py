@@ -3,11 +3,13 @@
 import numpy as np
 
 from glassnet.arrays import Floats, Ints, squared_distances
-from glassnet.fitting.config import RecipeConfig
 from glassnet.fitting.dataset import Dataset
 from glassnet.fitting.preprocessing import Preprocessing
 from glassnet.program.evaluation import evaluate
 from glassnet.solvers.run import Examples
+
+_OWN_SHARE = 0.75  # of the examples, the table's own rows
+_NEIGHBOURS, _POOL = 20, 2_000  # a row is mixed with one of these, found among so many
 
 
 def with_teachers_examples(
@@ -15,7 +17,6 @@ def with_teachers_examples(
     rows: Ints,
     preprocessing: Preprocessing,
     count: int,
-    config: RecipeConfig,
     seed: int,
 ) -> Examples:
     """The rows themselves and others drawn near them, labelled by the blend that knows `rows`.
@@ -27,32 +28,34 @@ def with_teachers_examples(
     if teacher is None:
         return preprocessing.examples(data, chosen, "float32")
     slots = data.slots[chosen]
-    drawn = random.random(count) > config.distilled_own_share
-    slots[drawn] = draw_nearby(data, chosen[drawn], config, random)
+    drawn = random.random(count) > _OWN_SHARE
+    slots[drawn] = draw_nearby(data, chosen[drawn], random)
     inputs = preprocessing.inputs(preprocessing.features.values(slots))
     targets = preprocessing.targets(evaluate(teacher, slots))
     return inputs.astype(np.float32), targets, data.weights_at(chosen)
 
 
-def draw_nearby(
-    data: Dataset, rows: Ints, config: RecipeConfig, random: np.random.Generator
-) -> Floats:
+def draw_nearby(data: Dataset, rows: Ints, random: np.random.Generator) -> Floats:
     """Mix each row with one of its neighbours, input by input, as MUNGE does."""
     distinct, position = np.unique(rows, return_inverse=True)
-    pool = random.permutation(distinct)[: config.distilled_pool]
-    points, among = (data.values(data.deskewed, own) for own in (distinct, pool))
-    count = min(config.distilled_neighbours, len(pool))
+    pool = random.permutation(distinct)[:_POOL]
+    points, among = (data.values(data.deskewed, part) for part in (distinct, pool))
+    count = min(_NEIGHBOURS, len(pool))
     nearest = np.vstack(
         [
             np.argpartition(squared_distances(block, among), count - 1, axis=1)[:, :count]
-            for block in np.array_split(points, 1 + len(points) // config.distilled_pool)
+            for block in np.array_split(points, 1 + len(points) // _POOL)
         ]
     )
-    own = data.slots[rows]
+    drawn = data.slots[rows]
     other = data.slots[pool[nearest[position, random.integers(count, size=len(rows))]]]
     shares = np.where(
-        random.random((len(rows), 1)) < 0.5, random.random((len(rows), 1)), random.random(own.shape)
+        random.random((len(rows), 1)) < 0.5,
+        random.random((len(rows), 1)),
+        random.random(drawn.shape),
     )
-    is_number = np.isin(np.arange(own.shape[1]), [one.slot for one in data.deskewed.monotone])
-    mixed = own + shares * (other - own)
-    return np.where(is_number & ~np.isnan(mixed), mixed, np.where(shares < 0.5, own, other))
+    is_number = np.isin(
+        np.arange(drawn.shape[1]), [feature.slot for feature in data.deskewed.monotone]
+    )
+    mixed = drawn + shares * (other - drawn)
+    return np.where(is_number & ~np.isnan(mixed), mixed, np.where(shares < 0.5, drawn, other))

@@ -10,6 +10,7 @@ from glassnet.fitting.dataset import Dataset
 _SLOW = 0.8  # the correlation of an input with its next value, from which it is no fresh draw
 _SORTED = 0.8  # that of an input with the rows' order, from which the order may be by it
 _MIN_LEVELS = 0.1  # distinct values for each row: with fewer, an input is a design's setting
+_JUMP_SHARE = 0.75  # of the squared steps, in the largest twentieth: normal steps have 0.28
 _MOST_INPUTS = 100
 
 
@@ -46,10 +47,7 @@ def may_drift(
     )
     if (rank_correlations(residuals, steps) ** 2 > least**2).any():
         return True
-    wandering = (
-        np.abs(rank_correlations(np.arange(len(inputs))[:, None], inputs[:, slow])) < _SORTED
-    )
-    if wandering.any() and are_correlated(linear_residuals):
+    if _wander(inputs[:, slow]).any() and are_correlated(linear_residuals):
         return True
     return are_correlated(residuals) and not _is_smooth_sweep(inputs, targets)
 
@@ -80,6 +78,14 @@ def _slow_inputs(inputs: Floats) -> Ints:
     is_measured = table.nunique().to_numpy() > max(2, _MIN_LEVELS * len(table))
     lags = np.array([lag_correlation(column) for column in table.to_numpy().T])
     return np.flatnonzero(is_measured & (lags > _SLOW))
+
+
+def _wander(inputs: Floats) -> Flags:
+    """Unlike one that the rows are sorted by, as a whole or in runs with jumps between them."""
+    is_sorted = np.abs(rank_correlations(np.arange(len(inputs))[:, None], inputs))[0] >= _SORTED
+    squares = np.sort(np.nan_to_num(np.diff(inputs, axis=0)) ** 2, axis=0)
+    jumps = squares[-max(1, len(squares) // 20) :].sum(axis=0)
+    return np.asarray(~is_sorted & (jumps < _JUMP_SHARE * squares.sum(axis=0)))
 
 
 def _is_sorted_by_target(targets: Floats, are_classes: bool) -> bool:

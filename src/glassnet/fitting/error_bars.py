@@ -36,6 +36,9 @@ from glassnet.program.graph import (
 )
 
 _NOISE, _DISTANCE = "Error bars: the noise", "Error bars: the distance from the training rows"
+_CURVE_ONSETS = 4  # just beyond the rows, the widening mostly stands for noise
+_SAME_SPECIMEN = 2e-5  # a gap between projections that float32 and fixed point can cause
+_MOST_SPECIMENS = 2_000  # with more, a new one would often pass for one of them
 _hypot = partial(apply, "hypot")
 
 
@@ -123,6 +126,30 @@ class Extrapolation:
         )
 
 
+class KnownSpecimens(NamedTuple):
+    """Tells a new specimen from known ones by one projection each, which gives no row away."""
+
+    features: Features  # of the inputs that are the same in all the rows of a specimen
+    direction: Floats
+    projections: Floats
+    deviations: Floats  # for each output, what a new specimen adds
+
+    @classmethod
+    def of(cls, features: Features, slots: Floats, deviations: Floats) -> "KnownSpecimens":
+        direction = np.random.default_rng(0).normal(size=features.count) / np.sqrt(features.count)
+        projections = np.unique((features.values(slots) @ direction).round(6))
+        return cls(features, direction, projections[:_MOST_SPECIMENS], deviations)
+
+    def deviation(self, inputs: Value) -> Value:
+        section = "Error bars: whether the specimen is new"
+        point = self.features.graph(inputs, (), "specimen", section, "t")
+        gaps = Affine(point, self.direction[:, None]) - Constant(self.projections, "projections")
+        gaps.named("specimen_gaps", section)
+        nearest = Reduction("min", apply("max", gaps, 0 - gaps))
+        is_new = clip(nearest, _SAME_SPECIMEN, 2 * _SAME_SPECIMEN) / _SAME_SPECIMEN - 1
+        return (is_new * Constant(self.deviations, "added")).named("from_specimen", section)
+
+
 class Deviations(NamedTuple):
     observation: Value  # of a new measurement about the prediction
     curve: Value  # of the prediction about the true mean
@@ -140,6 +167,7 @@ class ErrorBars:
     # So with these (a, b, c) for each output, it is at most max(exp(a − b × mean), c) in the box.
     log_ceilings: Floats | None = None
     blank_variances: Floats | None = None  # (inputs, outputs): what a missing input adds
+    specimens: KnownSpecimens | None = None
 
     def deviations(self, inputs: Value, mean: Value, spread: Value | None) -> Deviations:
         """From the networks' mean, and their deviation about it."""
@@ -153,13 +181,16 @@ class ErrorBars:
                 beyond * Constant(far.slopes, "slopes"), away, outside, spread
             )
             # Among the rows a share of every term is the curve's, and far from them all of these.
-            curve_terms = [
-                away * away * reduce(_hypot, terms) * _root(1 - self.curve_shares, "rest")
-            ]
+            clear = beyond / _hypot(beyond, _CURVE_ONSETS * self.config.onset)
+            rest = _root(1 - self.curve_shares, "rest")
+            curve_terms = [clear * clear * reduce(_hypot, terms) * rest]
             ceiling = self._ceiling(mean, outside)
         observation = reduce(_hypot, [noise, *terms])
         curve = reduce(_hypot, [observation * _root(self.curve_shares, "share"), *curve_terms])
         both = [apply("min", part, ceiling) if ceiling else part for part in (observation, curve)]
+        if self.specimens:
+            added = self.specimens.deviation(inputs)
+            both = [_hypot(part, added) for part in both]
         if self.blank_variances is not None:
             unknown = Affine(is_missing(inputs).named("blanks", ERROR_BARS), self.blank_variances)
             unknown.named("blank_variances", ERROR_BARS)

@@ -15,7 +15,16 @@ from msgspec.structs import astuple, replace
 from glassnet.arrays import Floats, Ints
 from glassnet.columns.schema import Column
 from glassnet.program.evaluation import Evaluator, evaluate
-from glassnet.program.graph import MISSING, Constant, Inputs, Value, apply, concatenate
+from glassnet.program.graph import (
+    MISSING,
+    Affine,
+    Constant,
+    Inputs,
+    Value,
+    apply,
+    clip,
+    concatenate,
+)
 
 _UNBOUNDED = (-1e300, 1e300)  # neither JSON nor a spreadsheet has infinity
 
@@ -100,6 +109,36 @@ class PeriodicFeature(InputFeature, frozen=True):
         return f"sine of {columns[self.slot].name}"
 
 
+class LookupFeature(InputFeature, frozen=True):
+    """A number for each of an input's labels."""
+
+    remark: ClassVar = "A number that is looked up by the label of an input."
+
+    table: tuple[float, ...]
+    fill: float = 0.0
+    meaning: str = "frequency"
+
+    @classmethod
+    def formula(cls, features: Sequence[Self], inputs: Value) -> Value:
+        slots, parts = list(dict.fromkeys(feature.slot for feature in features)), []
+        for slot in slots:
+            group = [feature for feature in features if feature.slot == slot]
+            tables = np.transpose([feature.table for feature in group])
+            fills = _field(group, "fill").values
+            labels = Constant(np.arange(len(tables), dtype=float), "category")
+            parts.append(Affine(apply("indicator", inputs[slot], labels, 0), tables - fills, fills))
+        order = np.argsort([slots.index(feature.slot) for feature in features], kind="stable")
+        return concatenate(parts)[np.argsort(order)]
+
+    def name(self, columns: Sequence[Column]) -> str:
+        return f"{self.meaning} of {columns[self.slot].name}"
+
+    def values(self, column: Floats) -> Floats:
+        """As the formula gives them, in a time that does not grow with the labels."""
+        labels = np.nan_to_num(column, nan=len(self.table)).astype(np.intp)
+        return np.append(self.table, self.fill).take(labels, mode="clip")
+
+
 class IndicatorFeature(InputFeature, frozen=True):
     """One-hot encoding: 1 if the input holds this category, `fill` if it is missing, else 0."""
 
@@ -145,25 +184,24 @@ class FourierFeature(DerivedFeature, frozen=True):
         return f"sine of {earlier[self.source]}"
 
 
-class HatFeature(DerivedFeature, frozen=True):
-    """A linear B-spline of its source: 1 at `peak`, and 0 below `start` and above `end`."""
+class RampFeature(DerivedFeature, frozen=True):
+    """−1 below `start`, 1 above `end`, and straight between (Gorishniy et al. 2022)."""
 
-    remark: ClassVar = "A triangle along an earlier feature."
+    remark: ClassVar = "A ramp along an earlier feature."
 
     start: float
-    peak: float
     end: float
 
     @classmethod
     def formula(cls, features: Sequence[Self], earlier: Value) -> Value:
-        start, peak, end = (_field(features, name) for name in ("start", "peak", "end"))
-        sources = [feature.source for feature in features]
-        rising = (earlier[sources] - start) * Constant(1 / (peak.values - start.values), "rise")
-        falling = (earlier[sources] - end) * Constant(1 / (peak.values - end.values), "fall")
-        return apply("max", apply("min", rising, falling), 0)
+        start, end = (_field(features, name).values for name in ("start", "end"))
+        offsets = earlier[[feature.source for feature in features]] - Constant(
+            (start + end) / 2, "middle"
+        )
+        return clip(offsets * Constant(2 / (end - start), "slope"), -1, 1)
 
     def name(self, earlier: Sequence[str]) -> str:
-        return f"hat on {earlier[self.source]}"
+        return f"ramp on {earlier[self.source]}"
 
 
 class ProductFeature(DerivedFeature, frozen=True):
@@ -191,9 +229,10 @@ class Features(Struct, frozen=True, dict=True):
     numeric: tuple[NumericFeature, ...] = ()
     logs: tuple[LogFeature, ...] = ()
     periodic: tuple[PeriodicFeature, ...] = ()
+    lookups: tuple[LookupFeature, ...] = ()
     indicators: tuple[IndicatorFeature, ...] = ()
     fourier: tuple[FourierFeature, ...] = ()
-    hats: tuple[HatFeature, ...] = ()
+    ramps: tuple[RampFeature, ...] = ()
     products: tuple[ProductFeature, ...] = ()
 
     def graph(
@@ -231,15 +270,21 @@ class Features(Struct, frozen=True, dict=True):
         return self.numeric + self.logs
 
     @property
+    def first_lookup(self) -> int:
+        return len(self.monotone) + len(self.periodic)
+
+    @property
     def slots(self) -> Ints:
         """The input of each of the leading features, which read one."""
-        direct = (*self.monotone, *self.periodic, *self.indicators)
+        direct = (*self.monotone, *self.periodic, *self.lookups, *self.indicators)
         return np.array([feature.slot for feature in direct], np.intp)
 
     def values(self, slots: Floats, out: Floats | None = None) -> Floats:
         """Return (rows, features), in `out` if it is given."""
         out = np.empty((len(slots), self.count)) if out is None else out
         self._evaluator.fill(slots[:, : self._width], [out])
+        for position, lookup in enumerate(self.lookups, self.first_lookup):
+            out[:, position] = lookup.values(slots[:, lookup.slot])
         return out
 
     @cached_property
@@ -248,7 +293,9 @@ class Features(Struct, frozen=True, dict=True):
 
     @cached_property
     def _evaluator(self) -> Evaluator:
-        return Evaluator([self.graph(Inputs(self._width))])
+        """It leaves the lookups to be filled in."""
+        blanks = tuple(replace(lookup, table=(0.0,)) for lookup in self.lookups)
+        return Evaluator([replace(self, lookups=blanks).graph(Inputs(self._width))])
 
 
 def select_features(features: Features, positions: Sequence[int]) -> Features:

@@ -9,10 +9,11 @@ from functools import cache
 import numpy as np
 
 from glassnet.arrays import Floats
-from glassnet.fitting.features import FourierFeature, HatFeature
+from glassnet.fitting.features import FourierFeature
 
 _BAND_WIDTH = 0.4  # either way, as a logarithm
-_FREQUENCIES_A_BAND = 6
+_FREQUENCIES_PER_BAND = 6
+_GAPS_PER_WAVE = 2.5  # a wave that spans fewer gaps in the data can swing between them
 _BINS = np.linspace(-6, 6, 601)
 
 
@@ -21,15 +22,12 @@ def draw_fourier_features(
     residuals: Floats,
     frequencies: Sequence[float],
     most: int,
-    by_periodogram: bool,
-    gaps_a_wave: float,
     random: np.random.Generator,
 ) -> tuple[tuple[FourierFeature, ...], Floats]:
     """Return up to `most` sines and cosines of the scaled `numbers`, and a gain for each.
 
-    Each of `frequencies` is the middle of a band. Slow bands get the higher gains or,
-    `by_periodogram`, those in which the `residuals` have more power than noise would. No wave is
-    shorter than `gaps_a_wave` of the gaps in its number's values, or it could swing between them.
+    Each of `frequencies` is the middle of a band. Those in which the `residuals` have more power
+    than noise would get the higher gains.
     """
     bands = np.array(frequencies)
     ordered = np.sort(numbers, axis=0)
@@ -37,12 +35,8 @@ def draw_fourier_features(
     if not len(varied):
         return (), np.empty(0)
     excess = np.maximum(_periodogram(numbers[:, varied], residuals, tuple(frequencies)) - 1, 0)
-    prior = bands[0] / bands
-    if by_periodogram:
-        gains = np.sqrt(excess / max(excess.max(), 3) * 0.7 + 0.1 * prior)
-    else:
-        gains = np.sqrt(prior) * np.ones_like(excess)
-    highest = 2 * np.pi / (gaps_a_wave * _typical_gaps(ordered[:, varied]))
+    gains = np.sqrt(excess / max(excess.max(), 3) * 0.7 + 0.1 * bands[0] / bands)
+    highest = 2 * np.pi / (_GAPS_PER_WAVE * _typical_gaps(ordered[:, varied]))
     allowed = bands * np.exp(-_BAND_WIDTH) < highest[:, None]
     ranked = np.argsort(-(gains + 1e-3 * excess) * allowed, axis=None, kind="stable")
     strongest = np.sort(ranked[: min(most // 2, allowed.sum())])
@@ -55,20 +49,6 @@ def draw_fourier_features(
         for phase in (0.0, round(np.pi / 2, 4))
     )
     return features, gains.ravel()[strongest].repeat(2)
-
-
-def hats_at_levels(numbers: Floats, most: int, max_levels: int) -> tuple[HatFeature, ...]:
-    """For numbers with too few levels for short waves: a hat at each level but the outer two.
-
-    These follow any detail that the levels show, and are straight between them.
-    """
-    hats: list[HatFeature] = []
-    by_source = [np.unique(column.astype(np.float64).round(5)) for column in numbers.T]
-    for source, levels in sorted(enumerate(by_source), key=lambda own: len(own[1])):
-        if len(levels) <= max_levels and len(hats) + len(levels) - 2 <= most:
-            corners = (levels[k : k + 3].tolist() for k in range(len(levels) - 2))
-            hats += [HatFeature(source, *three) for three in corners]
-    return tuple(hats)
 
 
 def _typical_gaps(ordered: Floats) -> Floats:
@@ -89,15 +69,15 @@ def _periodogram(numbers: Floats, residuals: Floats, bands: tuple[float, ...]) -
     for index, column in enumerate(numbers.T):
         places = (column - _BINS[0]) / (_BINS[1] - _BINS[0])
         bins = places.clip(0, len(_BINS) - 1).astype(np.intp)
-        totals = np.column_stack([np.bincount(bins, one, len(_BINS)) for one in unit.T])
+        totals = np.column_stack([np.bincount(bins, output, len(_BINS)) for output in unit.T])
         by_wave = (_waves(bands) @ totals) ** 2
-        powers[index] = by_wave.reshape(len(bands), -1).sum(axis=1) / _FREQUENCIES_A_BAND
+        powers[index] = by_wave.reshape(len(bands), -1).sum(axis=1) / _FREQUENCIES_PER_BAND
     return powers
 
 
 @cache
 def _waves(bands: tuple[float, ...]) -> Floats:
     """Sines and cosines over the bins, band by band."""
-    within = np.exp(np.linspace(-_BAND_WIDTH, _BAND_WIDTH, _FREQUENCIES_A_BAND))
+    within = np.exp(np.linspace(-_BAND_WIDTH, _BAND_WIDTH, _FREQUENCIES_PER_BAND))
     angles = np.outer(np.outer(bands, within), _BINS)
     return np.hstack([np.sin(angles), np.cos(angles)]).reshape(-1, len(_BINS))

@@ -83,7 +83,8 @@ def _of_one_fit(data: Dataset, result: RecipeResult) -> HeldOut | None:
             np.append(held, far),
             np.vstack([means, blends[rival].predict(data.slots[far])]),
         )
-        weights: Floats = np.ones(len(rows)) if data.weights is None else data.weights[rows]
+        given = holdout.scorer.data.weights
+        weights: Floats = np.ones(len(rows)) if given is None else given[rows]
         weights[len(held) :] *= len(held) / len(data.rows)
         predicted, actual = data.targets.in_units(decoder, means, rows), data.targets.slots[rows]
         return figures_of(data.targets.columns, decoder, actual, predicted, weights, extremes=True)

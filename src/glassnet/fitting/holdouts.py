@@ -18,6 +18,8 @@ from glassnet.fitting.selection import Selection
 from glassnet.fitting.splits import Split, cluster_splits, group_splits, held_out_rows, later_splits
 from glassnet.fitting.training import TrainingPool, TrainingTask
 
+_CANDIDATES = 2  # the weightiest of the blend stand in for it
+
 
 @dataclass(frozen=True)
 class Holdout:
@@ -51,12 +53,6 @@ class Holdouts:
         ratio = self.searched.scorer.config.notable_error_ratio
         return holdout is not None and holdout.error > ratio * self.searched.error
 
-    @property
-    def hardest(self) -> Holdout:
-        """The kind of new row that the error bars must cover."""
-        harder = filter(None, filter(self.is_harder, (self.grouped, self.later)))
-        return max(harder, key=lambda holdout: holdout.error, default=self.searched)
-
 
 def predict_holdouts(
     search: SearchResult, selection: Selection, kind: str, pool: TrainingPool
@@ -82,7 +78,7 @@ def predict_holdouts(
     group_of = np.arange(len(data.slots))
     if specimens:
         group_of[rows] = -1 - specimens.groups
-        splits = group_splits(rows, group_of, config.specimen_folds, config, pool.random)
+        splits = group_splits(rows, group_of, config.holdout_folds, config, pool.random)
         grouped = predict("specimens", splits)
     holdouts = Holdouts(searched, clusters, specimens, grouped)
     residuals, linear = map(scorer.residuals, (selection.predictions, baselines[0]))
@@ -97,9 +93,7 @@ def _predict(
     kind: str, splits: list[Split], search: SearchResult, selection: Selection, pool: TrainingPool
 ) -> Holdout | None:
     data, config, is_later = search.scorer.data, search.scorer.config, kind == "drift"
-    chosen = sorted(selection.chosen, key=lambda member: -member.weight)[
-        : config.holdout_candidates
-    ]
+    chosen = sorted(selection.chosen, key=lambda member: -member.weight)[:_CANDIDATES]
     results = [member.result for member in chosen] + search.baselines * is_later
     tasks = [_brief_task(result, split, search) for result in results for split in splits]
     trained = pool.train(data, tasks, "testing on unseen regions", 0.95)
@@ -125,14 +119,14 @@ def _predict(
 
 def _brief_task(result: CandidateResult, split: Split, search: SearchResult) -> TrainingTask:
     candidate, config = result.candidate, search.scorer.config
-    epochs, least = (
-        candidate.settings.epochs,
-        config.holdout_min_epochs[candidate.settings.solver != "adam"],
-    )
+    # The solver bayes adapts its penalties only after 30 iterations.
+    epochs, least = candidate.settings.epochs, 15 if candidate.settings.solver == "adam" else 40
     epochs = min(epochs, max(ceil(epochs * config.holdout_work), least))
     settings = replace(candidate.settings, epochs=epochs)
     # Every teacher has seen these test rows, so Adam's decay must guard the network instead.
     if candidate.distilled_rows and settings.weight_decay:
         settings = replace(settings, weight_decay=config.weight_decay)
     brief = replace(candidate, settings=settings, stops_early=False)
-    return TrainingTask(brief, split, kernel=result.networks[0][0].kernel)
+    if candidate.is_kernel_machine:
+        return TrainingTask(candidate, split, result.networks[0][0], keeps_kernel=True)
+    return TrainingTask(brief, split)

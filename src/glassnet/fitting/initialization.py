@@ -4,29 +4,30 @@ import numpy as np
 
 from glassnet.arrays import Floats, known_means
 from glassnet.fitting.candidates import Candidate
-from glassnet.fitting.config import RecipeConfig
 from glassnet.network import Network
 from glassnet.network.activations import activate
 from glassnet.network.backprop import Layer, forward
 from glassnet.network.network import layers_of
 from glassnet.solvers.run import Examples
 
+OUTPUT_WEIGHT_SCALE = 0.1  # so that a network starts near the targets' mean
+_SAMPLE_ROWS, _POOL = 1_000, 500  # enough rows to place a few dozen units, and units to pick among
+_SLOPES = (0.5, 50)  # for a standard deviation of the inputs
+
 
 def initialized_network(
-    candidate: Candidate, output: str, examples: Examples, config: RecipeConfig, seed: int
+    candidate: Candidate, output: str, examples: Examples, seed: int
 ) -> Network:
     from_data = candidate.init in ("auto", "greedy", "constant")
     sizes = (examples[0].shape[1], *candidate.hidden, examples[1].shape[1])
     init = "auto" if from_data else candidate.init
     network = Network(sizes, candidate.activation, output, init, seed)
     if from_data:
-        _initialize_from_data(network, candidate.init, examples, config, seed)
+        _initialize_from_data(network, candidate.init, examples, seed)
     return network
 
 
-def _initialize_from_data(
-    network: Network, init: str, examples: Examples, config: RecipeConfig, seed: int
-) -> None:
+def _initialize_from_data(network: Network, init: str, examples: Examples, seed: int) -> None:
     """Change a network that has its usual random weights.
 
     - `auto`: the output starts near the targets' mean.
@@ -37,15 +38,15 @@ def _initialize_from_data(
     layers, (inputs, targets, row_weights) = layers_of(network), examples
     means = known_means(targets, row_weights)
     layers[-1].biases[:] = _inverse_output(means, network.output)
-    layers[-1].weights[:] *= 0 if init == "constant" else config.output_weight_scale
+    layers[-1].weights[:] *= 0 if init == "constant" else OUTPUT_WEIGHT_SCALE
     if init in ("auto", "constant") or len(layers) == 1:
         return
     random = np.random.default_rng(seed)
-    sample = random.permutation(len(inputs))[: config.initialization_rows]
+    sample = random.permutation(len(inputs))[:_SAMPLE_ROWS]
     inputs, targets = inputs[sample], np.nan_to_num(targets[sample] - means)
     first, units = layers[0], len(layers[0].biases)
-    pool = max(config.greedy_pool, units)
-    weights, biases = _draw_units(inputs, pool, config.greedy_slopes, random)
+    pool = max(_POOL, units)
+    weights, biases = _draw_units(inputs, pool, _SLOPES, random)
     values = activate(first.activation, inputs @ weights + biases)
     best = orthogonal_least_squares(values, targets, units)
     first.weights[:], first.biases[:] = weights[:, best], biases[best]

@@ -1,11 +1,12 @@
 """Choose which columns to take logarithms of, and settle each target's transform.
 
-Small Gaussian processes are the pilots. They give each row's leave-one-out residual in closed
-form, so a few options can be compared for the cost of one network.
+Small Gaussian processes are the pilots. Each gives the likelihood of the rows in the user's own
+units, so a few options can be compared for the cost of one network.
 """
 
 from dataclasses import replace
-from functools import cache
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,15 +14,16 @@ from glassnet.arrays import Floats
 from glassnet.columns.schema import Column, Schema
 from glassnet.errors import InputError
 from glassnet.fitting.config import RecipeConfig
-from glassnet.fitting.gaussian_process import fit_kernel
+from glassnet.fitting.kernel import fit_kernel
 from glassnet.fitting.options import FitOptions
 from glassnet.fitting.prior_knowledge import PriorKnowledge
 from glassnet.fitting.scaling import is_skewed_unless_logged, standardized_features
 from glassnet.fitting.targets import encode_targets
 from glassnet.model.targets import TargetTransform
 
-_MIN_RATIO = 8.0  # greatest over least: with less, a logarithm is nearly a straight line
+_MIN_RATIO = 1.2  # greatest over least: with less, a logarithm is nearly a straight line
 _MIN_BULK_RATIO = 15.0  # of the outer deciles: even draws from 0 to 1 have 9
+_PILOT_EVALUATIONS = 20
 
 Names = frozenset[str]
 
@@ -52,112 +54,106 @@ def _is_of_usual_size(targets: Floats) -> bool:
 def is_logarithmic(values: Floats) -> bool:
     """Whether numbers are best seen on a log scale, going by themselves alone."""
     low, high = np.quantile(values, [0.1, 0.9])
-    is_spread = _is_wide_ranging(values) and high > _MIN_BULK_RATIO * low
+    is_spread = values.min() > 0 and high > _MIN_BULK_RATIO * low and len(np.unique(values)) > 2
     return bool(is_spread) and is_skewed_unless_logged(values)
 
 
 def choose_logs(
     schema: Schema, inputs: Floats, targets: Floats, options: FitOptions, config: RecipeConfig
 ) -> PriorKnowledge:
-    """Try the targets' logs, then those of no input, of the skewed ones and of all that can be."""
+    """Of the inputs that can have one, take the logarithms of none, the skewed ones, or all."""
     knowledge = options.knowledge
     complete = np.flatnonzero(~np.isnan(targets).any(axis=1))
-    if knowledge.logs_given or not options.may_transform or len(complete) < config.log_min_rows:
+    is_plain = any(column.name not in knowledge.target_periods for column in schema.targets)
+    if (
+        knowledge.logs_given
+        or not (options.may_transform and is_plain)
+        or len(complete) < config.log_min_rows
+    ):
         return knowledge
     sample = np.random.default_rng(0).permutation(complete)[: config.log_pilot_rows]
-    wide_inputs = _wide_ranging(schema.inputs, inputs, config) - {*knowledge.input_periods}
-    wide_targets = _wide_ranging(schema.targets, targets, config) - {*knowledge.target_periods}
-    pairs = zip(schema.targets, targets.T, strict=True)
-    wide_targets &= {column.name for column, own in pairs if _is_of_usual_size(own)}
-    one_curve = len(schema.targets) >= config.min_curve_targets
-    if options.loss in ("huber", "poisson") or (one_curve and len(wide_targets) < targets.shape[1]):
-        wide_targets = frozenset()
+    positive = _positive(schema.inputs, inputs) - {*knowledge.input_periods}
     skewed = frozenset(
         column.name
         for column, values in zip(schema.inputs, inputs.T, strict=True)
-        if column.name in wide_inputs and is_skewed_unless_logged(values)
+        if column.name in positive and is_logarithmic(values[~np.isnan(values)])
     )
+    log_targets = _positive(schema.targets, targets) - {*knowledge.target_periods}
+    is_uniform = len(log_targets) == targets.shape[1] or targets.shape[1] < config.min_curve_targets
+    if options.loss in ("huber", "poisson") or not (
+        is_uniform
+        and _is_of_usual_size(targets[:, [c.name in log_targets for c in schema.targets]])
+    ):
+        log_targets = frozenset()
+    width = standardized_features(
+        schema.inputs, inputs[sample], False, (), None, config.most_indicators
+    ).count
+    choices = list(dict.fromkeys([skewed, frozenset(), positive]))
+    if width > config.max_log_features or (len(choices) == 1 and not log_targets):
+        return replace(knowledge, log_inputs=skewed)
 
-    @cache
-    def pilot(log_inputs: Names, log_targets: Names) -> tuple[Floats, Floats]:
-        trial = replace(knowledge, log_inputs=log_inputs, log_targets=log_targets)
-        return _leave_one_out(schema, inputs[sample], targets[sample], trial, config)
+    needed = config.log_evidence * max(len(sample), 30)
 
-    log_targets: Names = frozenset()
-    if wide_targets:
-        before, after = pilot(skewed, log_targets), pilot(skewed, wide_targets)
-        better = _logs_are_better(before, after, one_curve, config)
-        names = [one.name for one in schema.targets if one.name not in knowledge.target_periods]
-        log_targets = wide_targets & {name for name, own in zip(names, better, strict=True) if own}
-    # A skewed input keeps its log unless the pilots object, and any other must earn one.
-    choices = list(dict.fromkeys([skewed, frozenset(), wide_inputs]))
+    def likeliest(log_targets: Names) -> _Pilot:
+        trials = (replace(knowledge, log_inputs=logs, log_targets=log_targets) for logs in choices)
+        pilots = (
+            _pilot(schema, inputs[sample], targets[sample], trial, config) for trial in trials
+        )
+        # The choice that the inputs themselves suggest stands, unless the evidence is against it.
+        return max(
+            pilots,
+            key=lambda pilot: pilot.evidence + needed * (pilot.knowledge.log_inputs == skewed),
+        )
 
-    def merit(logs: Names) -> float:
-        likelihoods, _ = pilot(logs, log_targets)
-        return float(likelihoods.mean()) - config.log_input_margin * (logs != skewed)
-
-    can_compare = len(choices) > 1 and any(
-        column.name not in knowledge.target_periods for column in schema.targets
-    )
-    log_inputs = max(choices, key=merit) if can_compare else skewed
-    return replace(knowledge, log_inputs=log_inputs, log_targets=log_targets)
+    plain = likeliest(frozenset())
+    logged = likeliest(log_targets) if log_targets else plain
+    # Noise that grows with the target makes its logarithm likely, even where the error then rises.
+    is_likelier = logged.evidence > plain.evidence + needed
+    return (logged if is_likelier and logged.error < 0.9 * plain.error else plain).knowledge
 
 
-def _is_wide_ranging(values: Floats) -> bool:
-    """Whether they are positive, and have three levels over a good part of a decade at least."""
-    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
-    return bool(0 < low <= high / _MIN_RATIO and ((low < values) & (values < high)).any())
-
-
-def _wide_ranging(columns: tuple[Column, ...], table: Floats, config: RecipeConfig) -> Names:
-    pairs = zip(columns, table.T, strict=True) if len(columns) <= config.max_log_columns else ()
+def _positive(columns: tuple[Column, ...], table: Floats) -> Names:
+    """Those that have three levels at least: two are the same on any scale."""
+    lows, highs = np.fmin.reduce(table), np.fmax.reduce(table)
     return frozenset(
         column.name
-        for column, values in pairs
-        if not column.categories and _is_wide_ranging(values)
+        for column, values, low, high in zip(columns, table.T, lows, highs, strict=True)
+        if not column.categories
+        and 0 < _MIN_RATIO * low <= high
+        and ((low < values) & (values < high)).any()
     )
 
 
-def _leave_one_out(
+class _Pilot(NamedTuple):
+    knowledge: PriorKnowledge
+    evidence: float  # the log-likelihood of the targets, in the user's units
+    error: float  # the mean square, of each row when it is left out
+
+
+def _pilot(
     schema: Schema, inputs: Floats, targets: Floats, knowledge: PriorKnowledge, config: RecipeConfig
-) -> tuple[Floats, Floats]:
-    """Return the rows' log-likelihoods and squared errors, both in the user's units."""
-    kept = [one.name not in knowledge.target_periods for one in schema.targets]
-    scored = tuple(column for column, own in zip(schema.targets, kept, strict=True) if own)
-    logged = np.array([column.name in knowledge.log_targets for column in scored])
-    transforms, targets = tuple(TargetTransform(bool(own)) for own in logged), targets[:, kept]
-    rows = np.arange(len(inputs))
-    encoded = encode_targets(scored, targets, rows, None, True, transforms=transforms)
+) -> _Pilot:
+    kept = [column.name not in knowledge.target_periods for column in schema.targets]
+    columns, targets = tuple(compress(schema.targets, kept)), targets[:, kept]
+    is_logged = [column.name in knowledge.log_targets for column in columns]
+    transforms, rows = tuple(map(TargetTransform, is_logged)), np.arange(len(inputs))
+    encoded = encode_targets(columns, targets, rows, None, True, transforms=transforms)
     features = standardized_features(
-        schema.inputs, inputs, True, knowledge.log_inputs, knowledge.input_periods
+        schema.inputs,
+        inputs,
+        True,
+        knowledge.log_inputs,
+        knowledge.input_periods,
+        config.most_indicators,
     )
-    process = replace(config.process, evaluations=config.log_pilot_evaluations)
     values = encoded.values - encoded.values.mean(axis=0, dtype=np.float64)
-    _, residuals, variances = fit_kernel(features.values(inputs), values, None, process)
-    # The model's noise will vary with its prediction, so uneven noise alone is no case for a log.
-    order = np.argsort(values - residuals, axis=0)
-    variances, columns = variances + 0 * residuals, np.arange(values.shape[1])
-    for band in np.array_split(order, max(1, min(config.log_noise_bands, len(order) // 15))):
-        own = variances[band, columns]
-        variances[band, columns] = own * (residuals[band, columns] ** 2 / own).mean(axis=0) + 1e-30
-    likelihoods = -np.log(variances) / 2 - residuals**2 / variances / 2
+    fitted = fit_kernel(features.values(inputs), values, evaluations=_PILOT_EVALUATIONS)
     if encoded.is_classification:
-        return likelihoods, residuals**2
-    likelihoods -= np.log(encoded.decoder.scales) + np.log(np.where(logged, targets, 1))
-    errors = encoded.decoder.decode(encoded.values - residuals) - targets
-    return likelihoods, (errors / (np.abs(targets).max(axis=0) + 1e-300)) ** 2
-
-
-def _logs_are_better(
-    before: tuple[Floats, Floats], after: tuple[Floats, Floats], alike: bool, config: RecipeConfig
-) -> list[bool]:
-    """For each target, or if `alike` for all: likelier, and the more so if its error is larger."""
-    gains, losses = after[0] - before[0], after[1] - before[1]
-    if alike:
-        gains, losses = (one.mean(axis=1)[:, None] + 0 * one for one in (gains, losses))
-    harm = losses.mean(axis=0) * np.sqrt(len(losses)) / (losses.std(axis=0) + 1e-300)
-    needed = config.log_target_gain + config.log_gain_a_standard_error * harm.clip(0, 3)
-    return list(gains.mean(axis=0) > needed)
+        return _Pilot(knowledge, fitted.log_posterior, 0.0)
+    slopes = np.log(encoded.decoder.scales) + np.log(np.where(is_logged, targets, 1))
+    errors = encoded.decoder.decode(encoded.values - fitted.residuals) - targets
+    error = np.square(errors / (np.ptp(targets, axis=0) + 1e-300)).mean()
+    return _Pilot(knowledge, fitted.log_posterior - float(slopes.sum()), float(error))
 
 
 def target_transforms(

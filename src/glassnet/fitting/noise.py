@@ -5,11 +5,14 @@ import numpy as np
 from glassnet.arrays import Floats
 from glassnet.fitting.config import RecipeConfig
 from glassnet.fitting.error_bars import Noise
+from glassnet.fitting.initialization import OUTPUT_WEIGHT_SCALE
 from glassnet.model.intervals import LEVELS
 from glassnet.network import Network
 from glassnet.network.network import layers_of
 from glassnet.solvers.run import Run
 from glassnet.solvers.settings import Settings
+
+_FOLDS, _UNITS, _MOST_TARGETS = 4, 4, 10
 
 
 def fit_noise(
@@ -25,7 +28,7 @@ def fit_noise(
     residuals, spreads = residuals / np.sqrt(totals), spreads / totals
     noise = Network((covariates.shape[1], len(totals)), init="zeros")
     logs: Floats = np.zeros_like(residuals)
-    if effective_rows.min() >= config.noise_min_rows and len(totals) <= config.noise_max_targets:
+    if effective_rows.min() >= config.noise_min_rows and len(totals) <= _MOST_TARGETS:
         noise, logs = _noise_network(covariates, np.abs(residuals), weights, config)
     by_target = zip(residuals.T, logs.T, spreads.T, strict=True)
     powers, disagreements, scales = np.transpose(
@@ -55,12 +58,12 @@ def _noise_network(
     """
     center, scale = covariates.mean(axis=0), covariates.std(axis=0) + 1e-3
     covariates, sizes = (covariates - center) / scale, sizes / (sizes.mean(axis=0) + 1e-30)
-    fold_of, logs = np.arange(len(sizes)) % config.noise_folds, np.empty_like(sizes)
+    fold_of, logs = np.arange(len(sizes)) % _FOLDS, np.empty_like(sizes)
     networks = []
-    for fold in range(config.noise_folds):
+    for fold in range(_FOLDS):
         train, checkpoint = fold_of != fold, None
-        network = Network((covariates.shape[1], config.noise_units, sizes.shape[1]), seed=fold)
-        network.weights[-1][:] *= config.output_weight_scale
+        network = Network((covariates.shape[1], _UNITS, sizes.shape[1]), seed=fold)
+        network.weights[-1][:] *= OUTPUT_WEIGHT_SCALE
         settings = Settings("bayes", epochs=6, initial_penalty=5)
         for _ in range(config.noise_rounds):
             now = network.predict(covariates[train])
@@ -72,9 +75,7 @@ def _noise_network(
 
     # One network that takes unscaled covariates, and gives twice the mean of them all.
     firsts, lasts = zip(*map(layers_of, networks), strict=True)
-    merged = Network(
-        (len(center), config.noise_units * len(networks), sizes.shape[1]), init="zeros"
-    )
+    merged = Network((len(center), _UNITS * len(networks), sizes.shape[1]), init="zeros")
     first, last = layers_of(merged)
     first.weights[:] = np.hstack([layer.weights for layer in firsts]) / scale[:, None]
     first.biases[:] = np.hstack([layer.biases for layer in firsts]) - center @ first.weights

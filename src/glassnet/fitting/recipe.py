@@ -10,7 +10,13 @@ from glassnet.fitting.dataset import Dataset
 from glassnet.fitting.error_bars import ErrorBars
 from glassnet.fitting.holdouts import Holdouts, predict_holdouts
 from glassnet.fitting.options import FitOptions
-from glassnet.fitting.refit import Ensemble, FittedBlend, refit, simplest_close_fit
+from glassnet.fitting.refit import (
+    Ensemble,
+    FittedBlend,
+    refit,
+    simplest_close_fit,
+    with_class_totals,
+)
 from glassnet.fitting.search import SearchResult, estimate_huber_delta, successive_halving
 from glassnet.fitting.search_space import list_candidates
 from glassnet.fitting.selection import Selection, WeightBudget, select_blend
@@ -46,10 +52,10 @@ def run_recipe(
 ) -> RecipeResult:
     # Split the rows into folds, and list the kinds of network that suit a table of this size.
     plan = plan_splits(data, config, pool.random)
-    size = ProblemSize.of(data, plan, config)
+    size = ProblemSize.of(data, plan)
     candidates = list_candidates(size, plan, options, config)
     budget = WeightBudget.of(candidates, size, options, config)
-    trained = (candidate for candidate in candidates if not candidate.is_gaussian_process)
+    trained = (candidate for candidate in candidates if not candidate.is_kernel_machine)
     compile_ahead((candidate.settings for candidate in trained), options.n_jobs)
     support = Support.of(data.deskewed, data.slots, data.rows, data.targets.values)
     if not plan.folds:
@@ -62,7 +68,10 @@ def run_recipe(
         data = replace(data, huber_delta=delta)
 
     # Search: train them fold by fold, dropping the hopeless, for out-of-fold predictions.
-    search = successive_halving(data, candidates, baselines(size, config), plan.folds, config, pool)
+    sampled = data if plan.weights is None else replace(data, weights=plan.weights)
+    search = successive_halving(
+        sampled, candidates, baselines(size, config), plan.folds, config, pool
+    )
 
     # Select the weights with which those predictions blend best.
     selection = select_blend(search, budget)
@@ -70,11 +79,13 @@ def run_recipe(
     # Refit the selected candidates on every row.
     ensembles = refit(data, selection, plan, budget, config, pool)
     blend = FittedBlend(data, ensembles)
+    if data.is_classification and not plan.validating:
+        blend = FittedBlend(data, with_class_totals(sampled, ensembles, blend, plan))
 
-    # Calibrate, on the hardest kind of new row that the table shows, and on whole clusters.
+    # Calibrate, on each kind of new row that the table shows.
     holdouts, bars = predict_holdouts(search, selection, plan.kind, pool), None
     if not data.is_classification:
-        bars = calibrate(blend, support, selection, holdouts.hardest, holdouts.clusters)
+        bars = calibrate(blend, support, selection, holdouts)
     rows = held_out_rows(search.folds)
     decoder = smeared(data.targets, rows, selection.predictions, search.scorer.weights)
     validation = CrossValidation(search, selection, holdouts)

@@ -24,6 +24,11 @@ from glassnet.program.evaluation import evaluate
 from glassnet.program.graph import Inputs
 from glassnet.solvers.settings import DESCENT
 
+_STUCK_LOSS_FACTOR = 2.0  # a network whose loss is this far behind is left out
+_WARM_TOL_FACTOR = 30  # after a warm start, a full-batch solver can stop sooner
+_PRIOR_CLASS_ROWS = 5  # a class of fewer rows is too few to correct its total by
+_INTERPOLATORS, _CLOSE_SHARE, _CLOSE_LOG_LOSS = 5, 0.01, 0.1
+
 
 class Ensemble(NamedTuple):
     """One candidate's final networks, which share its blend weight equally."""
@@ -32,6 +37,7 @@ class Ensemble(NamedTuple):
     networks: list[TrainedNetwork]
     weight: float = 1.0
     inverse_temperature: float = 1.0
+    offsets: Floats | float = 0.0  # then added to its logits
 
 
 def refit(
@@ -47,7 +53,7 @@ def refit(
     def stuck_above(siblings: list[TrainedNetwork]) -> float:
         """A network has stuck if it fits its own rows far worse than others fit unseen ones."""
         best = min(trained.training_loss for trained in siblings)
-        return config.stuck_loss_factor * max(best, selection.loss)
+        return _STUCK_LOSS_FACTOR * max(best, selection.loss)
 
     starts: list[tuple[SelectedCandidate, TrainedNetwork | None]] = []
     for chosen in selection.chosen:
@@ -56,13 +62,15 @@ def refit(
         ceiling = stuck_above(searched)
         searched.sort(key=lambda trained: trained.training_loss > ceiling)
         starts += [
-            (chosen, one) for one in [*searched, *[None] * chosen.networks][: chosen.networks]
+            (chosen, start) for start in [*searched, *[None] * chosen.networks][: chosen.networks]
         ]
 
     finals: list[TrainedNetwork | None] = [None] * len(starts)
     if not plan.validating:
         share = _descent_share(selection, config)
-        tasks = [_refit_task(one.result, start, plan.rows, share, config) for one, start in starts]
+        tasks = [
+            _refit_task(kind.result, start, plan.rows, share, config) for kind, start in starts
+        ]
         finals = pool.train(data, tasks, "training on every row", 0.9)
         if not any(finals) and not pool.stopped:
             raise pool.divergence
@@ -74,10 +82,10 @@ def refit(
     ensembles = []
     for chosen in selection.chosen:
         pairs = zip(starts, finals, strict=True)
-        own = [
-            one for (owner, start), final in pairs if owner is chosen and (one := final or start)
+        nets = [
+            net for (owner, start), final in pairs if owner is chosen and (net := final or start)
         ]
-        sound = [one for one in own if budget.exact or one.training_loss <= stuck_above(own)]
+        sound = [net for net in nets if budget.exact or net.training_loss <= stuck_above(nets)]
         factor = chosen.result.inverse_temperature * selection.sharpening
         ensembles.append(Ensemble(chosen.result.candidate, sound, chosen.weight, factor))
     return ensembles
@@ -93,8 +101,8 @@ def _descent_share(selection: Selection, config: RecipeConfig) -> float:
 def refit_gain(selection: Selection, config: RecipeConfig) -> float:
     """The share of the folds' squared error that is left after a longer refit."""
     longer = _descent_share(selection, config) / config.refit_descent_share[0]
-    descents = (one for one in selection.chosen if one.result.candidate.is_regularized_by_decay)
-    return float(longer ** (-config.refit_gain_exponent * sum(one.weight for one in descents)))
+    descents = (kind for kind in selection.chosen if kind.result.candidate.is_regularized_by_decay)
+    return float(longer ** (-config.refit_gain_exponent * sum(kind.weight for kind in descents)))
 
 
 def _refit_task(
@@ -105,12 +113,18 @@ def _refit_task(
     config: RecipeConfig,
 ) -> TrainingTask:
     candidate, settings, split = result.candidate, result.candidate.settings, Split(rows, rows[:0])
+    if candidate.is_kernel_machine:
+        return TrainingTask(candidate, split, start)
     if candidate.stops_early:  # with no rows left to watch, run as long as was best on the folds
         searched = [trained for copies in result.networks for trained in copies]
         best = np.median([trained.best_epoch for trained in searched])
         settings = replace(settings, epochs=ceil(best), patience=None, tol=0)
         return TrainingTask(replace(candidate, settings=settings, stops_early=False), split)
-    if not (start and settings.epochs and config.warm_start) or candidate.fixed_epochs:
+    if (
+        not (start and settings.epochs)
+        or candidate.fixed_epochs
+        or start.preprocessing.cross_fitted is not None
+    ):
         return TrainingTask(candidate, split)
     seen = start.rows / len(rows)
     if settings.solver in DESCENT:
@@ -118,8 +132,26 @@ def _refit_task(
         settings = replace(settings, epochs=ceil(epochs))
     else:
         epochs = max(config.patience, ceil(settings.epochs * seen))
-        settings = replace(settings, epochs=epochs, tol=settings.tol * config.refit_tol_factor)
+        settings = replace(settings, epochs=epochs, tol=settings.tol * _WARM_TOL_FACTOR)
     return TrainingTask(replace(candidate, settings=settings), split, start)
+
+
+def with_class_totals(
+    data: Dataset, ensembles: list[Ensemble], blend: "FittedBlend", plan: SplitPlan
+) -> list[Ensemble]:
+    """Shifted so that a rare class's probabilities add up to its rows, as before a temperature."""
+    rows = np.concatenate(plan.folds[0])
+    weights = np.ones(len(rows)) if data.weights is None else data.weights[rows]
+    weights = weights / np.quantile(weights, 0.001)  # so that a rare row counts as one
+    seen, expected = (
+        weights @ shares + _PRIOR_CLASS_ROWS
+        for shares in (data.targets.values[rows], blend.predict(data.slots[rows]))
+    )
+    offsets = np.log(seen / expected)
+    if data.targets.output != "softmax":
+        others = weights.sum() + 2 * _PRIOR_CLASS_ROWS
+        offsets -= np.log((others - seen) / (others - expected))
+    return [ensemble._replace(offsets=offsets) for ensemble in ensembles]
 
 
 def simplest_close_fit(
@@ -132,7 +164,7 @@ def simplest_close_fit(
     """For rows too few to hold any out: the first candidate that fits them, or else the closest."""
     scorer, ensembles = OutOfFoldScorer.of(data, [Split(data.rows, data.rows)], config), []
     for candidate in candidates:
-        count = budget.networks if budget.exact else config.interpolator_networks
+        count = budget.networks if budget.exact else _INTERPOLATORS
         count = min(count, budget.weights // budget.costs[candidate])
         count = count if candidate.hidden or budget.exact else 1
         candidate = replace(candidate, stops_early=False)
@@ -141,15 +173,11 @@ def simplest_close_fit(
             ensembles.append(Ensemble(candidate, networks))
     if not ensembles:
         raise pool.divergence
-    close = config.close_fit[data.is_classification]
-    close = (
-        close
-        if data.is_classification
-        else close * float(np.nanvar(scorer.truth, axis=0).sum()) + 1e-20
-    )
+    variance = float(np.nanvar(scorer.truth, axis=0).sum())
+    close = _CLOSE_LOG_LOSS if data.is_classification else _CLOSE_SHARE * variance + 1e-20
 
     def loss_beyond_close(ensemble: Ensemble) -> float:
-        predictions = scorer.predictions(np.array([one.test_sums for one in ensemble.networks]))
+        predictions = scorer.predictions(np.array([net.test_sums for net in ensemble.networks]))
         return max(close, float(scorer.losses(predictions.mean(axis=0)).mean()))
 
     return min(ensembles, key=loss_beyond_close)
@@ -167,18 +195,28 @@ class FittedBlend:
                 positions,
                 ensemble.weight / len(ensemble.networks),
                 data.bound if ensemble.candidate.hidden else None,
+                trained.machine and trained.machine.units,
             )
             for (ensemble, trained), positions in zip(pairs, taken, strict=True)
         ]
-        self.weight_count = sum(network.parameters.size for network, *_ in self._members)
         self.inputs = Inputs(data.slots.shape[1])
-        self.mean = Blend(self.members(self.inputs)).mean
+        members = self.members(self.inputs)
+        self.weight_count = sum(m.network.parameters.size + m.unit_weights for m in members)
+        self.mean = Blend(members).mean
 
-    def members(self, inputs: Inputs, columns: Sequence[Column] = ()) -> list[Member]:
+    def members(
+        self, inputs: Inputs, columns: Sequence[Column] = (), first_number: int = 1
+    ) -> list[Member]:
         features = self.features.graph(inputs, columns)
         return [
-            Member(network, features[taken], share, bound)
-            for network, taken, share, bound in self._members
+            Member(
+                network, units.graph(features[taken], number), share, bound, 0, units.weight_count
+            )
+            if units
+            else Member(network, features[taken], share, bound)
+            for number, (network, taken, share, bound, units) in enumerate(
+                self._members, first_number
+            )
         ]
 
     def predict(self, slots: Floats) -> Floats:
@@ -190,7 +228,7 @@ def _standalone(trained: TrainedNetwork, ensemble: Ensemble) -> Network:
     """A copy with the preprocessing and the temperature folded into its weights."""
     network = trained.preprocessing.standalone(trained.network)
     network.weights[-1][:] *= ensemble.inverse_temperature
-    network.biases[-1][:] *= ensemble.inverse_temperature
+    network.biases[-1][:] = network.biases[-1] * ensemble.inverse_temperature + ensemble.offsets
     if ensemble.candidate.settings.dtype == "float32":  # more digits would only swell the file
         parameters = network.parameters
         unit = 10 ** np.clip(6 - np.floor(np.log10(np.abs(parameters) + 1e-30)), 0, 12)

@@ -5,12 +5,14 @@ from collections.abc import Collection, Mapping, Sequence
 import numpy as np
 from msgspec.structs import astuple, replace
 
+from glassnet import limits
 from glassnet.arrays import Floats, Ints
 from glassnet.columns.schema import Column
 from glassnet.fitting.features import (
     Features,
     IndicatorFeature,
     LogFeature,
+    LookupFeature,
     NumericFeature,
     PeriodicFeature,
 )
@@ -144,17 +146,28 @@ def indicator_features(slot: int, described: Column, column: Floats) -> list[Ind
     return indicators
 
 
+def _frequency_feature(slot: int, count: int, column: Floats) -> LookupFeature:
+    """The logarithm of how often a label was seen, about its mean over the rows."""
+    sizes = np.bincount(np.nan_to_num(column, nan=count).astype(np.intp), minlength=count + 1)
+    *table, fill = (np.log1p(sizes) - np.average(np.log1p(sizes), weights=sizes)).round(3).tolist()
+    return LookupFeature(slot, tuple(table), fill)
+
+
 def standardized_features(
     columns: Sequence[Column],
     slots: Floats,
     scale: bool,
     logs: Collection[str] = (),
     periods: Mapping[str, float] | None = None,
+    most_indicators: int = limits.CATEGORIES,
 ) -> Features:
-    """Each number, scaled if `scale` or as `logs` and `periods` say, and every indicator."""
-    numbers, logged, periodic, indicators = [], [], [], []
+    """Each number, scaled if `scale` or as `logs` and `periods` say, and each category."""
+    numbers, logged, periodic, lookups, indicators = [], [], [], [], []
     for slot, column in enumerate(columns):
         values = slots[:, slot]
+        if len(column.categories or ()) > most_indicators:
+            lookups.append(_frequency_feature(slot, len(column.categories or ()), values))
+            continue
         indicators += indicator_features(slot, column, values)
         if periods and column.name in periods:
             periodic += periodic_features(slot, values, periods[column.name])
@@ -164,7 +177,9 @@ def standardized_features(
         elif column.categories is None:
             number = standardized_feature(slot, values)
             numbers.append(number if scale else NumericFeature(slot, fill=number.fill))
-    return Features(tuple(numbers), tuple(logged), tuple(periodic), tuple(indicators))
+    return Features(
+        tuple(numbers), tuple(logged), tuple(periodic), tuple(lookups), tuple(indicators)
+    )
 
 
 def deskewed_features(plain: Features, slots: Floats) -> Features:

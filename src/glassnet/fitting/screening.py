@@ -4,12 +4,14 @@ import numpy as np
 import pandas as pd
 
 from glassnet.arrays import Floats, Ints
-from glassnet.fitting.config import RecipeConfig
 
+_DEGREE = 4  # of the polynomials: finds bends and bumps, and few false ones
+_MOST_TERMS = 60
+_PAIRED_INPUTS = 400  # products of two cost the square of this
 _BLOCK_COLUMNS = 32
 
 
-def relevant_inputs(inputs: Floats, targets: Floats, most: int, config: RecipeConfig) -> Ints:
+def relevant_inputs(inputs: Floats, targets: Floats, most: int) -> Ints:
     """Return from 1 to `most` columns, in order.
 
     A term is a Legendre polynomial of one input's rank, the input itself, or a product of two
@@ -19,12 +21,12 @@ def relevant_inputs(inputs: Floats, targets: Floats, most: int, config: RecipeCo
     """
     residuals = _standardized(targets).astype(np.float32)
     rows, width = inputs.shape
-    polynomials = _polynomials(inputs, config.screening_degree)
-    basis = np.zeros((min(config.screening_terms, rows // 3 + 1), rows))
+    polynomials = _polynomials(inputs, _DEGREE)
+    basis = np.zeros((min(_MOST_TERMS, rows // 3 + 1), rows))
     chosen: list[int] = []
     for count in range(len(basis)):
         residual = _best_explained(residuals, polynomials[0])
-        term, columns, excess = _best_term(polynomials, residual, chosen, rows - count, config)
+        term, columns, excess = _best_term(polynomials, residual, chosen, rows - count)
         if chosen and (excess < 0 or len({*chosen, *columns}) > most):
             break
         chosen += [column for column in columns if column not in chosen][: most - len(chosen)]
@@ -60,7 +62,7 @@ def _best_explained(residuals: Floats, linear_terms: Floats) -> Floats:
 
 
 def _best_term(
-    polynomials: Floats, residual: Floats, chosen: list[int], freedom: int, config: RecipeConfig
+    polynomials: Floats, residual: Floats, chosen: list[int], freedom: int
 ) -> tuple[Floats, list[int], float]:
     """Return the term, its inputs, and how far its t² is above what chance would give."""
     degrees, width, rows = polynomials.shape
@@ -72,7 +74,7 @@ def _best_term(
     degree, column = map(int, np.unravel_index(singles.argmax(), singles.shape))
 
     paired = np.argsort(penalty - singles.max(axis=0), kind="stable")
-    paired = paired[: config.screening_paired_inputs]
+    paired = paired[:_PAIRED_INPUTS]
     factors = np.clip(polynomials[0, paired], -2, 2)
     pairs = ((factors * unit) @ factors.T) ** 2
     pairs = np.triu(pairs, 1) - penalty[paired] - penalty[paired, None] - 4

@@ -12,6 +12,8 @@ from glassnet.fitting.scoring import OutOfFoldScorer
 from glassnet.fitting.splits import Split
 from glassnet.fitting.training import TrainedNetwork, TrainingPool, TrainingTask
 
+_HUBER_MEDIANS = 2.0  # Huber's 1.345 deviations, in median absolute residuals
+
 
 @dataclass(frozen=True, eq=False)
 class CandidateResult:
@@ -78,7 +80,9 @@ def successive_halving(
                 if all(copies) and len(trained.setdefault(candidate, [])) == place:
                     trained[candidate].append(list(filter(None, copies)))
         if pool.stopped:  # compare them on the folds that there was time for
-            rung = max((len(own) for one, own in trained.items() if one.hidden), default=0) or rung
+            rung = (
+                max((len(nets) for kind, nets in trained.items() if kind.hidden), default=0) or rung
+            )
 
         done, scorer = rung, OutOfFoldScorer.of(data, folds[:rung], config)
         complete = {
@@ -112,12 +116,12 @@ def _most_promising(
     """Keep those that the blend leans on most, and the simple ones, which cost little."""
     scorer = scorer.subset(positions)
     predictions = np.array([result.predictions[:, positions].mean(axis=0) for result in results])
-    weights = scorer.blend_weights(predictions, [one.candidate.low_variance for one in results])
-    losses = [scorer.losses(one).sum() for one in predictions]
+    weights = scorer.blend_weights(predictions, [result.candidate for result in results])
+    losses = [scorer.losses(part).sum() for part in predictions]
     ranked = np.lexsort((losses, -weights)).tolist()
     costly = [index for index in ranked if not results[index].candidate.simple]
     heavy = [
-        index for index in costly[:room] if weights[index] > scorer.config.min_surviving_weight
+        index for index in costly[:room] if weights[index] > 2 * scorer.config.min_blend_weight
     ]
     kept = heavy or costly[:1]
     return [result for index, result in enumerate(results) if index in kept or index not in costly]
@@ -136,7 +140,7 @@ def estimate_huber_delta(
 
     def delta_of(predictions: Floats) -> float:
         median = float(np.nanmedian(np.abs(scorer.truth - predictions)))
-        return max(config.huber_medians * median, 1e-9)
+        return max(_HUBER_MEDIANS * median, 1e-9)
 
     delta = delta_of(np.zeros(1))
     for _ in range(2):

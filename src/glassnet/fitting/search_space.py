@@ -8,8 +8,8 @@ from glassnet.fitting.candidates import (
     Candidate,
     ProblemSize,
     baselines,
-    hidden_layer_candidates,
     interpolator,
+    portfolio,
     solver_settings,
 )
 from glassnet.fitting.config import RecipeConfig
@@ -19,6 +19,8 @@ from glassnet.network import Network
 from glassnet.solvers.settings import SECOND_ORDER
 
 _SOLVERS_BY_PREFERENCE = ("bayes", "adam", "lm", "lbfgs", "sgd", "rprop")
+_MAX_REQUESTED_WEIGHTS = 600  # for a second-order solver that the caller has named
+_L2_PENALTIES = (1, 0.02, 0)  # ÷ rows, for solvers with none of their own
 
 
 def list_candidates(
@@ -26,11 +28,11 @@ def list_candidates(
 ) -> list[Candidate]:
     """Simplest first. With no rows to test on, there is only a linear one and an interpolator."""
     _check_weight_limit(size, options)
-    config = _without_unsuitable(size, options, config)
     linear, constant = baselines(size, config)
     offered = [linear] if not options.hidden else []
     if options.hidden != ():
-        offered += (hidden_layer_candidates if plan.folds else interpolator)(size, config)
+        kinds = portfolio(size, config).values() if plan.folds else [interpolator(size, config)]
+        offered += filter(None, (_suited(kind, size, options, config) for kind in kinds))
     shaped = (_apply_shape_options(candidate, size, options) for candidate in offered)
     candidates = [
         variant
@@ -50,34 +52,30 @@ def list_candidates(
     return list(dict.fromkeys(candidates))
 
 
-def _without_unsuitable(
-    size: ProblemSize, options: FitOptions, config: RecipeConfig
-) -> RecipeConfig:
-    """Switch off the parts that cannot serve this table, or obey these options."""
-    free_shape = options.scale and options.hidden is None
-    if not (free_shape and options.max_network_weights >= config.min_weights_for_fourier):
-        config = replace(config, smooth_frequencies=(), detailed_frequencies=(), detailed_relu=None)
-        config = replace(config, gaussian_process=False)
-    if not (free_shape and size.is_collinear):
-        config = replace(config, component_tanh=None)
-    if not (size.has_teacher and options.max_network_weights >= config.distilled_weights[0]):
-        config = replace(config, distilled_silu=None)
-    affordable = options.max_network_weights // config.weights_a_fourier_feature * options.scale
-    config = replace(
-        config, distilled_fourier_features=min(config.distilled_fourier_features, affordable)
-    )
-    least_squares = size.loss in ("squared_error", "log_loss") and not size.is_partly_measured
-    small = size.rows <= config.process.max_rows[size.is_classification]
-    small = small and size.features <= config.process.max_features
-    if not (least_squares and small and options.leaves_design_free):
-        config = replace(config, gaussian_process=False)
-    if least_squares and not size.is_monotonic:
-        config = replace(config, narrow_tanh=())
-    if not size.is_monotonic:
-        return replace(config, monotonic_tanh=None)
-    # These have units that rise and fall, or mix the inputs before any sign could be held.
-    config = replace(config, greedy_sin=None, smooth_silu=None, distilled_silu=None)
-    return replace(config, gaussian_process=False, detailed_relu=None, component_tanh=None)
+def _suited(
+    candidate: Candidate, size: ProblemSize, options: FitOptions, config: RecipeConfig
+) -> Candidate | None:
+    """Without what cannot serve this table, or obey these options. None if nothing is left."""
+    cap, is_free = options.max_network_weights, options.scale and options.hidden is None
+    if candidate.is_kernel_machine:
+        is_least_squares = (
+            size.loss in ("squared_error", "log_loss") and not size.is_partly_measured
+        )
+        is_allowed = options.leaves_design_free and cap >= config.distilled_weights[1]
+        return candidate if is_least_squares and is_allowed and not size.is_monotonic else None
+    if size.is_monotonic:  # nothing may rise and fall, or mix the inputs before a sign is held
+        if candidate.activation == "sin" or candidate.components or candidate.distilled_rows:
+            return None
+        activation = "tanh" if candidate.settings.solver == "adam" else candidate.activation
+        return replace(candidate, activation=activation, sines=0, ramps=0)
+    if candidate.distilled_rows:  # a tight cap leaves most of its weights to the units
+        sines = min(candidate.sines, cap // 40) // 2 * 2
+        return replace(candidate, sines=sines) if cap >= config.distilled_weights[0] else None
+    if candidate.components and not is_free:
+        return None
+    if is_free and cap >= config.distilled_weights[1]:
+        return candidate
+    return replace(candidate, sines=0, ramps=0)
 
 
 def _check_weight_limit(size: ProblemSize, options: FitOptions) -> None:
@@ -101,7 +99,7 @@ def _apply_shape_options(
     candidate = replace(candidate, activation=activation, init=init)
     if options.hidden:
         return replace(candidate, hidden=options.hidden, max_inputs=None, simple=False)
-    if candidate.is_gaussian_process and candidate.weight_count(size) > options.max_network_weights:
+    if candidate.is_kernel_machine and candidate.weight_count(size) > options.max_network_weights:
         return None
     return _shrunk(candidate, size, options.max_network_weights)
 
@@ -114,7 +112,9 @@ def _shrunk(candidate: Candidate, size: ProblemSize, max_weights: int) -> Candid
         if len(hidden) > 1 and hidden[0] <= 4 * len(hidden) - 4:
             candidate = replace(candidate, hidden=hidden[1:])
         elif hidden and hidden[0] > (2 if inputs <= 8 else 4):
-            candidate = replace(candidate, hidden=tuple(min(own, hidden[0] - 1) for own in hidden))
+            candidate = replace(
+                candidate, hidden=tuple(min(width, hidden[0] - 1) for width in hidden)
+            )
         elif inputs > 1:
             candidate = replace(candidate, max_inputs=inputs - 1 - inputs // 50)
         else:
@@ -131,13 +131,13 @@ def _apply_training_options(
 ) -> list[Candidate]:
     """The candidate under a solver that takes the caller's settings, once for each L2 penalty."""
     given, settings = options.training, candidate.settings
-    if candidate.is_gaussian_process:
+    if candidate.is_kernel_machine:
         return [candidate]
     weights = candidate.trained_weights(size)
-    most = config.max_requested_second_order_weights
+    most = _MAX_REQUESTED_WEIGHTS
     solvers = [name for name in options.solvers if weights <= most or name not in SECOND_ORDER]
     if not solvers and options.hidden is None:
-        plain = replace(candidate, frequencies=(), fourier_count=0, by_periodogram=False)
+        plain = replace(candidate, sines=0, ramps=0)
         smaller = _shrunk(plain, size, most)
         return (
             _apply_training_options(smaller, size, options, validating, config) if smaller else []
@@ -148,7 +148,7 @@ def _apply_training_options(
         settings = solver_settings(solver, size, weights, config, alpha=settings.alpha)
     alphas = [settings.alpha]
     if solver in ("lm", "lbfgs", "rprop") and not settings.alpha:
-        alphas = [penalty / size.rows for penalty in config.l2_penalties]
+        alphas = [penalty / size.rows for penalty in _L2_PENALTIES]
     if "alpha" in given:
         settings = replace(settings, weight_decay=0)
     if stops_early := validating or "patience" in given:

@@ -17,6 +17,8 @@ from glassnet.fitting.options import FitOptions
 from glassnet.fitting.scoring import OutOfFoldScorer
 from glassnet.fitting.search import CandidateResult, SearchResult
 
+_EXACT = 1e-20  # a loss that is only rounding
+
 
 @dataclass(frozen=True)
 class WeightBudget:
@@ -26,6 +28,7 @@ class WeightBudget:
     weights: int
     exact: bool  # the caller has set the number of networks
     costs: dict[Candidate, int]  # the weights of one network
+    kernel_machines: int = 1
 
     @classmethod
     def of(
@@ -35,11 +38,15 @@ class WeightBudget:
         options: FitOptions,
         config: RecipeConfig,
     ) -> "WeightBudget":
-        costs = {one: one.weight_count(size) for one in candidates}
+        costs = {candidate: candidate.weight_count(size) for candidate in candidates}
         needed = max(costs.values()) * (options.networks or 1)
         weights = options.max_weights or max(config.weights, needed)
         return cls(
-            options.networks or config.networks, weights, options.networks is not None, costs
+            options.networks or config.networks,
+            weights,
+            options.networks is not None,
+            costs,
+            config.kernel_machines,
         )
 
 
@@ -68,21 +75,23 @@ def select_blend(search: SearchResult, budget: WeightBudget) -> Selection:
     )
     counts = apportion_networks([result.candidate for result in results], weights, budget)
     chosen = [
-        one for one in map(SelectedCandidate, results, weights.tolist(), counts) if one.networks
+        kind for kind in map(SelectedCandidate, results, weights.tolist(), counts) if kind.networks
     ]
 
     # No more copies of a candidate are scored than the model will have.
-    scored = [one.predictions[: count or None] for one, count in zip(results, counts, strict=True)]
+    scored = [
+        result.predictions[: count or None] for result, count in zip(results, counts, strict=True)
+    ]
     sharpening = 1.0
     if scorer.data.is_classification and sum(counts) > 1:
         scored, sharpening = _sharpened(scored, by_row, scorer)
         if scorer.data.validation is None:  # or no network is added to those that were scored
             growing = (
-                weight
-                for result, weight, count in chosen
-                if result.candidate.varies_by_seed and count > result.candidate.copies
+                w
+                for result, w, count in chosen
+                if result.candidate.hidden and count > result.candidate.copies
             )
-            sharpening *= scorer.config.unscored_sharpening ** sum(growing)
+            sharpening **= 1 + sum(growing) / 2  # a mean of more networks is more hesitant still
     means = np.array([copies.mean(axis=0) for copies in scored])
     scatters = np.array([copies.var(axis=0, ddof=len(copies) > 1) for copies in scored])
     predictions = _blended(by_row, means)
@@ -98,7 +107,7 @@ def _sharpened(
     scored: list[Floats], by_row: Floats, scorer: OutOfFoldScorer
 ) -> tuple[list[Floats], float]:
     """Return each candidate's copies under cross-fitted factors, and the mean of those."""
-    copies = np.array([len(own) for own in scored])
+    copies = np.array(list(map(len, scored)))
     networks, shares = np.concatenate(scored), np.repeat(by_row / copies[:, None], copies, axis=0)
     sharpened, factors = np.empty_like(networks), []
     for inside, others in scorer.cross_fitting():
@@ -153,12 +162,14 @@ def _stack(
         return float(scorer.losses(blended).mean())
 
     admitted = eligible[:] if affordable(eligible) else []
-    while more := [one for one in eligible if one not in admitted and affordable([*admitted, one])]:
+    while more := [
+        kind for kind in eligible if kind not in admitted and affordable([*admitted, kind])
+    ]:
         admitted.append(min(more, key=loss_with))
     means = np.array([result.predictions[:, positions].mean(axis=0) for result in admitted])
     weights = np.zeros(len(results))
-    favoured = [result.candidate.low_variance for result in admitted]
-    weights[list(map(results.index, admitted))] = scorer.blend_weights(means, favoured)
+    candidates = [result.candidate for result in admitted]
+    weights[list(map(results.index, admitted))] = scorer.blend_weights(means, candidates)
     return weights, admitted
 
 
@@ -176,7 +187,7 @@ def _prefer_simple(
     """
     scorer, blended = search.scorer.subset(positions), stacked[positions]
     held_share = min(1, len(stacked) / len(scorer.data.rows))
-    is_safe = scorer.config.prefer_simple and not scorer.data.is_classification
+    is_safe = not scorer.data.is_classification
     rivals = list(enumerate(search.survivors)) if is_safe else []
     for index, result in reversed(rivals):
         if result in admitted and result.candidate.simple:
@@ -193,20 +204,21 @@ def _confidence_in_gain(
 ) -> float:
     """A soft one-standard-error rule: from 0, if the blend's gain may be luck, to 1 if it cannot.
 
-    A gain counts from one standard error to two or, since a few rows can make that error large,
-    from a loss of two thirds of the simple candidate's to one of a third. It counts sooner where
-    only a share of the rows was held out, since the test is then weak beside the fit.
+    On many rows a gain counts from one standard error to two or, since a few rows can make that
+    error large, from a loss of two thirds of the simple candidate's to one of a third. It counts
+    sooner where only a share of the rows was held out, since the test is then weak beside the
+    fit. On very few rows folds say little, so it is the simple candidate that must prove better.
     """
-    own, rival = scorer.losses(blended), scorer.losses(simple)
-    gains = rival - own
-    if gains.mean() <= 1e-26:
+    losses, rival = scorer.losses(blended), scorer.losses(simple)
+    gains = rival - losses
+    if rival.mean() <= _EXACT:
         return 0.0
     standard_errors = gains.mean() / (scorer.standard_error(gains) + 1e-300)
     if len(scorer.data.far_rows.on_trend):
-        standard_errors -= scorer.config.trend_standard_errors
-    return float(
-        np.clip(max(standard_errors - held_share, 2 - 3 * own.mean() / rival.mean()), 0, 1)
-    )
+        standard_errors -= 2  # there is more to prove, against a line that foretold a far row
+    doubt = scorer.config.doubtful_rows / (scorer.config.doubtful_rows + len(gains))
+    needed = held_share - 3 * doubt
+    return float(np.clip(max(standard_errors - needed, 2 - 3 * losses.mean() / rival.mean()), 0, 1))
 
 
 def apportion_networks(
@@ -215,10 +227,13 @@ def apportion_networks(
     """In proportion to the blend weights (Sainte-Laguë's method), while the budget lasts."""
     counts = (weights > 0).astype(int)
     costs = np.array([budget.costs[candidate] for candidate in candidates])
-    useful = np.array([one.varies_by_seed for one in candidates]) | budget.exact
+    # Networks with no hidden layer all come out alike.
+    useful = np.array([bool(candidate.hidden) for candidate in candidates]) | budget.exact
+    is_machine = np.array([candidate.is_kernel_machine for candidate in candidates])
     while counts.sum() < budget.networks:
         claims = weights / (2 * counts + 1) * (useful & (costs <= budget.weights - counts @ costs))
         if not budget.exact:
+            claims *= ~is_machine | (counts < budget.kernel_machines)
             claims *= counts < 2 + weights * budget.networks * 0.5
         if claims.max() == 0:
             break

@@ -14,6 +14,7 @@ from glassnet.fitting.dataset import Dataset
 from glassnet.fitting.support import k_means
 
 _NEVER = -1  # the fold of a row that is never held out
+_RARE_ROWS = 1_000  # of a class, which a sample for the search keeps
 
 
 class Split(NamedTuple):
@@ -26,6 +27,7 @@ class SplitPlan:
     rows: Ints  # that the final model learns from
     folds: list[Split]  # none if the rows are too few
     kind: str = "folds"  # or "groups", "time" or "validation", if the caller gave those
+    weights: Floats | None = None  # of the rows in the folds, if not their own
 
     @property
     def validating(self) -> bool:
@@ -62,20 +64,42 @@ def plan_splits(data: Dataset, config: RecipeConfig, random: np.random.Generator
         return SplitPlan(split.train, [split], "validation")
     if data.validation is not None:
         return SplitPlan(data.rows, [Split(data.rows, data.validation)], "validation")
-    rows = np.sort(random.permutation(data.rows)[: config.max_search_rows])
+    rows, weights = _search_sample(data, config.max_search_rows, random)
     count = config.small_table_folds if len(rows) < config.small_table_rows else config.folds
-    if len(rows) < config.min_rows_to_split or _is_truth_table(data, config):
+    if len(rows) < config.min_rows_to_split or _is_truth_table(data):
         return SplitPlan(data.rows, [])
     if data.times is not None:
         rows = rows[np.argsort(data.times[rows], kind="stable")]
         splits = hold_out(rows, _periods(data.times[rows], config), True, data.groups)
-        return SplitPlan(data.rows, splits[::-1], "time")
+        return SplitPlan(data.rows, splits[::-1], "time", weights)
     if data.groups is not None:
         return SplitPlan(
-            data.rows, group_splits(rows, data.groups, count, config, random), "groups"
+            data.rows, group_splits(rows, data.groups, count, config, random), "groups", weights
         )
     splits = hold_out(rows, _stratified_folds(data, rows, count, config, random))
-    return SplitPlan(data.rows, _enough(splits, np.arange(len(data.slots)), config))
+    enough = config.enough_test_rows
+    if data.is_classification:  # once one class is nearly all, only the others' rows tell much
+        others = len(rows) - np.unique(data.targets.slots[rows, 0], return_counts=True)[1].max()
+        enough = round(enough * max(1, len(rows) / (5 * others + 1)))
+    return SplitPlan(
+        data.rows, _enough(splits, np.arange(len(data.slots)), enough), "folds", weights
+    )
+
+
+def _search_sample(
+    data: Dataset, most: int, random: np.random.Generator
+) -> tuple[Ints, Floats | None]:
+    """It keeps all of a rare class. Also return the rows' weights, which make up for that."""
+    rows = random.permutation(data.rows)
+    if len(rows) <= most or not data.is_classification:
+        return np.sort(rows[:most]), data.weights
+    labels = np.nan_to_num(data.targets.slots[:, 0]).clip(0).astype(np.intp)
+    counts = np.bincount(labels[rows], minlength=labels.max() + 1)
+    shares = np.clip(_RARE_ROWS / np.maximum(counts, 1), most / len(rows), 1)[labels]
+    kept = rows[random.random(len(rows)) < shares[rows]]
+    if np.ptp(shares[rows]) == 0:
+        return np.sort(kept), data.weights
+    return np.sort(kept), (1 if data.weights is None else data.weights) / shares
 
 
 def group_splits(
@@ -88,13 +112,16 @@ def group_splits(
     shuffled = random.permutation(len(sizes))
     fold_of = np.empty(len(sizes), np.intp)
     fold_of[shuffled[np.argsort(-sizes[shuffled], kind="stable")]] = np.arange(len(sizes)) % count
-    return _enough(hold_out(rows, fold_of[group_of]), groups, config)
+    return _enough(hold_out(rows, fold_of[group_of]), groups, config.enough_test_rows)
 
 
 def cluster_splits(data: Dataset, rows: Ints, config: RecipeConfig) -> list[Split]:
     """Each holds out whole k-means clusters of the inputs."""
     rows = rows[:: 1 + len(rows) // config.max_cluster_rows]
-    fold_of = k_means(data.values(data.standardized, rows), config.clusters) % config.cluster_folds
+    fold_of = (
+        k_means(data.values(data.standardized, rows), 2 * config.holdout_folds)
+        % config.holdout_folds
+    )
     return [split for split in hold_out(rows, fold_of) if len(split.train) >= len(rows) / 3]
 
 
@@ -109,10 +136,10 @@ def later_splits(rows: Ints, config: RecipeConfig) -> list[Split]:
     ]
 
 
-def _enough(splits: list[Split], groups: Ints, config: RecipeConfig) -> list[Split]:
+def _enough(splits: list[Split], groups: Ints, enough: int) -> list[Split]:
     """Rows in a group say little more than one row does, so it is groups that must be many."""
     tested = np.cumsum([len(np.unique(groups[split.test])) for split in splits])
-    return splits[: int(np.searchsorted(tested, config.enough_test_rows)) + 1]
+    return splits[: int(np.searchsorted(tested, enough)) + 1]
 
 
 def _stratified_folds(
@@ -166,9 +193,7 @@ def _always_in_training(
         for extreme in (np.fmin.reduce(column), np.fmax.reduce(column)):
             if np.count_nonzero(alone := column == extreme) == 1:
                 marked |= alone
-    if not config.max_extreme_share or marked.sum() > max(
-        2, config.max_extreme_share * len(inputs)
-    ):
+    if marked.sum() > max(2, config.max_extreme_share * len(inputs)):
         marked[:] = False
     if are_classes:
         classes = strata.astype(np.intp)
@@ -176,13 +201,13 @@ def _always_in_training(
     return marked
 
 
-def _is_truth_table(data: Dataset, config: RecipeConfig) -> bool:
+def _is_truth_table(data: Dataset) -> bool:
     """Every combination of two-valued inputs, too seldom for one to be held out and still seen."""
     rows, width = len(data.rows), data.slots.shape[1]
     return (
         data.is_classification
-        and width <= config.max_truth_table_inputs
-        and rows < config.truth_table_repeats * 2**width
+        and width <= 6  # a larger one has rows to spare
+        and rows < 3 * 2**width
         and len(np.unique(data.slots[data.rows], axis=0)) == 2**width
         and all(len(np.unique(column)) == 2 for column in data.slots[data.rows].T)
     )

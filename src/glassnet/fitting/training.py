@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from time import perf_counter
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,8 +14,9 @@ from glassnet.fitting.candidates import Candidate
 from glassnet.fitting.config import RecipeConfig
 from glassnet.fitting.dataset import Dataset
 from glassnet.fitting.distillation import with_teachers_examples
-from glassnet.fitting.gaussian_process import Kernel, fit_kernel, radial_basis_network
 from glassnet.fitting.initialization import initialized_network
+from glassnet.fitting.kernel import KernelFit, affordable_rows, fit_kernel, hyperparameter_count
+from glassnet.fitting.kernel_machine import KernelUnits, SparsePosterior
 from glassnet.fitting.options import FitOptions
 from glassnet.fitting.preprocessing import Preprocessing, choose_preprocessing
 from glassnet.fitting.splits import Split
@@ -30,6 +32,13 @@ from glassnet.solvers.training import Callback
 
 _CALLBACK_SECONDS = 0.2
 _BLOCK_ROWS = 512
+_LOGIT_SLOPE = 6.0  # from a class's least-squares score to a first guess at its logit
+
+
+class Machine(NamedTuple):
+    units: KernelUnits
+    fitted: KernelFit
+    prior_shift: Floats
 
 
 @dataclass(frozen=True)
@@ -42,10 +51,12 @@ class TrainedNetwork:
     stop: int = CONVERGED  # why training ended
     best_epoch: int = 0
     checkpoint: Checkpoint | None = None  # from which a second-order solver can go on
-    kernel: Kernel | None = None  # of the Gaussian process that it stores, if it is one
+    machine: "Machine | None" = None  # if it is the last layer of a kernel machine
 
     @property
     def training_loss(self) -> float:
+        if self.machine:
+            return self.machine.units.kernel.noise
         return self.losses[-1] if self.losses else np.inf
 
 
@@ -54,7 +65,7 @@ class TrainingTask:
     candidate: Candidate
     split: Split
     warm_start: TrainedNetwork | None = None
-    kernel: Kernel | None = None  # for a Gaussian process, which then need not find its own
+    keeps_kernel: bool = False  # of its warm start
     required: bool = False  # done even after the caller has asked to stop
 
 
@@ -119,10 +130,10 @@ def _running_order(tasks: Sequence[TrainingTask]) -> list[int]:
     """
     totals, seen, keys = Counter(task.candidate for task in tasks), Counter[Candidate](), []
     for task in tasks:
-        one = task.candidate
-        is_quick = not one.hidden, not one.is_gaussian_process, one.settings.solver in DESCENT
-        keys.append((seen[one] / totals[one], *is_quick))
-        seen[one] += 1
+        kind = task.candidate
+        is_quick = not kind.hidden, not kind.is_kernel_machine, kind.settings.solver in DESCENT
+        keys.append((seen[kind] / totals[kind], *is_quick))
+        seen[kind] += 1
     return sorted(range(len(tasks)), key=keys.__getitem__)
 
 
@@ -141,8 +152,8 @@ def train_network(
     data: Dataset, task: TrainingTask, config: RecipeConfig, seed: int, signals: Signals
 ) -> TrainedNetwork:
     candidate, (train, test), earlier = task.candidate, task.split, task.warm_start
-    if candidate.is_gaussian_process:
-        return _fit_gaussian_process(data, task, config, seed)
+    if candidate.is_kernel_machine:
+        return _solve_kernel_machine(data, task, config, seed)
     settings = replace(candidate.settings, seed=seed, huber_delta=data.huber_delta)
     preprocessing = (
         earlier.preprocessing
@@ -151,15 +162,16 @@ def train_network(
     )
     if candidate.is_linear:
         train = np.append(train, data.far_rows.on_trend)
-    examples, held = (preprocessing.examples(data, rows, settings.dtype) for rows in (train, test))
+    both = preprocessing.repeated(data, train), test
+    examples, held = (preprocessing.examples(data, rows, settings.dtype) for rows in both)
     if candidate.distilled_rows:
         examples = with_teachers_examples(
-            data, train, preprocessing, candidate.distilled_rows, config, seed
+            data, train, preprocessing, candidate.distilled_rows, seed
         )
     network = (
         earlier.network.copy()
         if earlier
-        else initialized_network(candidate, data.targets.output, examples, config, seed)
+        else initialized_network(candidate, data.targets.output, examples, seed)
     )
 
     def report(run: Run) -> bool:
@@ -167,7 +179,11 @@ def train_network(
         return signals.stop
 
     resumed = earlier.checkpoint if earlier else None
-    validation = held if candidate.stops_early and len(test) else None
+    validation = None
+    if candidate.stops_early and len(test):
+        validation = preprocessing.examples(
+            data, preprocessing.repeated(data, test), settings.dtype
+        )
     signs = _monotonic_signs(network, preprocessing, data.directions)
     checkpoint = Run(network, examples, settings, validation, resumed, signs).complete(report)
     sums = preprocessing.output_sums(_output_sums(network, held[0]))
@@ -199,30 +215,43 @@ def _monotonic_signs(
     return signs
 
 
-def _fit_gaussian_process(
+def _solve_kernel_machine(
     data: Dataset, task: TrainingTask, config: RecipeConfig, seed: int
 ) -> TrainedNetwork:
     """Classes are fitted by least squares, and the search's temperature calibrates them."""
-    candidate, (train, test), process = task.candidate, task.split, config.process
-    random = np.random.default_rng(seed)
-    preprocessing = choose_preprocessing(data, candidate, train, config, seed)
-    inputs, targets, weights = preprocessing.examples(data, train, "float64")
+    (train, test), random = task.split, np.random.default_rng(seed)
+    preprocessing = choose_preprocessing(data, task.candidate, train, config, seed)
+    points, targets, weights = preprocessing.examples(data, train, "float64")
     means = np.average(targets, axis=0, weights=weights)
-    spread = np.sqrt(np.mean((targets - means) ** 2)) if data.is_classification else 1.0
-    targets = (targets - means) / (spread + 1e-12)
-    if (kernel := task.kernel) is None:
-        some = random.permutation(len(train))[: process.kernel_rows]
-        kernel, _, _ = fit_kernel(
-            inputs[some], targets[some], data.weights_at(train[some]), process
-        )
-    examples, (units,) = (inputs, targets, weights), candidate.hidden
+    targets = targets - means
+    earlier, sample_rows = (
+        task.warm_start and task.warm_start.machine,
+        affordable_rows(points.shape[1]),
+    )
+    # A fold that had as many rows as can be afforded has chosen the kernel as well as all could.
+    if earlier and (task.keeps_kernel or len(earlier.fitted.residuals) == sample_rows):
+        fitted, shift = earlier.fitted, earlier.prior_shift
+    else:
+        shift = random.normal(0, config.prior_shift, hyperparameter_count(points.shape[1]))
+        start, shift = (earlier.fitted.position, earlier.prior_shift) if earlier else (None, shift)
+        some = random.permutation(len(train))[:sample_rows]
+        sample = points[some], targets[some], data.weights_at(train[some])
+        fitted = fit_kernel(*sample, start=start, prior_shift=shift)
+    freedom = fitted.freedom * np.sqrt(len(train) / len(fitted.residuals))
+    units = KernelUnits.near(fitted.kernel, points, freedom, config.kernel_numbers, random)
     output = data.targets.output
-    network = radial_basis_network(kernel, examples, units, output, process, random)
-    network.biases[-1][:] = means
+    posterior = SparsePosterior(units, points, targets, weights)
+    held, held_targets, held_weights = preprocessing.examples(data, test, "float64")
+    if data.are_rows_exchangeable and not task.keeps_kernel and 0 < len(test) < len(train):
+        scores = posterior.leave_one_out(held, held_targets - means, held_weights)
+    else:
+        scores = units.values(held) @ posterior.weights
+    slope, offsets = 1.0, means
     if data.is_classification:
-        slope = process.logit_slope * (1 if output == "softmax" else 2)
-        network.weights[-1][:] *= slope * spread
-        network.biases[-1][:] = slope * (means - 0.5)
-    preprocessing = preprocessing.with_squares()
-    sums = _output_sums(network, data.values(preprocessing.features, test))
-    return TrainedNetwork(network, preprocessing, len(train), sums, kernel=kernel)
+        slope = _LOGIT_SLOPE * (1 if output == "softmax" else 2)
+        offsets = slope * (means - 0.5)
+    network = Network(posterior.weights.shape, output=output, init="zeros")
+    network.weights[0][:], network.biases[0][:] = slope * posterior.weights, offsets
+    sums = preprocessing.output_sums(slope * scores + offsets)
+    machine = Machine(units, fitted, shift)
+    return TrainedNetwork(network, preprocessing, len(train), sums, machine=machine)

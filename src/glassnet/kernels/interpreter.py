@@ -60,7 +60,7 @@ def _code(name: str) -> int:
 ADD, SUBTRACT, MULTIPLY, DIVIDE = map(_code, ("add", "subtract", "multiply", "divide"))
 MIN, MAX, LESS, RELU, HYPOT, SQRT = map(_code, ("min", "max", "less", "relu", "hypot", "sqrt"))
 EXP, LOG, SIN, TANH, ATAN2 = map(_code, ("exp", "log", "sin", "tanh", "atan2"))
-LOGISTIC, SILU, SOFT_CLIP = map(_code, ("logistic", "silu", "soft_clip"))
+LOGISTIC, SILU, GAUSSIAN, SOFT_CLIP = map(_code, ("logistic", "silu", "gaussian", "soft_clip"))
 IF_MISSING, INDICATOR, MISSING_IF = map(_code, ("if_missing", "indicator", "missing_if"))
 
 
@@ -87,6 +87,8 @@ def _elementwise(function: int, a: Vector, work: Floats, step: Ints, at: int) ->
         return sine_and_cosine(a)[0]
     if function == EXP:
         return exp_with_tails(a)
+    if function == GAUSSIAN:
+        return exp_with_tails(if_less(80.0, a * a, -80.0, 0.0 - a * a))
     if function == LOG:
         return if_less(0.0, a, log(a), math.nan)
     if function == SQRT:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from glassnet.model.intervals import ERROR_BARS
 from glassnet.model.targets import Positive
@@ -34,6 +34,7 @@ class Member(NamedTuple):
     # Unlike the training rows, a network can answer anything at all, and one would spoil the mean.
     bound: float | None = None  # so its answers are held within plus and minus this
     first_output: int = 0  # of the model's, where its targets have blends of their own
+    unit_weights: int = 0  # in its features, if those are the units of a kernel machine
 
     @property
     def outputs(self) -> slice:
@@ -49,6 +50,7 @@ class MemberLabel(Struct, frozen=True, forbid_unknown_fields=True):
     share: float = 1.0
     bound: Positive | None = None
     first_output: int = 0
+    unit_weights: int = 0
 
     def layers_before(self, last: Value) -> list[Affine]:
         layers: list[Affine] = []
@@ -67,7 +69,7 @@ class MemberLabel(Struct, frozen=True, forbid_unknown_fields=True):
         network = Network(sizes, self.activation, self.output, init="zeros")
         for view, layer in zip(layers_of(network), layers, strict=True):
             view.weights[:], view.biases[:] = layer.weights, layer.biases
-        return Member(network, layers[0].source, self.share, self.bound, self.first_output)
+        return Member(network, layers[0].source, *astuple(self)[3:])
 
 
 class Blend:

@@ -173,7 +173,8 @@ class ModelState(Struct, frozen=True):
     def weight_count(self) -> int:
         lasts = (self.program.results[network_name(index)] for index in range(len(self.members)))
         layers = chain(*map(MemberLabel.layers_before, self.members, lasts))
-        return sum(layer.weights.size + layer.size for layer in layers)
+        in_units = sum(label.unit_weights for label in self.members)
+        return in_units + sum(layer.weights.size + layer.size for layer in layers)
 
 
 def network_name(index: int) -> str:

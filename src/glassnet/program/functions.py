@@ -94,6 +94,12 @@ def _soft_clip_slope(_: Value, u: Value, low: Value, high: Value, softness: Valu
     return [softness / apply("hypot", u - clip(u, low, high), softness)]
 
 
+def _gaussian(z: Floats) -> Floats:
+    exponents = np.negative(z * z)
+    np.maximum(exponents, -80, out=exponents)  # a subnormal number would be slow
+    return np.exp(exponents, out=exponents)
+
+
 def _silu_slope(result: Value, z: Value) -> list[Value]:
     gate = apply("logistic", z)
     return [gate + result * (1 - gate)]
@@ -150,6 +156,20 @@ FUNCTIONS = {
         # Python and the spreadsheets raise an error where the others give infinity.
         _standard("exp", "{0}", "EXP(MAX(MIN({0},709),-700))", "Exp")._replace(
             python="math.exp(min({0}, 709))"
+        ),
+    ),
+    "gaussian": Function(
+        1,
+        _gaussian,
+        lambda result, z: [result * z * -2],
+        Syntax(
+            "exp{f}(-({0}) * ({0}))",
+            "math.exp(-({0}) * ({0}))",
+            "Math.exp(-(({0}) ** 2))",
+            "exp(-({0}) .^ 2)",
+            "EXP(-MIN(({0})^2,700))",
+            lambda graph, z: graph("Exp", graph("Neg", graph("Mul", z, z))),
+            "gaussian(z) = exp(-z * z)",
         ),
     ),
     "log": Function(

@@ -78,6 +78,11 @@ def _what_the_step_omits(
 ) -> list[str]:
     """How the model's answer differs from what this network alone gives, and how it was found."""
     remarks = []
+    if member.unit_weights:
+        remarks.append(
+            "This network holds the mean of a Gaussian process. Its inputs are the kernel about "
+            "some centres, and its weights were solved for, and not found by steps like this one."
+        )
     if member.bound is not None:
         outputs = member.network.predict(features[None])
         here = "pass that bound" if np.abs(outputs).max() > member.bound else "are within it"
