@@ -22,7 +22,18 @@ def explained(docstring, section):
 
 @pytest.mark.parametrize(
     "name",
-    ["fit", "train", "sweep", "export", "optimize", "suggest", "MLPRegressor", "MLPClassifier"],
+    [
+        "fit",
+        "train",
+        "sweep",
+        "export",
+        "optimize",
+        "propagate",
+        "invert",
+        "suggest",
+        "MLPRegressor",
+        "MLPClassifier",
+    ],
 )
 def test_every_argument_is_explained(name):
     subject = getattr(glassnet, name)

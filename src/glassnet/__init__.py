@@ -8,7 +8,9 @@ from glassnet.errors import DivergedError, GlassnetError, InputError
 if TYPE_CHECKING:
     from glassnet import datasets as datasets
     from glassnet import plot as plot
+    from glassnet.design.inversion import invert
     from glassnet.design.optimization import optimize
+    from glassnet.design.propagation import propagate
     from glassnet.design.suggestion import suggest
     from glassnet.estimators import MLPClassifier, MLPRegressor
     from glassnet.exporters import export
@@ -34,8 +36,10 @@ __all__ = [
     "explain",
     "export",
     "fit",
+    "invert",
     "load",
     "optimize",
+    "propagate",
     "read_table",
     "suggest",
     "sweep",
@@ -52,8 +56,10 @@ _HOMES = {
     "explain": "teaching.step",
     "export": "exporters",
     "fit": "fitting",
+    "invert": "design.inversion",
     "load": "model",
     "optimize": "design.optimization",
+    "propagate": "design.propagation",
     "read_table": "tables",
     "suggest": "design.suggestion",
     "sweep": "sweeps",

@@ -11,7 +11,12 @@ from glassnet.fitting.domain import find_domain
 from glassnet.fitting.features import ProductFeature
 from glassnet.fitting.scaling import standardized_features
 from glassnet.fitting.support import Support
+from glassnet.model.blend import Blend, Member
+from glassnet.model.intervals import NORMAL_WIDTHS, interval_results
 from glassnet.model.model import state_of
+from glassnet.model.state import Domain, ModelState
+from glassnet.model.targets import TargetDecoder, TargetTransform
+from glassnet.program.graph import Inputs, apply, concatenate
 
 
 def quadratic_model(X: pd.DataFrame, **targets):
@@ -52,3 +57,21 @@ def hill(X):
 
 def cost(X):
     return X["a"] + X["b"]
+
+
+def formula_model(ranges, formulas, noise=0.0, doubt=0.0, transforms=None):
+    """`formulas` has, for each target, a function of the inputs' values in the graph."""
+    inputs, count = Inputs(len(ranges)), len(formulas)
+    known = [apply("if_missing", inputs[slot], 0) for slot in range(len(ranges))]
+    mean = concatenate(formula(*known) for formula in formulas.values())
+    transforms = transforms or (TargetTransform(),) * count
+    decoder = TargetDecoder(transforms, (0.0,) * count, (1.0,) * count)
+    total, curve = mean * 0 + np.hypot(noise, doubt), mean * 0 + doubt
+    results = interval_results(decoder, mean, total, np.tile(NORMAL_WIDTHS, (count, 1)), curve)
+    network = Network([count, count], init="zeros")
+    network.weights[0][:] = np.eye(count)
+    schema = Schema(
+        *(tuple(map(Column, c)) for c in (ranges, formulas)), (*ranges,), (), count == 1
+    )
+    blend, domain = Blend([Member(network, mean)]), Domain(tuple(ranges.values()))
+    return Model(ModelState.of(schema, inputs, blend, decoder, domain, results=results))

@@ -26,7 +26,7 @@ def test_the_peak_is_found_among_numbers_whole_numbers_and_categories(model, cap
     assert hill(answers)[0] == pytest.approx(2, abs=1e-3)
     assert answers["layers"].dtype.kind == "i"
     assert answers["predicted_y"].is_monotonic_decreasing
-    np.testing.assert_array_equal(answers["y_low"], model.interval(answers)[0][:, 0])
+    np.testing.assert_allclose(answers["y_low"], model.interval(answers)[0][:, 0])
     assert len(answers) == 5
     assert pdist(answers[["a", "b", "layers"]] / [1, 1, 11]).min() > 0.14
     assert not caplog.text

@@ -17,15 +17,17 @@ DONE, FAILED, BAD_INPUT = 0, 1, 2
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 # Each is a function, in a module of its own name or of `_MODULES`, imported only when it is used.
-_MODULES = {"score": "predict", "study": "demo"}
+_MODULES = {"score": "predict", "study": "demo", "invert": "predict", "propagate": "optimize"}
 COMMANDS = {
     "fit": "Fit a model to a table, and save it.",
     "predict": "Add a model's predictions to a table.",
     "score": "Measure a model's error on a table.",
     "optimize": "Find the inputs at which a model best meets a goal.",
+    "propagate": "Find the spread and the yield at a setting whose inputs scatter.",
+    "invert": "Find an input from measured targets, as from a calibration curve.",
     "suggest": "Choose the next experiments, as rows to fill in.",
     "inspect": "Show a table as it was read, or what a model holds.",
-    "export": "Write a model as code, ONNX, a workbook, equations or a what-if page.",
+    "export": "Write a model as code, ONNX, an FMU, a workbook, equations or a what-if page.",
     "demo": "Run a classic experiment, sine or xor, and draw it.",
     "study": "Answer a classic question about training, from hundreds of runs.",
     "sweep": "Train a network for every combination of some settings and seeds.",

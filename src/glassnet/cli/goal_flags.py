@@ -83,6 +83,16 @@ def naming_flags() -> Iterator[None]:
         logger.removeFilter(reword)
 
 
+def named_values(flag: str, texts: Iterable[str], form: str) -> dict[str, Any]:
+    """The values stay text, which the library reads as it would a cell of that column."""
+    return _each_once(flag, _assignments(flag, texts, form))
+
+
+def named_ranges(flag: str, texts: Iterable[str]) -> dict[str, Any]:
+    ranges = named_values(flag, texts, "LOW:HIGH")
+    return {name: _range(text) or text for name, text in ranges.items()}
+
+
 def _assignments(flag: str, texts: Iterable[str], form: str) -> Iterable[tuple[str, str]]:
     for text in texts:
         name, _, value = text.rpartition("=")

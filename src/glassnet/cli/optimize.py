@@ -1,7 +1,19 @@
-"""`glassnet optimize`: the inputs at which a model best meets a goal."""
+"""`glassnet optimize` and `propagate`: the best setting of a model, and how its parts spread."""
+
+from typing import Annotated
+
+from cyclopts import Parameter
 
 from glassnet.cli.flags import File
-from glassnet.cli.goal_flags import NO_GOAL, UNRESTRICTED, GoalFlags, InputFlags, naming_flags
+from glassnet.cli.goal_flags import (
+    NO_GOAL,
+    UNRESTRICTED,
+    GoalFlags,
+    InputFlags,
+    named_ranges,
+    named_values,
+    naming_flags,
+)
 from glassnet.cli.outputs import STILLS, check_picture, check_table, save_answers, save_figure
 from glassnet.errors import InputError
 
@@ -10,6 +22,7 @@ def optimize(
     model: str,
     /,
     *,
+    tolerance: tuple[str, ...] = (),
     confidence: float = 0.9,
     count: int = 5,
     out: File = "-",
@@ -23,6 +36,7 @@ def optimize(
 
     Args:
         model: A file saved by fit.
+        tolerance: NAME=SD for an input that scatters by that standard deviation. May be repeated.
         confidence: The chance that a new measurement keeps the goal's limits (default 0.9).
         count: The most answers to give (default 5).
         out: Write this file (.csv, .tsv or .xlsx), not standard output.
@@ -46,6 +60,7 @@ def optimize(
         answers = optimization.optimize(
             load(model),
             wishes,
+            tolerances=named_values("--tolerance", tolerance, "SD"),
             confidence=confidence,
             count=count,
             extrapolate=extrapolate,
@@ -61,3 +76,34 @@ def optimize(
         figure = Figure((6, 4.2), layout="constrained")
         front(answers, ax=figure.add_subplot())
         save_figure(figure, plot)
+
+
+def propagate(
+    model: str,
+    /,
+    *,
+    setting: Annotated[tuple[str, ...], Parameter(name="--set")] = (),
+    tolerance: tuple[str, ...] = (),
+    limit: tuple[str, ...] = (),
+    out: File = "-",
+    seed: int = 0,
+) -> None:
+    """Find the spread and the yield at a setting whose inputs scatter.
+
+    Args:
+        model: A file saved by fit.
+        setting: NAME=VALUE, once for each input.
+        tolerance: NAME=SD for an input that scatters by that standard deviation. May be repeated.
+        limit: NAME=LOW:HIGH for a target, of which either may be empty. May be repeated.
+        out: Write this file (.csv, .tsv or .xlsx), not standard output.
+        seed: The same seed gives the same figures (default 0).
+    """
+    values, limits = named_values("--set", setting, "VALUE"), named_ranges("--limit", limit)
+    tolerances = named_values("--tolerance", tolerance, "SD")
+    check_table(out, model)
+
+    from glassnet.design import propagation
+    from glassnet.model import load
+
+    table = propagation.propagate(load(model), values, tolerances, limits, seed=seed)
+    save_answers(table.reset_index(), out)

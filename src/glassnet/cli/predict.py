@@ -1,4 +1,4 @@
-"""`glassnet predict` and `score`: apply a saved model to a table."""
+"""`glassnet predict`, `invert` and `score`: apply a saved model to a table."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -49,6 +49,39 @@ def predict(
         raise InputError("--interval is for regression: a classifier gives probabilities instead")
     table = read_for(state_of(fitted).schema, data, reading)
     save_table(predicted_blocks(fitted, table, interval, flag_unfamiliar, is_workbook(out)), out)
+
+
+def invert(
+    model: str,
+    data: File,
+    /,
+    unknown: str | None = None,
+    *,
+    level: float = 0.95,
+    out: File = "-",
+    reading: ReadingFlags = GUESSED,
+) -> None:
+    """Find an input from measured targets, as from a calibration curve.
+
+    Args:
+        model: A file saved by fit.
+        data: A table with the targets and the other inputs, or - for standard input.
+        unknown: The input to find (default: the one that the table lacks).
+        level: How often the interval should hold the true value (default 0.95).
+        out: Write this file (.csv, .tsv or .xlsx), not CSV on standard output.
+    """
+    check_table(out, model, data)
+
+    from glassnet.cli.data import read_for
+    from glassnet.cli.predictions import joined_blocks
+    from glassnet.design import inversion
+    from glassnet.model.model import load, state_of
+
+    fitted = load(model)
+    table = read_for(state_of(fitted).schema, data, reading)
+    solved = inversion.invert(fitted, table.frame, unknown, level=level)
+    cells = solved.astype(object).where(solved.notna(), "")
+    save_table(joined_blocks(table, cells, is_workbook(out)), out)
 
 
 def score(

@@ -1,6 +1,7 @@
-"""The table that `predict` writes, made a block of rows at a time."""
+"""The tables that `predict` and `invert` write, made a block of rows at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,27 +20,52 @@ from glassnet.tables.writing import check_fits_a_sheet, with_decimal_points, wit
 
 BLOCK_CELLS = 500_000
 
+NamedColumns = list[tuple[str, Any]]
+
 
 def predicted_blocks(
-    model: Model, table: Table, level: float | None, flag_unfamiliar: bool, for_workbook: bool
+    model: Model,
+    table: Table,
+    level: float | None,
+    flag_unfamiliar: bool,
+    for_workbook: bool,
+    more: pd.DataFrame | None = None,
 ) -> Iterator[pd.DataFrame]:
-    """The user's cells as they were written, but with decimal points, then the predictions."""
+    """The table with the predictions, and then any `more` columns."""
     inputs = inputs_for(state_of(model).schema, table)
-    unfamiliar = pd.Series(_check_inputs(model, inputs, flag_unfamiliar), inputs.index)
-    model = without_notes(model)
-    wanted = [name for name, _ in _predicted_columns(model, inputs[:1], level)]
-    names = _free_names(wanted + ["unfamiliar"] * flag_unfamiliar, table)
+    unfamiliar = _check_inputs(model, inputs, flag_unfamiliar).astype(int)
+    model, last = without_notes(model), pd.DataFrame(index=inputs.index) if more is None else more
+    if flag_unfamiliar:
+        last.insert(0, "unfamiliar", unfamiliar)
+
+    def columns_for(rows: "pd.Index[Any]") -> NamedColumns:
+        return _predicted_columns(model, inputs.loc[rows], level) + _columns(last, rows)
+
+    return _extended_blocks(table, columns_for, for_workbook)
+
+
+def joined_blocks(table: Table, added: pd.DataFrame, for_workbook: bool) -> Iterator[pd.DataFrame]:
+    return _extended_blocks(table, partial(_columns, added), for_workbook)
+
+
+def _columns(frame: pd.DataFrame, rows: "pd.Index[Any]") -> NamedColumns:
+    return [(str(name), values) for name, values in frame.loc[rows].items()]
+
+
+def _extended_blocks(
+    table: Table, columns_for: Callable[["pd.Index[Any]"], NamedColumns], for_workbook: bool
+) -> Iterator[pd.DataFrame]:
+    """The user's cells as they were written, but with decimal points, then the new columns."""
+    rows = table.frame.index
+    names = _free_names([name for name, _ in columns_for(rows[:1])], table)
     width = table.frame.shape[1] + len(names)
     if for_workbook:
-        check_fits_a_sheet(len(inputs), width)
-    if skipped := int(inputs.index[-1] - inputs.index[0]) + 1 - len(inputs):
+        check_fits_a_sheet(len(rows), width)
+    if skipped := int(rows[-1] - rows[0]) + 1 - len(rows):
         note(f"the output lacks the table's {counted(skipped, 'empty or comment row')}")
     formats = attached_formats(table.frame)
     for written, understood in table.blocks(1 + BLOCK_CELLS // width):
-        columns = [
-            values for _, values in _predicted_columns(model, inputs.loc[written.index], level)
-        ]
-        columns += [unfamiliar.loc[written.index].astype(int)] * flag_unfamiliar
+        columns = (values for _, values in columns_for(written.index))
         added = dict(zip(names, columns, strict=True))
         if not for_workbook:
             kept = with_decimal_points(written, formats)
@@ -69,7 +95,7 @@ def _check_inputs(model: Model, inputs: pd.DataFrame, flag_unfamiliar: bool) -> 
     return unfamiliar
 
 
-def _predicted_columns(model: Model, X: pd.DataFrame, level: float | None) -> list[tuple[str, Any]]:
+def _predicted_columns(model: Model, X: pd.DataFrame, level: float | None) -> NamedColumns:
     def by_target(values: Any) -> Any:
         return np.asarray(values).reshape(len(X), -1).T
 

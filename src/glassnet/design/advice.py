@@ -1,15 +1,17 @@
 """Whether a model can be optimised at all, and what a user should know about its answers."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import numpy as np
 
 from glassnet.arrays import Floats
 from glassnet.design.arguments import Range
 from glassnet.design.goal import Goal
+from glassnet.design.outputs import output_names
 from glassnet.design.space import Space
 from glassnet.errors import InputError
 from glassnet.model.model import Model, state_of
+from glassnet.notes import setting
 
 _NEAR_EDGE = 0.01  # of novelty
 # A gain in log likelihood over all the held-out rows that is about one standard error: luck.
@@ -18,17 +20,27 @@ _LUCKY_GAIN = 2.0
 
 def check_predictable(model: Model, goal: Goal) -> Iterator[str]:
     """Refuse a target that a constant predicts as well. Yield a note if that is not known."""
-    facts, targets = model.describe(), state_of(model).schema.targets
-    if not (held_out := facts["held_out"]):
-        if facts["rows"]:
-            yield (
-                "the model was never tested on rows held out, so its answers may be far off: "
-                "suggest can choose runs to learn from"
-            )
+    facts = model.describe()
+    if facts["rows"] and not facts["held_out"]:
+        yield (
+            "the model was never tested on rows held out, so its answers may be far off: "
+            "suggest can choose runs to learn from"
+        )
+    wanted = [goal.names[output] for output in np.union1d(goal.objectives, goal.limited)]
+    for reason in unpredictable_notes(model, wanted):
+        raise InputError(
+            f"{reason}. Leave it out of the goal, or measure more runs, which suggest can choose"
+        )
+
+
+def unpredictable_notes(model: Model, outputs: Collection[str]) -> Iterator[str]:
+    """For each target of these outputs that a constant predicts as well, on rows held out."""
+    targets = state_of(model).schema.targets
+    if not (held_out := model.describe()["held_out"]):
         return
     owners = [target.name for target in targets for _ in target.categories or [None]]
-    luck = _LUCKY_GAIN / held_out["rows"]
-    for name in dict.fromkeys(owners[k] for k in np.union1d(goal.objectives, goal.limited)):
+    pairs, luck = zip(output_names(targets), owners, strict=True), _LUCKY_GAIN / held_out["rows"]
+    for name in dict.fromkeys(owner for output, owner in pairs if output in outputs):
         if name not in held_out["targets"]:
             continue
         figures, constant = held_out["targets"][name], held_out["constant"]["targets"][name]
@@ -40,11 +52,10 @@ def check_predictable(model: Model, goal: Goal) -> Iterator[str]:
         else:
             is_better = error + luck < constant[measure]
         if not is_better:
-            raise InputError(
+            yield (
                 f"the model cannot predict {name!r}: on rows held out, its "
                 f"{'RMSE' if measure == 'rmse' else 'log loss'} of {error:.3g} is not clearly "
-                f"below the {constant[measure]:.3g} of a constant. Leave it out of the goal, or "
-                "measure more runs, which suggest can choose"
+                f"below the {constant[measure]:.3g} of a constant"
             )
 
 
@@ -64,7 +75,7 @@ def unmet_note(
     return (
         f"the limits cannot be kept with a chance of {confidence:g} {where}: at the nearest answer "
         f"it is {np.floor(100 * chance) / 100:g}. Widen them, measure more runs, or accept more "
-        "risk, as with confidence=0.5"
+        f"risk, as with {setting('confidence', 0.5)}"
     )
 
 

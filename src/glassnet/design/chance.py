@@ -1,18 +1,73 @@
-"""The chance that a new measurement keeps a goal's limits, from a model's error bars."""
+"""The distribution of a new measurement, from a model's error bars, and its chance of passing."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy.special import ndtr, ndtri
 
 from glassnet.arrays import Floats
 from glassnet.design.goal import Goal
 from glassnet.errors import InputError
-from glassnet.model.model import Model
+from glassnet.model.intervals import normal_width
+from glassnet.model.scores import nearest_turn
+from glassnet.model.state import ModelState
+from glassnet.program.evaluation import Evaluator
+from glassnet.program.graph import Constant, Parameter, Value, concatenate, needed_for
 from glassnet.vocabulary import real_number
 
 # The ends of the intervals at these levels trace the distribution, whatever its skew and tails.
-_LEVELS = np.array([0.5, 0.8, 0.95, 0.99])
-_SCORES = ndtri(np.concatenate([1 - _LEVELS[::-1], 1 + _LEVELS]) / 2)
+_LEVELS = (0.5, 0.8, 0.95, 0.99)
+
+
+class Forecast(NamedTuple):
+    """Of a new measurement. The arrays are (rows, outputs), and the quantiles have a third axis."""
+
+    mean: Floats
+    std: Floats
+    curve_std: Floats  # the part of `std` that is the model's doubt, and not noise
+    quantiles: Floats
+    scores: Floats  # the normal score of each quantile
+
+    def share_below(self, output: int, limit: Floats | float) -> Floats:
+        """The chance of being at or below the limit, whose last axis is the rows."""
+        return _share_below(self.quantiles[:, output], self.scores, limit)
+
+    def share_within(self, output: int, low: Floats | float, high: Floats | float) -> Floats:
+        above = _share_below(-self.quantiles[:, output, ::-1], self.scores, -low)
+        return np.maximum(self.share_below(output, high) + above - 1, 0)
+
+    def near(self, references: Floats, periods: Floats) -> "Forecast":
+        """With each angle moved by whole periods, to be nearest to its output's reference."""
+        turns = np.zeros_like(self.mean)
+        for output in np.flatnonzero((periods > 0) & np.isfinite(references)):
+            angles = self.mean[:, output]
+            turns[:, output] = nearest_turn(angles, references[output], periods[output]) - angles
+        return self._replace(mean=self.mean + turns, quantiles=self.quantiles + turns[..., None])
+
+    def chance_within(self, goal: Goal) -> Floats:
+        """For each row, the chance of keeping every limit. Errors count as independent."""
+        near = self.near(goal.middles, goal.periods)
+        shares = [near.share_within(k, goal.lows[k], goal.highs[k]) for k in goal.windows]
+        return np.asarray(np.prod(shares, axis=0))
+
+
+class Forecaster:
+    """From slots to a `Forecast`, in one pass. A model with no error bars is taken at its word."""
+
+    def __init__(self, state: ModelState, levels: Sequence[float] = _LEVELS) -> None:
+        results, widths = state.program.results, [normal_width(level) for level in levels]
+        mean = results["outputs"]
+        std = results.get("std") or mean * 0
+        ends = [_at_width([results.get(end, mean) for end in ("low", "high")], w) for w in widths]
+        quantiles = concatenate([low for low, _ in ends[::-1]] + [high for _, high in ends])
+        self._evaluator = Evaluator([mean, std, results.get("curve_std") or std * 0, quantiles])
+        self._scores = np.concatenate([-np.flip(widths), widths])
+
+    def __call__(self, slots: Floats) -> Forecast:
+        mean, std, curve_std, quantiles = self._evaluator(slots)
+        quantiles = quantiles.reshape(len(slots), len(self._scores), mean.shape[1]).swapaxes(1, 2)
+        return Forecast(mean, std, curve_std, quantiles, self._scores)
 
 
 def checked_confidence(confidence: object) -> float:
@@ -24,27 +79,28 @@ def checked_confidence(confidence: object) -> float:
     raise InputError(f"confidence must be at least 0.5 and below 1, not {confidence!r}")
 
 
-def chance_within(model: Model, goal: Goal, X: pd.DataFrame) -> Floats:
-    """For each row, the chance of keeping every limit. The targets' errors count as independent."""
-    lows, highs = zip(*(model.interval(X, level) for level in _LEVELS), strict=True)
-    quantiles = np.stack([*lows[::-1], *highs], axis=-1).reshape(len(X), len(goal.names), -1)
-    chances = np.ones(len(X))
-    for output in goal.windows:
-        values, low, high = quantiles[:, output], goal.lows[output], goal.highs[output]
-        if (period := goal.periods[output]) and np.isfinite(high - low):
-            offsets = values.mean(axis=1, keepdims=True) - (low + high) / 2
-            values = values - period * np.round(offsets / period)
-        chances *= np.maximum(
-            _share_below(values, high) + _share_below(-values[:, ::-1], -low) - 1, 0
-        )
-    return chances
+def normal_score(chances: Floats) -> Floats:
+    """Held within limits, below which the prediction is the better guide for a search."""
+    return np.asarray(ndtri(chances.clip(0.02, 1 - 1e-9)))
 
 
-def _share_below(quantiles: Floats, limit: float) -> Floats:
-    """Of the measurements, those at or below the limit. Normal scores are interpolated."""
-    upper = (quantiles <= limit).sum(axis=1).clip(1, len(_SCORES) - 1)
-    before, after = (quantiles[np.arange(len(upper)), place] for place in (upper - 1, upper))
+def _at_width(bounds: list[Value], width: float) -> list[Value]:
+    """Only the steps that read the width are copied, so every level shares the networks."""
+    copies: dict[Value, Value] = {}
+    for value in needed_for(bounds):
+        if isinstance(value, Parameter):
+            copies[value] = Constant(width)
+        elif not copies.keys().isdisjoint(value.arguments):
+            copies[value] = value.with_arguments(*(copies.get(v, v) for v in value.arguments))
+    return [copies.get(bound, bound) for bound in bounds]
+
+
+def _share_below(quantiles: Floats, scores: Floats, limit: Floats | float) -> Floats:
+    """Normal scores are interpolated between the quantiles, and extended beyond them."""
+    limits = np.asarray(limit)
+    upper = (quantiles <= limits[..., None]).sum(axis=-1).clip(1, len(scores) - 1)
+    before, after = (quantiles[np.arange(len(quantiles)), place] for place in (upper - 1, upper))
     # Quantiles are equal where a target is held at a limit of its own, such as 100%.
-    steps = np.where(limit >= after, np.inf, -np.inf)
-    np.divide(limit - before, after - before, out=steps, where=after > before)
-    return np.asarray(ndtr(_SCORES[upper - 1] + steps * np.diff(_SCORES)[upper - 1]))
+    steps = np.where(limits >= after, np.inf, -np.inf)
+    np.divide(limits - before, after - before, out=steps, where=after > before)
+    return np.asarray(ndtr(scores[upper - 1] + steps * np.diff(scores)[upper - 1]))

@@ -12,6 +12,7 @@ from glassnet.columns.schema import Column
 from glassnet.design.arguments import Range, read_number
 from glassnet.design.outputs import OutputScale, output_names
 from glassnet.errors import InputError, suggestion
+from glassnet.model.state import ModelState
 from glassnet.model.targets import TargetTransform
 from glassnet.tables.cells import folded, number
 from glassnet.tables.names import listed
@@ -51,6 +52,12 @@ class Goal:
     def windows(self) -> Ints:
         """The outputs that are to be kept within limits, and not to hit a value."""
         return self.limited[~self.is_exact]
+
+    @property
+    def middles(self) -> Floats:
+        """Of each output's limits, or NaN if either is open."""
+        lows, highs = (np.where(np.isinf(ends), np.nan, ends) for ends in (self.lows, self.highs))
+        return np.asarray((lows + highs) / 2)
 
     def with_floor(self, name: str, low: float) -> "Goal":
         """With one more output, which must be at least `low`."""
@@ -141,6 +148,34 @@ def checked_goal(
     if not len(checked.objectives) + len(checked.limited):
         raise InputError(f"the goal asks for nothing: give a target {_FORMS}")
     return checked
+
+
+def checked_limits(limits: Any, state: ModelState) -> Goal:
+    """A goal that has only (low, high) limits, each of which some result could keep."""
+    targets = state.schema.targets
+    for name, ends in (
+        limits if isinstance(limits, Mapping) else {targets[0].name: limits}
+    ).items():
+        if np.shape(ends) != (2,) or all(end is None for end in ends):
+            raise InputError(
+                f"the limits of {name!r} cannot be {ends!r}: give a low and a high, "
+                "of which one may be open"
+            )
+    try:
+        goal = checked_goal(limits, targets, state.domain.target_ranges, state.decoder.transforms)
+    except InputError as error:
+        raise InputError(str(error).replace("the goal", "the limit")) from None
+    for output in goal.limited:
+        least, most = (
+            state.decoder.transforms[output].limits if not targets[0].categories else (0, 1)
+        )
+        if not max(goal.lows[output], least) < min(goal.highs[output], most):
+            raise InputError(
+                f"no share of parts can have {goal.names[output]!r} "
+                f"{'exactly ' * bool(goal.lows[output] == goal.highs[output])}{goal.demand(output)}"
+                ": widen the limits"
+            )
+    return goal
 
 
 def _target(key: object, targets: Sequence[Column]) -> int:

@@ -13,26 +13,27 @@ from scipy.stats import qmc
 from glassnet import limits
 from glassnet.arrays import Floats
 from glassnet.design.advice import best_run_note, check_predictable, edge_notes, unmet_note
-from glassnet.design.answers import (
-    answer_table,
-    model_predictions,
-    tidy_inputs,
-)
-from glassnet.design.chance import chance_within, checked_confidence
+from glassnet.design.answers import LEVEL, answer_table, tidy_inputs
+from glassnet.design.chance import Forecast, checked_confidence
 from glassnet.design.goal import Goal, checked_goal
-from glassnet.design.outputs import OutputScale, model_outputs
+from glassnet.design.outputs import output_names
 from glassnet.design.problem import Effort, Problem
 from glassnet.design.response import Response
 from glassnet.design.restrictions import checked_restrictions, search_space
 from glassnet.design.sampling import Population, feasible_sample
+from glassnet.design.scatter import Scatter, pooled_interval
 from glassnet.design.space import Space
 from glassnet.model.model import Model, state_of
+from glassnet.model.state import ModelState
 from glassnet.notes import counted
 from glassnet.parallel import one_blas_thread
+from glassnet.tables.names import interval_names
 from glassnet.vocabulary import flag, whole_number
 
-_SAMPLES = 512
-_FIRST, _LATER = Effort(6, 2, 25), Effort(2, 1, 8)  # for the first answer, and for each other
+# The first sample's size, and the effort for the first answer and for each other. An average over
+# tolerances costs a dozen predictions, but is smoother than they are.
+_PLAIN = 512, Effort(6, 2, 25), Effort(2, 1, 8)
+_ROBUST = 128, Effort(2, 2, 15), Effort(0, 1, 6)
 _ALLOWANCE = 0.3  # of novelty above the least, where no point is familiar
 _RIVALRY = 0.01  # in standard deviations: objectives that cost each other less do not compete
 _LOGGER = logging.getLogger("glassnet")
@@ -46,6 +47,7 @@ def optimize(
     bounds: Mapping[Any, Any] | None = None,
     constraints: Sequence[str] | str | None = None,
     integers: Sequence[str | int] | bool | None = None,
+    tolerances: Mapping[Any, Any] | None = None,
     confidence: float = 0.9,
     count: int = 5,
     extrapolate: bool = False,
@@ -76,6 +78,10 @@ def optimize(
         every training row keep that total.
     integers : list of inputs or False, optional
         The inputs that must be whole numbers. The default is those that always were.
+    tolerances : dict, optional
+        For each input that scatters about its setting, its standard deviation, or a frozen SciPy
+        distribution of its deviation. The answers are then the best on average, and their
+        predictions, intervals and chances allow for the scatter.
     confidence : float, default 0.9
         The chance with which a new measurement must keep the goal's limits, all together. With
         0.5, only the prediction must keep them.
@@ -110,28 +116,30 @@ def optimize(
         state.schema, state.domain.ranges, fixed, bounds, constraints, integers
     )
     confidence, extrapolate = checked_confidence(confidence), flag("extrapolate", extrapolate)
+    scatter = Scatter.of(state, tolerances)
+    samples, first, later = _ROBUST if scatter.slots else _PLAIN
     notes = list(check_predictable(model, wanted))
     space = search_space(
         restrictions, state.domain.ranges, state.domain, within_ranges=not extrapolate
     )
     has_chance = state.has("std") and len(wanted.windows) > 0
     is_cautious = has_chance and confidence > 0.5
-    response = Response(model, not extrapolate, wanted if is_cautious else None)
+    response = Response(scatter, not extrapolate, wanted if is_cautious else None, random)
     searched = wanted.with_floor("chance", ndtri(confidence)) if is_cautious else wanted
     with one_blas_thread():
-        population, scale = _first_population(response, space, random)
-        problem = Problem(searched.encoded(scale), population, population.slots[:0])
-        front = _trade_off_front(problem, count, random)
-        chosen = front or _distinct_answers(problem, count)
-    slots, results = population.slots[chosen], population.results[chosen]
+        problem = _first_problem(searched, response, space, samples, random)
+        front = _trade_off_front(problem, count, first, later, random)
+        chosen = front or _distinct_answers(problem, count, first, later)
+        slots, results = problem.population.slots[chosen], problem.population.results[chosen]
+        forecasts = response.forecasts(slots)
     inputs = tidy_inputs(space.columns, slots, space.whole.tolist())
-    predictions = model_predictions(model, inputs)
+    predictions = _predictions(state, forecasts)
     if has_chance:
-        predictions["chance"] = chance_within(model, wanted, inputs)
+        predictions["chance"] = [forecast.chance_within(wanted).mean() for forecast in forecasts]
 
     if not problem.is_met(results)[0]:
         chance = predictions["chance"][0] if is_cautious else np.nan
-        outputs = model_outputs(model, inputs)[0]
+        outputs = forecasts[0].mean.mean(axis=0)
         notes.append(unmet_note(wanted, outputs, chance, confidence, extrapolate))
     for output in wanted.objectives if model.task == "regression" and measured else ():
         if seen := measured[output]:
@@ -144,6 +152,8 @@ def optimize(
             f"the inputs are unlike the training rows in {unfamiliar} of "
             f"{counted(len(inputs), 'answer')}, so the model may be far off: check by measuring"
         )
+    elif scatter.slots:
+        notes += scatter.straying_notes(slots[0] + response.deviations)
     for note in notes:
         _LOGGER.warning(note)
     table = answer_table(inputs, predictions)
@@ -152,14 +162,29 @@ def optimize(
     return table
 
 
-def _first_population(
-    response: Response, space: Space, random: np.random.Generator
-) -> tuple[Population, OutputScale]:
-    slots, centers, allowance = feasible_sample(space, _SAMPLES, random), response.centers, 0.0
+def _predictions(state: ModelState, forecasts: list[Forecast]) -> pd.DataFrame:
+    """A row for each forecast, over its scatter."""
+    targets, means = state.schema.targets, np.array([f.mean.mean(axis=0) for f in forecasts])
+    if state.schema.task == "classification":
+        likeliest = [means[:, place].argmax(axis=1) for place in state.decoder.result_places]
+        names = [f"predicted_{target.name}" for target in targets]
+        labels = pd.DataFrame(state.schema.labels(np.column_stack(likeliest)), columns=names)
+        return pd.concat([labels, pd.DataFrame(means, columns=output_names(targets))], axis=1)
+    ends = np.full((*means.shape, 2), np.nan)
+    for row, output in np.ndindex(means.shape) if state.has("std") else ():
+        ends[row, output] = pooled_interval(forecasts[row], output, LEVEL)
+    cells = np.dstack([means, ends]).reshape(len(means), -1)
+    return pd.DataFrame(cells, columns=interval_names(target.name for target in targets))
+
+
+def _first_problem(
+    goal: Goal, response: Response, space: Space, samples: int, random: np.random.Generator
+) -> Problem:
+    slots, centers, allowance = feasible_sample(space, samples, random), response.centers, 0.0
     if len(centers):  # with many inputs, hardly any of their box is near the rows
-        center, other = centers[random.integers(len(centers), size=(2, _SAMPLES))]
-        other[::2] = slots[random.integers(len(slots), size=_SAMPLES // 2)]
-        between = center + (other - center) * space.numeric * random.random((_SAMPLES, 1))
+        center, other = centers[random.integers(len(centers), size=(2, samples))]
+        other[::2] = slots[random.integers(len(slots), size=samples // 2)]
+        between = center + (other - center) * space.numeric * random.random((samples, 1))
         slots = np.vstack([slots, space.repaired(np.vstack([centers, between]))])
     population = Population(space, response.evaluate, slots, random)
     if population.results[:, -1].min() > 0:
@@ -174,16 +199,17 @@ def _first_population(
 
     population.evaluate = lambda slots: encoded(response.evaluate(slots))
     population.results = encoded(population.results)
-    return population, scale
+    exactly = (lambda slots: encoded(response.exactly(slots))) if response.is_approximate else None
+    return Problem(goal.encoded(scale), population, population.slots[:0], exactly)
 
 
-def _distinct_answers(problem: Problem, count: int) -> list[int]:
+def _distinct_answers(problem: Problem, count: int, first: Effort, later: Effort) -> list[int]:
     """Each is the best point that is apart from those before it, and meets the goal if they do."""
-    population, chosen = problem.population, [problem.solve(_FIRST)]
+    population, chosen = problem.population, [problem.solve(first)]
     can_be_met = problem.is_met(population.results[chosen])[0]
     while len(chosen) < count:
         problem = replace(problem, earlier=population.slots[chosen])
-        latest = [problem.solve(_LATER)]
+        latest = [problem.solve(later)]
         slots, results = population.slots[latest], population.results[latest]
         if not problem.is_allowed(slots, results)[0] or can_be_met > problem.is_met(results)[0]:
             break
@@ -191,7 +217,9 @@ def _distinct_answers(problem: Problem, count: int) -> list[int]:
     return [chosen[place] for place in np.lexsort(problem.sort_keys(population.results[chosen]))]
 
 
-def _trade_off_front(problem: Problem, count: int, random: np.random.Generator) -> list[int]:
+def _trade_off_front(
+    problem: Problem, count: int, first: Effort, later: Effort, random: np.random.Generator
+) -> list[int]:
     """Pareto optima, evenly spaced between those of each objective alone. None if none compete."""
     goal, population, width = problem.goal, problem.population, len(problem.goal.objectives)
     if width < 2:
@@ -200,7 +228,7 @@ def _trade_off_front(problem: Problem, count: int, random: np.random.Generator) 
     def optimum(aim: Goal, effort: Effort) -> int:
         return replace(problem, goal=aim).solve(effort)
 
-    ends = [optimum(replace(goal, reference=100 * axis), _FIRST) for axis in np.eye(width)]
+    ends = [optimum(replace(goal, reference=100 * axis), first) for axis in np.eye(width)]
     spans = np.ptp(goal.gains(population.results[ends]), axis=0)
     if np.sum(spans > _RIVALRY) < 2 or not problem.is_met(population.results[ends]).all():
         return []
@@ -210,7 +238,7 @@ def _trade_off_front(problem: Problem, count: int, random: np.random.Generator) 
     corners, ends = goal.gains(population.results[ends]), ends * (count > width)
     between = _shares(count - len(ends), width, random)
     optima = ends + [
-        optimum(replace(goal, reference=shares @ corners), _LATER) for shares in between
+        optimum(replace(goal, reference=shares @ corners), later) for shares in between
     ]
 
     gains = goal.gains(population.results[optima])

@@ -4,7 +4,8 @@ A point's results are its encoded outputs, and then its novelty, which is above 
 unfamiliar.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -23,6 +24,8 @@ _BREACH_WEIGHT, _SLACK_WEIGHT, _NOVELTY_WEIGHT = 20.0, 20.0, 0.1
 _STEP = 1e-4  # of the central differences
 _LENGTH = 4.0  # of each range: curvatures are then about 1, as SLSQP first assumes
 _REPAIR_ITERATIONS = 8
+_CORRECTIONS, _SPARE = 4, 0.1
+_CLOSE = 0.01  # in standard deviations: rough results this near the exact ones need no correction
 _DIGITS = 5
 
 
@@ -39,9 +42,14 @@ class Problem:
     goal: Goal
     population: Population
     earlier: Floats
+    exactly: Callable[[Floats], Floats] | None = None  # if the population's results are rough
 
     def solve(self, effort: Effort) -> int:
         """Return the best point's position in the population."""
+        best = self._search(effort)
+        return self._corrected(best, self.exactly, effort.iterations) if self.exactly else best
+
+    def _search(self, effort: Effort) -> int:
         population, space = self.population, self.population.space
         merits = population.evolve(self._merit, effort.generations)
         leaders = population.slots[np.argsort(-merits)[: 256 * effort.starts]]
@@ -50,11 +58,39 @@ class Problem:
                 self._refine(leaders[0], effort.iterations)
                 leaders = leaders[space.distances(leaders, leaders[:1])[:, 0] > _START_SEPARATION]
         slots, results = population.slots, population.results
-        best = int(np.lexsort([*self.sort_keys(results), self._breaches(slots, results)])[0])
+        best = self._best(slots, results)
         tidy = space.rounded(slots[[best]], _DIGITS)
         if (tidy != slots[best]).any() and self._add(slots[best]):
             return len(population.slots) - 1
         return best
+
+    def _corrected(self, best: int, exactly: Callable[[Floats], Floats], iterations: int) -> int:
+        """Move the limits by the error of the rough results at the answer, and refine it again.
+
+        Each point that is tried keeps its exact results.
+        """
+        population, goal, tried = self.population, self.goal, [best]
+        while True:
+            point = population.slots[tried[-1:]]
+            exact = population.results[tried[-1:]] = exactly(point)
+            if len(tried) > _CORRECTIONS or not len(goal.limited):
+                break
+            errors = (exact - population.evaluate(point))[0, :-1]
+            # A limit is aimed at with a little to spare, since the error moves with the point.
+            spare = _SPARE * np.abs(errors) * (goal.lows < goal.highs)
+            is_close = np.abs(errors[goal.limited]).max() < _CLOSE or len(tried) > 1
+            if self.is_met(exact)[0] and (is_close or not len(goal.objectives)):
+                break
+            moved = replace(
+                goal, lows=goal.lows - errors + spare, highs=goal.highs - errors - spare
+            )
+            replace(self, goal=moved)._refine(point[0], min(iterations, _REPAIR_ITERATIONS))
+            tried.append(len(population.slots) - 1)
+            if population.space.distances(population.slots[-1:], point)[0, 0] < _STEP:
+                tried.pop()
+                break
+        slots, results = population.slots[tried], population.results[tried]
+        return tried[self._best(slots, results)]
 
     def sort_keys(self, results: Floats) -> list[Floats]:
         """For `lexsort`: first by how far the goal is missed, and then by the objective."""
@@ -68,6 +104,9 @@ class Problem:
 
     def is_allowed(self, slots: Floats, results: Floats) -> Flags:
         return np.asarray(self._breaches(slots, results) == 0)
+
+    def _best(self, slots: Floats, results: Floats) -> int:
+        return int(np.lexsort([*self.sort_keys(results), self._breaches(slots, results)])[0])
 
     def _objective(self, results: Floats) -> Floats:
         """With nothing to maximise, a point is better if well inside the limits, and familiar."""

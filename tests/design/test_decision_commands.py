@@ -1,0 +1,47 @@
+import io
+import shlex
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from design.known import formula_model
+
+from glassnet import read_table
+from glassnet.cli import run
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    formulas = {"y": lambda a, b: a * 2 + b, "z": lambda a, b: a}
+    formula_model({"a": (0.0, 10.0), "b": (0.0, 1.0)}, formulas, 0.01).save("model.json")
+
+    def command(line, status=0):
+        assert run(shlex.split(line)) == status
+        out, err = capsys.readouterr()
+        return pd.read_csv(io.StringIO(out)) if out else err
+
+    return command
+
+
+def test_propagate(cli):
+    line = "propagate model.json --set a=5 --set b=0.5 --tolerance a=0.5"
+    table = cli(f"{line} --limit y=9.5: --limit z=:5").set_index("target")
+    assert table["within"].tolist() == pytest.approx([0.841, 0.5, 0.341], abs=0.003)
+    assert "a low and a high" in cli(f"{line} --limit y=9", 2)
+    assert "never negative" in cli(f"{line} --tolerance b=-1", 2)
+
+
+def test_optimize_takes_tolerances(cli):
+    best = cli("optimize model.json --maximize y --goal z=:5 --tolerance a=1 --count 1")
+    assert best["a"][0] == pytest.approx(5 - 1.2816, abs=0.03)
+
+
+@pytest.mark.parametrize("out", ["found.csv", "found.xlsx"])
+def test_invert_keeps_the_users_columns(cli, out):
+    Path("samples.csv").write_text("sample;b;y\nfirst;0,5;4,5\nsecond;0,5;99,5\n")
+    assert "in 1 of 2 rows" in cli(f"invert model.json samples.csv a --out {out}")
+    table = read_table(out)
+    assert list(table) == ["sample", "b", "y", "a", "a_low", "a_high", "note"]
+    np.testing.assert_allclose(table["a"], [2, np.nan])
