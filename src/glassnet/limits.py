@@ -46,4 +46,5 @@ PLAYGROUND_EPOCHS = 1_000_000
 # Weights in a model that is exported.
 CODE_WEIGHTS = 2_000_000
 DOCUMENT_WEIGHTS = 500_000  # a workbook, or equations
+DIFFERENTIATED_OUTPUTS = 200  # the slopes of each take as much code as the model
 ONNX_WEIGHTS = 100_000_000  # its file cannot pass 2 GB

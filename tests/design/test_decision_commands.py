@@ -45,3 +45,14 @@ def test_invert_keeps_the_users_columns(cli, out):
     table = read_table(out)
     assert list(table) == ["sample", "b", "y", "a", "a_low", "a_high", "note"]
     np.testing.assert_allclose(table["a"], [2, np.nan])
+
+
+def test_predict_adds_contributions(cli):
+    Path("one.csv").write_text("a,b\n4,1\n")
+    Path("usual.csv").write_text("b,a\n0,1\n1,2\n")
+    line = "predict model.json one.csv --contributions"
+    assert "give --background" in cli(line, 2)
+    assert "which target" in cli(f"{line} --background usual.csv", 2)
+    row = cli(f"{line} --background usual.csv --target y --flag-unfamiliar").iloc[0]
+    added = {"unfamiliar": 0, "contribution_a": 5, "contribution_b": 0.5, "baseline": 3.5}
+    assert row[4:].to_dict() == pytest.approx(added)

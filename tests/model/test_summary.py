@@ -71,3 +71,8 @@ def test_blanks_are_counted_and_wider_bars_promised_only_if_there_are_any():
     fitted = state_of(glassnet.load(Path(__file__).parent / "samples" / "2-regression.model.json"))
     assert "wider" in blank_notes(fitted, slots)[0]
     assert blank_notes(BARE, slots[1:2]) == []
+
+
+def test_thousands_are_written_out():
+    large = {"y": {"rmse": 12345.6, "r2": 0.5, "worst_error": 2104.0}}
+    assert lines(HeldOut(9, "", *[large] * 3))[2] == "this model RMSE 12350 R² 0.5000 worst 2100"

@@ -20,15 +20,17 @@ def export(
         str, choice(vocabulary.PRECISIONS, "For C, and the first two for ONNX")
     ] = "float64",
     interval: float | None = None,
+    jacobian: Annotated[bool, Parameter(negative=())] = False,
     test_vectors: Annotated[bool, Parameter(negative=())] = False,
 ) -> None:
-    """Write a model as code, a graph, a workbook, equations or a what-if page.
+    """Write a model as code, a graph, an FMU, a workbook, equations or a what-if page.
 
     Args:
         model: A file saved by fit.
-        out: Ends in .c (its header is written beside it), .py, .js, .m, .onnx, .xlsx or .txt,
+        out: Ends in .c (its header is written beside it), .py, .js, .m, .onnx, .fmu, .xlsx or .txt,
             or in .html for a what-if page.
         interval: Add the bounds that hold this share, such as 0.9, and the unfamiliar flag.
+        jacobian: Add a function for the slopes, in C, Python, JavaScript or MATLAB.
         test_vectors: Also write cases with their expected results, and a self-test.
     """
     check_output(out, model)
@@ -43,7 +45,7 @@ def export(
         check_output(str(beside(Path(out))), model)
     fitted = load(model)
     with writing(out):
-        exported = write_export(fitted, Path(out), precision, interval, test_vectors)
+        exported = write_export(fitted, Path(out), precision, interval, test_vectors, jacobian)
     note(*exported.warnings)
     *others, last = map(str, exported.paths)
     written = f"{', '.join(others)} and {last}" if others else last

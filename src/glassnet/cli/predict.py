@@ -9,13 +9,6 @@ from glassnet.cli.terminal import show, show_json
 from glassnet.errors import InputError
 from glassnet.vocabulary import real_number
 
-_MEASURES = {
-    "rmse": "RMSE {:.4g}",
-    "r2": "R² {:.4f}",
-    "accuracy": "accuracy {:.1%}",
-    "log_loss": "log loss {:.4g}",
-}
-
 
 def predict(
     model: str,
@@ -25,6 +18,9 @@ def predict(
     out: File = "-",
     interval: float | None = None,
     flag_unfamiliar: bool = False,
+    contributions: bool = False,
+    background: str | None = None,
+    target: str | None = None,
     reading: ReadingFlags = GUESSED,
 ) -> None:
     """Add a model's predictions to a table.
@@ -35,20 +31,28 @@ def predict(
         out: Write this file (.csv, .tsv or .xlsx), not CSV on standard output.
         interval: Add the bounds that hold this share of new observations, such as 0.95.
         flag_unfamiliar: Add the column unfamiliar: 1 for a row unlike the training rows, else 0.
+        contributions: Add what each input adds to the baseline, the average prediction.
+        background: The table whose average is that baseline (default: the rows to predict).
+        target: The target or class whose contributions are wanted, if there are several.
     """
     if interval is not None:
         real_number("--interval", interval, positive=True, below=1)
-    check_table(out, model, data)
+    if not contributions and (background or target):
+        raise InputError("--background and --target are for --contributions")
+    check_table(out, model, data, background)
 
     from glassnet.cli.data import read_for
-    from glassnet.cli.predictions import predicted_blocks
+    from glassnet.cli.predictions import contribution_columns, predicted_blocks
     from glassnet.model.model import load, state_of
 
     fitted = load(model)
     if interval is not None and fitted.task == "classification":
         raise InputError("--interval is for regression: a classifier gives probabilities instead")
     table = read_for(state_of(fitted).schema, data, reading)
-    save_table(predicted_blocks(fitted, table, interval, flag_unfamiliar, is_workbook(out)), out)
+    others = read_for(state_of(fitted).schema, background, reading) if background else table
+    more = contribution_columns(fitted, table, others, target) if contributions else None
+    blocks = predicted_blocks(fitted, table, interval, flag_unfamiliar, is_workbook(out), more)
+    save_table(blocks, out)
 
 
 def invert(
@@ -106,9 +110,12 @@ def score(
 
 def score_text(scores: Mapping[str, Any]) -> str:
     """The result of `Model.score`, with a line for each target."""
+    from glassnet.model.summary import MEASURES, measure_text
+
     lines = [f"{scores['rows']:,} row{'s' * (scores['rows'] != 1)}"]
     for name, figures in scores["targets"].items():
-        known = [key for key in _MEASURES if figures.get(key) is not None]
-        found = ", ".join(_MEASURES[key].format(figures[key]) for key in known)
-        lines.append(f"  {name}: {found or 'no row has a value'}")
+        known = [key for key in MEASURES if figures.get(key) is not None]
+        text = ", ".join(f"{MEASURES[key][0]} {measure_text(key, figures[key])}" for key in known)
+        rare = f" for {figures['rare_class']!r}" if "recall" in known else ""
+        lines.append(f"  {name}: {text or 'no row has a value'}{rare}")
     return "\n".join(lines)

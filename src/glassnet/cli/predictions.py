@@ -10,6 +10,7 @@ import pandas as pd
 from glassnet.arrays import Flags
 from glassnet.cli.data import inputs_for
 from glassnet.cli.terminal import note
+from glassnet.errors import InputError
 from glassnet.model.model import Model, state_of, without_notes
 from glassnet.model.summary import blank_notes
 from glassnet.notes import counted
@@ -42,6 +43,16 @@ def predicted_blocks(
         return _predicted_columns(model, inputs.loc[rows], level) + _columns(last, rows)
 
     return _extended_blocks(table, columns_for, for_workbook)
+
+
+def contribution_columns(
+    model: Model, table: Table, background: Table, target: str | None
+) -> pd.DataFrame:
+    if background is table and len(table.frame) == 1:
+        raise InputError("one row differs in nothing from itself: give --background, a table")
+    X, others = (inputs_for(state_of(model).schema, rows) for rows in (table, background))
+    values = without_notes(model).contributions(X, others, target=target)
+    return values.set_axis([*(f"contribution_{name}" for name in model.inputs), "baseline"], axis=1)
 
 
 def joined_blocks(table: Table, added: pd.DataFrame, for_workbook: bool) -> Iterator[pd.DataFrame]:

@@ -19,9 +19,9 @@ _MATLAB_NAMES = """
     endswitch endwhile enumeration events for function global if methods otherwise parfor persistent
     properties return spmd switch try until unwind_protect while
     abs all any asinh atan2 double error exp fprintf full hypot isempty islogical ismatrix ismember
-    isnan isnumeric isreal log max min nargout reshape sin size sqrt sum tanh zeros Inf NaN
+    isnan isnumeric isreal log max min nargout permute reshape sin size sqrt sum tanh zeros Inf NaN
     each_run if_missing indicator logistic model_tables silu soft_clip
-    inputs outputs low high unfamiliar t x expected tolerances found failures
+    inputs outputs low high unfamiliar slopes t x expected tolerances found failures
 """
 _MATLAB_LONGEST = 58  # 63, less the ending of the self-test's name
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from glassnet import limits
 from glassnet.errors import InputError
-from glassnet.exporters import c, equations, evidence, onnx_graph, scripts, what_if, workbook
+from glassnet.exporters import c, equations, evidence, fmu, onnx_graph, scripts, what_if, workbook
 from glassnet.exporters.c_fixed_point import FixedPointPrinter
 from glassnet.exporters.file_names import check_c_name, check_matlab_name, check_python_name
 from glassnet.exporters.pipelines import model_of
@@ -60,6 +60,7 @@ FORMATS = {
     ".onnx": ExportFormat(
         "ONNX", onnx_graph.render, limits.ONNX_WEIGHTS, _PYTHON, precisions=DTYPES
     ),
+    ".fmu": ExportFormat("an FMU", fmu.render, _CODE),
     ".xlsx": ExportFormat("a workbook", workbook.render, limits.DOCUMENT_WEIGHTS),
     ".txt": ExportFormat("equations", equations.render, limits.DOCUMENT_WEIGHTS),
     ".m": ExportFormat(
@@ -67,6 +68,7 @@ FORMATS = {
     ),
     ".html": ExportFormat("a what-if page", what_if.render, _CODE),
 }
+_WITH_SLOPES = (".c", ".py", ".js", ".m", ".fmu")
 _READABLE_WEIGHTS = 1_000
 # How the files that go beside an export begin: a C header, the test vectors and a self-test.
 _SIGNATURE = re.compile(
@@ -89,6 +91,7 @@ def export(
     *,
     precision: str = "float64",
     interval: float | None = None,
+    jacobian: bool = False,
     test_vectors: bool = False,
 ) -> None:
     """Write a model so that it runs without glassnet, and agrees with `predict`.
@@ -111,6 +114,7 @@ def export(
         - ``.js``: a JavaScript (ES) module that imports nothing.
         - ``.m``: one function for MATLAB or Octave, named as the file is.
         - ``.onnx``: an ONNX graph. This needs the package onnx.
+        - ``.fmu``: an FMU (FMI 2.0) for simulators, with a binary if there is a C compiler.
         - ``.xlsx``: a workbook with live formulas and no macros.
         - ``.html``: a what-if page, with a control and a curve for each input. It works offline.
         - ``.txt``: the equations, with every digit.
@@ -121,6 +125,9 @@ def export(
     interval : float, optional
         Also export the bounds that hold this share of new observations, such as 0.9, and whether
         a row is unfamiliar. A classifier gains only the second.
+    jacobian : bool, default False
+        Also export the exact slopes, with a row for each output and a column for each input, in
+        C, Python, JavaScript or MATLAB. A category's slope is 0. An FMU has them anyway.
     test_vectors : bool, default False
         Also write cases with their expected results, and a self-test that runs them.
 
@@ -145,7 +152,9 @@ def export(
     True
     """
     with_vectors, logger = flag("test_vectors", test_vectors), logging.getLogger("glassnet")
-    exported = write_export(model_of(model), Path(path), precision, interval, with_vectors)
+    exported = write_export(
+        model_of(model), Path(path), precision, interval, with_vectors, flag("jacobian", jacobian)
+    )
     for fact in exported.facts:
         logger.info(fact)
     for warning in exported.warnings:
@@ -153,7 +162,12 @@ def export(
 
 
 def write_export(
-    model: Model, path: Path, precision: str, interval: float | None, test_vectors: bool
+    model: Model,
+    path: Path,
+    precision: str,
+    interval: float | None,
+    test_vectors: bool,
+    jacobian: bool = False,
 ) -> ExportResult:
     chosen = _format(path, precision := one_of("precision", precision, PRECISIONS))
     if (weights := state_of(model).weight_count) > chosen.max_weights:
@@ -161,7 +175,12 @@ def write_export(
             f"the model has {weights:,} weights, and the limit for {chosen.name} is "
             f"{chosen.max_weights:,}: fit it again with --max-weights {chosen.max_weights}"
         )
-    spec, warnings = measured_spec(model, precision, interval)
+    differentiated = _differentiated(model, path.suffix.lower(), precision, jacobian)
+    tested, warnings = measured_spec(model, precision, interval)
+    spec = tested
+    if differentiated:
+        sloped = export_spec(model, precision, spec.level, interval is not None, differentiated)
+        spec = replace(spec, program=sloped.program)
     facts = list(spec.measured)
     if chosen is FORMATS[".c"]:
         facts[:0] = c_printer(spec).memory_text()
@@ -172,7 +191,7 @@ def write_export(
         )
     files = chosen.render(spec, path)
     if test_vectors:
-        files |= evidence.render(spec, path, chosen.printer(spec) if chosen.printer else None)
+        files |= evidence.render(tested, path, chosen.printer(tested) if chosen.printer else None)
     for beside in (target for target in files if target != path):
         check_replaceable(beside, _SIGNATURE, "move it, or export under another name")
     with ExitStack() as drafts:  # no file is replaced until all are written
@@ -212,6 +231,20 @@ def _format(path: Path, precision: str) -> ExportFormat:
         raise InputError(f"{precision} is for {able}: leave out --precision for {chosen.name}")
     chosen.check_name(path)
     return chosen
+
+
+def _differentiated(model: Model, suffix: str, precision: str, jacobian: bool) -> tuple[str, ...]:
+    """The results whose slopes are exported."""
+    if jacobian and (suffix not in _WITH_SLOPES or precision == "fixed"):
+        raise InputError(f"slopes are for floating point, in {' '.join(_WITH_SLOPES)}")
+    if (count := state_of(model).program.results["outputs"].size) > limits.DIFFERENTIATED_OUTPUTS:
+        if jacobian:
+            raise InputError(
+                f"the model has {count:,} outputs, and the limit for slopes is "
+                f"{limits.DIFFERENTIATED_OUTPUTS}"
+            )
+        return ()
+    return ("outputs", "low", "high") if suffix == ".fmu" else ("outputs",) * jacobian
 
 
 def _level(model: Model, interval: float | None) -> float | None:

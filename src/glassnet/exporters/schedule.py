@@ -19,7 +19,12 @@ from glassnet.program.graph import (
 )
 
 # The functions of the exported code, with the results that each gives.
-ENTRY_POINTS = {"predict": ("outputs",), "interval": ("low", "high"), "unfamiliar": ("unfamiliar",)}
+ENTRY_POINTS = {
+    "predict": ("outputs",),
+    "interval": ("low", "high"),
+    "unfamiliar": ("unfamiliar",),
+    "jacobian": ("slopes",),
+}
 _FOLDED = defaultdict(lambda: "total", min="least", max="greatest")
 
 

@@ -1,5 +1,6 @@
 """What every exporter is given: a model's named inputs and outputs, and its program."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -14,23 +15,26 @@ from glassnet.exporters.quantization import FixedProgram
 from glassnet.model.intervals import ERROR_BARS, normal_width
 from glassnet.model.model import Model, state_of
 from glassnet.model.state import UNFAMILIAR, ModelState
-from glassnet.model.summary import other_holdouts
+from glassnet.model.summary import MEASURES, other_holdouts, readable
 from glassnet.notes import counted
 from glassnet.program import graph
+from glassnet.program.differentiation import jacobian
 from glassnet.program.evaluation import with_parameters
 from glassnet.program.graph import (
     Constant,
     Elementwise,
+    Inputs,
     Program,
     Reduction,
     Value,
     apply,
     as_result,
+    concatenate,
     is_missing,
 )
 
 _LEAST_FLOAT32 = 1e-37
-_MEASURES = {"rmse": "RMSE", "worst_error": "worst", "accuracy": "accuracy", "log_loss": "log loss"}
+_MEASURES = ("rmse", "worst_error", "accuracy", "log_loss", "roc_auc")
 
 
 class CategorySpec(NamedTuple):
@@ -44,6 +48,7 @@ class InputSpec:
     constant: str
     categories: tuple[CategorySpec, ...]  # empty for a number
     trained_range: tuple[float, float] | None
+    is_periodic: bool = False  # and so never outside its range
 
     @property
     def range_text(self) -> str:
@@ -142,15 +147,22 @@ class ExportSpec:
 
 
 def export_spec(
-    model: Model, precision: str = "float64", level: float | None = None, flag: bool = False
+    model: Model,
+    precision: str = "float64",
+    level: float | None = None,
+    flag: bool = False,
+    differentiated: Collection[str] = (),
 ) -> ExportSpec:
-    """With a `level` the program gives intervals, and with `flag` whether a row is unfamiliar."""
+    """With a `level` the program gives intervals, and with `flag` whether a row is unfamiliar.
+
+    Its last result, `slopes`, has a row for each number of the results that are `differentiated`.
+    """
     state, constants = state_of(model), UniqueIdentifiers()
     schema = state.schema
     if not all(np.isfinite(network.parameters).all() for network in model.networks):
         raise InputError("the model has weights that are not finite: train it again")
     inputs = tuple(
-        _input(slot, column, trained, constants)
+        _input(slot, column, trained, slot in state.domain.periodic, constants)
         for slot, (column, trained) in enumerate(
             zip(schema.inputs, state.domain.ranges, strict=True)
         )
@@ -169,13 +181,19 @@ def export_spec(
         for slot in state.domain.complete
         if precision != "fixed" or markers or inputs[slot].categories
     ]
-    program = _export_program(state, [output.name for output in outputs], level, flag, guarded)
+    names = [output.name for output in outputs]
+    program = _export_program(state, names, level, flag, guarded, differentiated)
     program = program.rewritten(_with_float32_floor) if precision == "float32" else program
     return ExportSpec(model, program, inputs, tuple(outputs), markers, precision, level)
 
 
 def _export_program(
-    state: ModelState, names: list[str], level: float | None, flag: bool, guarded: list[int]
+    state: ModelState,
+    names: list[str],
+    level: float | None,
+    flag: bool,
+    guarded: list[int],
+    differentiated: Collection[str],
 ) -> Program:
     """The results that were asked for, labelled. A blank in a `guarded` input makes them NaN."""
     labels = {"outputs": graph.Label("outputs", "Result", "y", names)}
@@ -187,6 +205,9 @@ def _export_program(
         )
     program = with_parameters(state.program.select(*labels), normal_width=normal_width(level or 0))
     results = dict(program.results)
+    if smooth := [results[name] for name in labels if name in differentiated]:
+        results["slopes"] = _slopes(concatenate(smooth), program.inputs)
+        labels["slopes"] = graph.Label("slopes", "Slopes")
     if guarded:
         blanks = is_missing(program.inputs[guarded]).named("unexpected_blanks", "Result")
         has_blank = Reduction("max", blanks) if len(guarded) > 1 else blanks
@@ -195,6 +216,14 @@ def _export_program(
     return Program(
         program.inputs, {name: as_result(results[name], labels[name]) for name in labels}
     )
+
+
+def _slopes(result: Value, inputs: Inputs) -> Value:
+    """Each row is a section, so that C can use the same stack for the next."""
+    slopes, width = jacobian(result, inputs), inputs.size
+    for row in range(result.size if result.size > 1 else 0):
+        slopes[row * width : (row + 1) * width].named(f"slopes_{row}", f"Slopes: row {row}")
+    return slopes
 
 
 def _with_float32_floor(value: Value) -> Value:
@@ -207,12 +236,16 @@ def _with_float32_floor(value: Value) -> Value:
 
 
 def _figures_text(figures: dict[str, float | None]) -> str:
-    known = ((word, figures.get(key)) for key, word in _MEASURES.items())
-    return ", ".join(f"{word} {value:.4g}" for word, value in known if value is not None)
+    known = ((MEASURES[key][0], figures.get(key)) for key in _MEASURES)
+    return ", ".join(f"{word} {readable(value)}" for word, value in known if value is not None)
 
 
 def _input(
-    slot: int, column: Column, trained: tuple[float, float] | None, constants: UniqueIdentifiers
+    slot: int,
+    column: Column,
+    trained: tuple[float, float] | None,
+    is_periodic: bool,
+    constants: UniqueIdentifiers,
 ) -> InputSpec:
     name = upper_snake_case(column.name)
     constant = constants.new("INPUT", name or str(slot))
@@ -220,7 +253,7 @@ def _input(
         CategorySpec(label, constants.new(name or constant, upper_snake_case(label) or str(index)))
         for index, label in enumerate(column.categories or ())
     )
-    return InputSpec(column.name, constant, categories, trained)
+    return InputSpec(column.name, constant, categories, trained, is_periodic)
 
 
 def _probabilities(target: Column, several: bool, constants: UniqueIdentifiers) -> list[OutputSpec]:

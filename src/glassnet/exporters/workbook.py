@@ -192,7 +192,7 @@ def _write_input_warning(
         formula = f'IF({understood}="",IF({cell}="","missing","unknown, so taken as missing"),"")'
     else:
         outside = f'IF(OR({cell}<{low},{cell}>{high}),"outside the range trained on","")'
-        outside = outside if given.trained_range else '""'
+        outside = outside if given.trained_range and not given.is_periodic else '""'
         known = f'IF({understood}="","missing",{outside})'
         formula = f'IF(ISERROR({understood}),"not a number",{known})'
     front.put(row, 4, FormulaCell(formula, ""), "warning")

@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,9 +15,10 @@ from glassnet.columns.raw import align_rows
 from glassnet.columns.schema import Label
 from glassnet.errors import InputError
 from glassnet.model import file
+from glassnet.model.contributions import explained_output, shapley_values
 from glassnet.model.intervals import normal_width
 from glassnet.model.notebook import summary_html
-from glassnet.model.scores import figures_of, with_means
+from glassnet.model.scores import figures_of, with_labels
 from glassnet.model.sensitivity import find_interactions, permutation_importance
 from glassnet.model.single_network import state_from_network
 from glassnet.model.state import FitTrace, HoldoutError, ModelState
@@ -25,7 +27,7 @@ from glassnet.network import Network
 from glassnet.program.differentiation import jacobian
 from glassnet.program.evaluation import with_parameters
 from glassnet.program.runner import Runner
-from glassnet.tables.names import positions
+from glassnet.tables.names import distinct_names, positions
 from glassnet.vocabulary import flag, real_number, whole_number
 
 _MOST_RUNNERS = 12  # each holds a copy of the weights, and every level of an interval has one
@@ -146,7 +148,7 @@ class Model:
         bounds = (usual.min(axis=0), usual.max(axis=0)) if self.task == "regression" else (0, 1)
 
         def loss(shuffled: Floats) -> float:
-            scores = self._scores(self._outputs(shuffled).clip(*bounds), actual)
+            scores = self._scores(self._outputs(shuffled).clip(*bounds), actual, brief=True)
             return float(scores["log_loss"] if "log_loss" in scores else -(scores["r2"] or 0))
 
         return permutation_importance(slots, loss, random)
@@ -188,11 +190,63 @@ class Model:
         table.attrs["caveat"] = caveat
         return table
 
+    def contributions(
+        self, X: Any, background: Any = None, *, target: Any = None, seed: int = 0
+    ) -> pd.DataFrame:
+        """Why each row's prediction differs from the average: its inputs' Shapley values.
+
+        Parameters
+        ----------
+        X : as for `predict`
+            The rows to explain.
+        background : as for `predict`, optional
+            The rows to compare with, such as those that were fitted. The default is X.
+        target : str or label, optional
+            One of several targets, or the class whose probability is explained. Of two classes,
+            the default is the second.
+        seed : int, default 0
+            Beyond six inputs, the orders in which they are changed are sampled.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A column for each input, and ``baseline``, the background's mean prediction. Each row
+            adds up to its prediction.
+
+        Examples
+        --------
+        >>> import glassnet
+        >>> X = np.random.default_rng(0).uniform(-1, 1, (100, 2))
+        >>> model = glassnet.fit(X, 5 + 3 * X[:, 0] - X[:, 1], effort="low")
+        >>> model.contributions([[0.5, 0.5]], [[0, 0]]).round(2)
+            x1   x2  baseline
+        0  1.5 -0.5       5.0
+        """
+        explained, slots = explained_output(self._state, target), self._slots(X)
+        others = slots if background is None else self._slots(background)
+        if not (len(slots) and len(others)):
+            raise InputError("contributions needs at least one row, and one in the background")
+        if background is None and len(slots) == 1 and self._logs_notes:
+            _LOGGER.warning("one row differs in nothing from itself: give it a background")
+        values = shapley_values(
+            lambda rows: self._outputs(rows)[:, explained.output],
+            slots,
+            others,
+            explained.period,
+            self._state.weight_count,
+            np.random.default_rng(whole_number("seed", seed, 0)),
+        )
+        index = (
+            X.index if isinstance(X, pd.DataFrame | pd.Series) and len(X) == len(slots) else None
+        )
+        return pd.DataFrame(values, index, distinct_names([*self.inputs, "baseline"]))
+
     def score(self, X: Any, y: Any) -> dict[str, Any]:
         """Return `rows`, with `rmse` and `r2` or `accuracy` and `log_loss`, and `targets`.
 
-        Each target is scored on the rows that have it. An angle's error is the shorter way round,
-        and its R² is about the circular mean.
+        A classifier also has `roc_auc`, and the `precision` and `recall` of `rare_class`, the
+        rarest in these rows. Each target is scored on the rows that have it. An angle's error is
+        the shorter way round, and its R² is about the circular mean.
         """
         slots, actual = self._examples(X, y)
         return {"rows": len(slots), **self._scores(self._outputs(slots), actual)}
@@ -221,8 +275,10 @@ class Model:
         """The facts of `print(model)`, as plain data."""
         summary, held_out = self._state.summary, self._state.summary.held_out
 
+        labelled = partial(with_labels, targets=self._state.schema.targets)
+
         def described(error: HoldoutError) -> dict[str, Any]:
-            return {"rows": error.rows, "method": error.method, **with_means(error.model)}
+            return {"rows": error.rows, "method": error.method, **labelled(error.model)}
 
         return {
             "task": self.task,
@@ -236,8 +292,8 @@ class Model:
             "held_out": held_out
             and {
                 **described(held_out),
-                "linear": with_means(held_out.linear),
-                "constant": with_means(held_out.constant),
+                "linear": labelled(held_out.linear),
+                "constant": labelled(held_out.constant),
                 **{name: described(other) for name, other in held_out.others.items()},
             },
             "remarks": list(map(str, summary.remarks)),
@@ -302,9 +358,9 @@ class Model:
     def _probabilities(self, outputs: Floats) -> list[Floats]:
         return [outputs[:, place] for place in self._state.decoder.result_places]
 
-    def _scores(self, outputs: Floats, actual: Floats) -> dict[str, Any]:
-        state = self._state
-        return with_means(figures_of(state.schema.targets, state.decoder, actual, outputs))
+    def _scores(self, outputs: Floats, actual: Floats, brief: bool = False) -> dict[str, Any]:
+        targets, decoder = self._state.schema.targets, self._state.decoder
+        return with_labels(figures_of(targets, decoder, actual, outputs, brief=brief), targets)
 
     def _error_bars(
         self, X: Any, noise: bool, names: tuple[str, ...], level: float = 0.0

@@ -6,19 +6,17 @@ from glassnet.model.scores import with_means
 from glassnet.model.state import HeldOut, ModelState
 from glassnet.model.summary import (
     LISTED_TARGETS,
+    MEASURES,
     headline,
     kinds_of_network,
+    measure_text,
+    rare_class_text,
     rival_figures,
+    shown_measures,
     size_text,
 )
 from glassnet.notes import counted
 
-_MEASURES = {
-    "rmse": ("RMSE", ".4g"),
-    "r2": ("R²", "z.4f"),
-    "accuracy": ("accuracy", ".1%"),
-    "log_loss": ("log loss", ".3g"),
-}
 _MOST_INPUTS = 30
 
 
@@ -34,7 +32,8 @@ def summary_html(state: ModelState) -> str:
     remarks = sorted(summary.remarks, key=lambda remark: not remark.is_warning)
     parts = [
         _element("p", _text("strong", headline(state))),
-        _error_table(summary.held_out, state.schema.task) if summary.held_out else "",
+        _error_table(state, summary.held_out) if summary.held_out else "",
+        _text("p", rare) if (rare := rare_class_text(state)) else "",
         *(_text("p", str(remark)) for remark in remarks),
         _details(counted(len(ranges), "input"), inputs),
         _details(size_text(state), kinds_of_network(state)),
@@ -44,20 +43,18 @@ def summary_html(state: ModelState) -> str:
     return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
 
 
-def _error_table(held_out: HeldOut, task: str) -> str:
-    rivals = rival_figures(held_out, task)
+def _error_table(state: ModelState, held_out: HeldOut) -> str:
+    rivals = rival_figures(held_out, state.schema.task)
+    shown = [key for key in shown_measures(state) if key not in ("worst_error", "relative_error")]
     if len(held_out.model) > LISTED_TARGETS:
         rivals = {name: {"mean": with_means(figures)} for name, figures in rivals.items()}
     targets = list(rivals["this model"])
-    columns = [(t, key) for t in targets for key in _MEASURES if key in rivals["this model"][t]]
-    heads = [_MEASURES[key][0] + f" of {target}" * (len(targets) > 1) for target, key in columns]
+    columns = [(t, key) for t in targets for key in shown if key in rivals["this model"][t]]
+    heads = [MEASURES[key][0] + f" of {target}" * (len(targets) > 1) for target, key in columns]
     rows = ["".join(_text("th", head) for head in ["", *heads])]
     for name, figures in rivals.items():
-        values = [(figures.get(target, {}).get(key), _MEASURES[key][1]) for target, key in columns]
-        cells = (
-            _text("td", "" if value is None else format(value, form)) for value, form in values
-        )
-        rows.append(_text("th", name) + "".join(cells))
+        texts = (measure_text(key, figures.get(target, {}).get(key)) for target, key in columns)
+        rows.append(_text("th", name) + "".join(_text("td", text) for text in texts))
     head, *body = (_element("tr", row) for row in rows)
     method = _text("p", f"Estimated error on rows not trained on ({held_out.method}):")
     return method + _element("table", _element("thead", head) + _element("tbody", "".join(body)))

@@ -11,6 +11,7 @@ from glassnet.model.targets import TargetDecoder
 
 Figures = dict[str, dict[str, float | None]]  # by target, then by measure
 
+CLASS_MEASURES = ("accuracy", "log_loss", "roc_auc", "precision", "recall", "rare_class")
 _LEAST_PROBABILITY = 1e-15
 
 
@@ -22,14 +23,17 @@ def figures_of(
     weights: Floats | None = None,
     *,
     extremes: bool = False,
+    brief: bool = False,
 ) -> Figures:
     """Compare target slots with a program's outputs.
 
     `extremes` adds a regression's worst error and, for a positive target, its median relative one.
+    A classifier's precision and recall are for the class that is rarest in these rows, whose index
+    is `rare_class`. `brief` leaves those out, with the ROC AUC, which takes a sort for each class.
     A target that no row has gets None for every measure.
     """
     is_classification = targets[0].categories is not None
-    measures = ["accuracy", "log_loss"] if is_classification else ["rmse", "r2"]
+    measures = [*CLASS_MEASURES] if is_classification else ["rmse", "r2"]
     measures += ["worst_error", "relative_error"] * (extremes and not is_classification)
     figures: Figures = {}
     for index, (target, place) in enumerate(zip(targets, decoder.result_places, strict=True)):
@@ -39,6 +43,7 @@ def figures_of(
             values = {}
         elif is_classification:
             values = _class_figures(truth, outputs[known, place], shares)
+            values |= {} if brief else _ranking_figures(truth, outputs[known, place], shares)
         else:
             period = decoder.transforms[index].period
             values = _number_figures(truth, outputs[known, index], shares, period)
@@ -52,8 +57,21 @@ def with_means(figures: Figures) -> dict[str, Any]:
     for measure in next(iter(figures.values())):
         values = [value for row in figures.values() if (value := row[measure]) is not None]
         is_partial = measure == "relative_error" and len(values) < len(figures)  # some cross 0
+        if measure == "rare_class":
+            means[measure] = values[0] if len(figures) == len(values) == 1 else None
+            continue
         means[measure] = float(np.mean(values)) if values and not is_partial else None
     return means | {"targets": figures}
+
+
+def with_labels(figures: Figures, targets: Sequence[Column]) -> dict[str, Any]:
+    """As `with_means`, with each rare class by its label."""
+    classes = {target.name: target.categories or () for target in targets}
+    labelled: Any = {name: dict(measures) for name, measures in figures.items()}
+    for name, measures in labelled.items():
+        if (index := measures.get("rare_class")) is not None:
+            measures["rare_class"] = classes[name][int(index)]
+    return with_means(labelled)
 
 
 def circular_mean(angles: Floats, period: float, weights: Floats | None = None) -> Floats:
@@ -97,6 +115,32 @@ def _class_figures(
     return {
         "accuracy": float(np.average(probabilities.argmax(axis=1) == classes, weights=weights)),
         "log_loss": float(np.average(surprise, weights=weights)),
+    }
+
+
+def _ranking_figures(
+    truth: Floats, probabilities: Floats, weights: Floats | None
+) -> dict[str, float | None]:
+    """With more than two classes, the ROC AUC is the mean of each against the rest."""
+    weights = np.ones(len(truth)) if weights is None else weights
+    present = np.unique(truth[(truth >= 0) & (weights > 0)]).astype(np.intp)
+    if len(present) < 2:
+        return {}
+    totals, areas = np.array([weights[truth == index].sum() for index in present]), []
+    for index, total in zip(present, totals, strict=True):
+        ranks = np.unique(probabilities[:, index], return_inverse=True)[1]
+        hits, others = (
+            np.bincount(ranks, weights * side) for side in (truth == index, truth != index)
+        )
+        areas.append(hits @ (others.cumsum() - others / 2) / (total * others.sum()))
+    rare = present[::-1][totals[::-1].argmin()]  # of two that are as common, the second
+    is_rare, is_called = truth == rare, probabilities.argmax(axis=1) == rare
+    caught, called = weights[is_rare & is_called].sum(), weights[is_called].sum()
+    return {
+        "roc_auc": float(np.mean(areas)),
+        "precision": float(caught / called) if called else None,
+        "recall": float(caught / totals.min()),
+        "rare_class": float(rare),
     }
 
 

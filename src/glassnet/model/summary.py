@@ -16,6 +16,56 @@ HOLDOUT_NAMES = {
     "grouped": "unseen specimens",
     "later": "later rows",
 }
+# Each measure's name, its format, and the width of its column.
+MEASURES = {
+    "rmse": ("RMSE", ".4g", 10),
+    "r2": ("R²", "z.4f", 9),
+    "worst_error": ("worst", ".3g", 9),
+    "relative_error": ("median relative", ".3g", 6),
+    "accuracy": ("accuracy", ".1%", 8),
+    "log_loss": ("log loss", ".3g", 8),
+    "roc_auc": ("ROC AUC", ".3f", 7),
+    "precision": ("precision", ".0%", 5),
+    "recall": ("recall", ".0%", 4),
+}
+_OF_RARE_CLASS = ("precision", "recall")
+_IMBALANCE = 1.4  # the commonest class has this many times an even share,
+_NEGLECT = 0.15  # or the recall of the rarest is this far below the accuracy
+
+
+def readable(value: float, form: str = ".4g") -> str:
+    """Rounded, but as 2100 and not 2.1e+03."""
+    text = format(value, form)
+    return f"{float(text):.0f}" if "e+0" in text else text
+
+
+def measure_text(measure: str, value: float | None) -> str:
+    if value is None:
+        return "–"
+    if measure == "relative_error":
+        return f"{readable(100 * value, MEASURES[measure][1])}%"
+    return readable(value, MEASURES[measure][1])
+
+
+def rare_class_text(state: ModelState) -> str:
+    """Whose precision and recall are given. It is empty where accuracy does not mislead."""
+    held_out, classes = state.summary.held_out, []
+    for target in state.schema.targets:
+        figures = held_out.model.get(target.name, {}) if held_out else {}
+        if held_out and target.categories and (index := figures.get("rare_class")) is not None:
+            commonest = held_out.constant[target.name]["accuracy"] or 0
+            neglect = (figures["accuracy"] or 0) - (figures["recall"] or 0)
+            misleads = commonest * len(target.categories) > _IMBALANCE or neglect > _NEGLECT
+            classes.append((target.categories[int(index)], misleads))
+    if not any(misleads for _, misleads in classes):
+        return ""
+    labels = listed((label for label, _ in classes), LISTED_TARGETS)
+    whose = " of each target" * (len(classes) > 1)
+    return f"Precision and recall are for the rarest class{whose}: {labels}."
+
+
+def shown_measures(state: ModelState) -> list[str]:
+    return [key for key in MEASURES if key not in _OF_RARE_CLASS or rare_class_text(state)]
 
 
 def blank_notes(state: ModelState, slots: Floats) -> list[str]:
@@ -53,9 +103,10 @@ def summary_text(state: ModelState) -> str:
     """How good it is and beside what, then any reason to distrust it, and then the rest."""
     summary = state.summary
     warnings = [f"  - {note}" for note in (*summary.remarks, *summary.notes) if note.is_warning]
+    errors = _error_table(state, summary.held_out) if summary.held_out else []
     paragraphs = [
         [headline(state)],
-        _error_table(summary.held_out, state.schema.task) if summary.held_out else [],
+        [*errors, *filter(None, [rare_class_text(state)])],
         ["Take care:", *warnings] if warnings else [],
         [str(remark) for remark in summary.remarks if not remark.is_warning],
         [f"{size_text(state)}:", *(f"  {kind}" for kind in kinds_of_network(state))],
@@ -91,12 +142,12 @@ def hardest_first(figures: Figures) -> list[str]:
     return sorted(figures, key=badness, reverse=True)
 
 
-def _error_table(held_out: HeldOut, task: str) -> list[str]:
-    rivals = rival_figures(held_out, task)
+def _error_table(state: ModelState, held_out: HeldOut) -> list[str]:
+    rivals, shown = rival_figures(held_out, state.schema.task), shown_measures(state)
     width = max(map(len, rivals))
 
     def line(name: str, measures: dict[str, float | None]) -> str:
-        return f"  {name:{width}}  {_in_words(measures)}"
+        return f"  {name:{width}}  {_in_words(measures, shown)}"
 
     lines = [f"Estimated error on rows not trained on ({held_out.method}):"]
     if len(held_out.model) > LISTED_TARGETS:
@@ -112,11 +163,11 @@ def _error_table(held_out: HeldOut, task: str) -> list[str]:
     return lines
 
 
-def _in_words(figures: dict[str, float | None]) -> str:
-    if "rmse" not in figures:
-        return f"accuracy {figures['accuracy']:6.1%}   log loss {figures['log_loss']:.3g}"
-    explained = "" if figures["r2"] is None else f" R² {figures['r2']:z.4f}"
-    worst, relative = figures.get("worst_error"), figures.get("relative_error")
-    extremes = "" if worst is None else f"   worst {worst:<9.3g}"
-    extremes += "" if relative is None else f" median relative {100 * relative:.3g}%"
-    return f"RMSE {figures['rmse']:<10.4g}{explained:11}{extremes}".rstrip()
+def _in_words(figures: dict[str, float | None], shown: list[str]) -> str:
+    """In columns."""
+    cells = []
+    for key in (key for key in shown if key in figures):
+        name, _, width = MEASURES[key]
+        text = f"{name} {measure_text(key, figures[key])}"
+        cells.append((text if figures[key] is not None else "").ljust(len(name) + 1 + width))
+    return " ".join(cells).rstrip()

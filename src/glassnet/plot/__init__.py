@@ -10,6 +10,7 @@ from glassnet.plot.fitted_function import curve, surface, units
 from glassnet.plot.inspection import effect, effects, importance, interactions
 from glassnet.plot.trade_off import front
 from glassnet.plot.training import animation, loss
+from glassnet.plot.waterfall import waterfall
 
 __all__ = [
     "animation",
@@ -27,4 +28,5 @@ __all__ = [
     "residuals",
     "surface",
     "units",
+    "waterfall",
 ]

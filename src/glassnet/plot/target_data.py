@@ -59,14 +59,14 @@ class TargetData:
         """As `Model.interval`, or None if the model has no such error bars."""
         if level is None or not self.state.has("std" if noise else "curve_std"):
             return None
-        bounds = self.model.interval(self._as_table(slots), level, noise=noise)
+        bounds = self.model.interval(self.as_table(slots), level, noise=noise)
         low, high = (bound.reshape(len(slots), -1)[:, self.index] for bound in bounds)
         return Band(level, self.predict(slots)[:, 0], low, high)
 
     def unfamiliar(self, slots: Floats) -> Flags:
-        return self.model.unfamiliar(self._as_table(slots))
+        return self.model.unfamiliar(self.as_table(slots))
 
-    def _as_table(self, slots: Floats) -> dict[str, Any]:
+    def as_table(self, slots: Floats) -> dict[str, Any]:
         def cells(column: Column, values: Floats) -> Any:
             if column.categories is None:
                 return values

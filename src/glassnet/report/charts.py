@@ -17,11 +17,12 @@ from glassnet import plot
 from glassnet.arrays import Floats
 from glassnet.model.model import Model, trace_of, without_notes
 from glassnet.plot import evaluation, inspection, style
-from glassnet.plot.target_data import RowPredictions
+from glassnet.plot.target_data import RowPredictions, TargetData
 from glassnet.report.tables import LEVEL
 
 # In inches. A narrow chart fills a phone's screen, or half of the page, with its text at full size.
 _WIDE, _NARROW = 9.2, 4.5
+_BACKGROUND_ROWS = 128
 _MOST_EFFECTS = 9
 _MOST_CLASSES_NARROW = 8
 _MOST_EPOCHS_AS_LINES = 3_000
@@ -163,6 +164,22 @@ def interactions(predictions: RowPredictions, X: Any) -> Chart:
     )
     caption += f" But {caveat}." if (caveat := shares.attrs["caveat"]) else ""
     return chart(lambda ax: inspection.draw_interactions(ax, shares, name), caption, narrow=4)
+
+
+def waterfall(data: TargetData, row_names: Sequence[object]) -> Chart:
+    """For the row with the highest prediction or, of a classifier, the rarest class's surest."""
+    rows = style.sample_rows(len(data.slots), _BACKGROUND_ROWS)
+    slots, counts = data.slots[rows], [np.sum(data.actual == k) for k in range(len(data.classes))]
+    column = int(np.argmin(counts)) if counts else 0
+    target = f"{data.name}_{data.classes[column]}" if counts else data.name
+    row, X = int(data.predict(slots)[:, column].argmax()), data.as_table(slots)
+    caption = (
+        f"Why the prediction for row {row_names[rows[row]]} is among the highest: what each of its "
+        "inputs adds to the average prediction. These are Shapley values."
+    )
+    return chart(
+        lambda ax: plot.waterfall(data.model, X, row, target=target, ax=ax), caption, narrow=4
+    )
 
 
 def losses(model: Model) -> list[Chart]:

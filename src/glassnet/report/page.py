@@ -14,7 +14,7 @@ from glassnet import __version__
 from glassnet.arrays import Flags
 from glassnet.files import replacing
 from glassnet.model.model import Model, state_of, trace_of, without_notes
-from glassnet.model.summary import hardest_first, other_holdouts
+from glassnet.model.summary import hardest_first, other_holdouts, rare_class_text
 from glassnet.notes import counted
 from glassnet.plot.target_data import RowPredictions, TargetData
 from glassnet.report import charts, tables
@@ -117,6 +117,7 @@ def _content(model: Model, X: Any, y: Any, provenance: Provenance) -> dict[str, 
     tested = [TargetData(model, *test, name) for name in drawn] if test else []
     held_out = state.summary.held_out
     slots: Sequence[int] = range(len(model.inputs))
+    row_names = X.index if hasattr(X, "columns") else range(len(evaluated[0].data.slots))
     inspection = []
     functions = [
         chart for predictions in evaluated for chart in charts.fitted_function(predictions, X, y)
@@ -127,11 +128,13 @@ def _content(model: Model, X: Any, y: Any, provenance: Provenance) -> dict[str, 
         inspection = [charts.importance(model, rises)]
         inspection += [charts.effects(predictions, rises) for predictions in evaluated]
         if 1 < len(slots) <= _MOST_INPUTS_PAIRED and len(evaluated[0].data.slots) > 1:
-            inspection += [charts.interactions(predictions, X) for predictions in evaluated]
+            for predictions in evaluated:
+                inspection += [
+                    charts.interactions(predictions, X),
+                    charts.waterfall(predictions.data, row_names),
+                ]
     names = [*state.schema.given, *model.targets, *provenance.roles]
-    rows = len(evaluated[0].data.slots)
     has_target = np.asarray(~np.isnan(state.schema.target_slots(y)).all(axis=1))
-    row_names = X.index if hasattr(X, "columns") else range(rows)
     return {
         "title": f"{model.task.capitalize()} of {tables.abbreviated(model.targets, 3)}",
         "inputs": counted(len(model.inputs), "input"),
@@ -144,6 +147,7 @@ def _content(model: Model, X: Any, y: Any, provenance: Provenance) -> dict[str, 
         "remarks": _as_typed(list(map(str, state.summary.remarks)), names),
         "notes": _as_typed([*provenance.notes, *model.notes], names),
         "errors": tables.errors(state, drawn, provenance.test),
+        "rare_class": rare_class_text(state),
         "other_holdouts": other_holdouts(held_out) if held_out else {},
         "level": f"{tables.LEVEL:.0%}",
         "error_bars": tables.error_bars([predictions.data for predictions in evaluated], tested),

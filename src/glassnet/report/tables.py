@@ -10,19 +10,18 @@ from glassnet.arrays import Floats
 from glassnet.columns.schema import Column
 from glassnet.model.scores import Figures, nearest_turn, with_means
 from glassnet.model.state import ModelState
-from glassnet.model.summary import LISTED_TARGETS, rival_figures
+from glassnet.model.summary import (
+    LISTED_TARGETS,
+    MEASURES,
+    measure_text,
+    readable,
+    rival_figures,
+    shown_measures,
+)
 from glassnet.plot.style import sample_rows
 from glassnet.plot.target_data import RowPredictions, TargetData
 
 LEVEL = 0.95
-_MEASURES = {
-    "rmse": ("RMSE", ".4g"),
-    "r2": ("R²", "z.4f"),
-    "worst_error": ("worst", ".3g"),
-    "relative_error": ("median relative, %", ".3g"),
-    "accuracy": ("accuracy", ".1%"),
-    "log_loss": ("log loss", ".3g"),
-}
 _WORST_ROWS, _INPUTS_BESIDE_THEM = 10, 5
 _MOST_COLUMNS, _MOST_LETTERS = 200, 80
 
@@ -64,14 +63,16 @@ def errors(
             for at, by_target in models.items()
         ]
     measures = [
-        key for key in _MEASURES if any(scored.get(key) is not None for *_, scored in lines)
+        key
+        for key in shown_measures(state)
+        if any(scored.get(key) is not None for *_, scored in lines)
     ]
-    header = ["target", "", *(_MEASURES[measure][0] for measure in measures)]
+    header = ["target", "", *(MEASURES[measure][0] for measure in measures)]
     rows = [
         [
             name,
             label[0].upper() + label[1:],
-            *(_formatted(key, scored.get(key)) for key in measures),
+            *(measure_text(key, scored.get(key)) for key in measures),
         ]
         for name, label, scored in lines
     ]
@@ -110,15 +111,8 @@ def _coverage(test: TargetData) -> str:
     return f"{np.mean((band.low <= actual) & (actual <= band.high)):.1%} of {known.sum():,}"
 
 
-def _formatted(measure: str, value: float | None) -> str:
-    factor = 100 if measure == "relative_error" else 1
-    return "–" if value is None else _number(factor * value, _MEASURES[measure][1])
-
-
-def _number(value: float, form: str = ".3g") -> str:
-    """Rounded, but as 2100 and not 2.1e+03."""
-    text = format(value, form)
-    return f"{float(text):.0f}" if "e+0" in text else text
+def _number(value: float) -> str:
+    return readable(value, ".3g")
 
 
 def worst_rows(

@@ -55,7 +55,9 @@ def prediction_columns(targets: Sequence[str], names: Sequence[str]) -> list[str
     target = f"(?:{'|'.join(re.escape(folded(name)) for name in targets)})"
     again = r"(_\d+)?"  # a table that was predicted twice
     prediction = re.compile(f"predicted_{target}{again}")
-    companion = re.compile(f"({target}_(low|high)|probability_.+|unfamiliar|chance){again}")
+    companion = re.compile(
+        f"({target}_(low|high)|probability_.+|unfamiliar|chance|contribution_.+|baseline){again}"
+    )
     columns: list[str] = []
     for name in names:
         key = folded(name)

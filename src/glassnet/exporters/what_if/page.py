@@ -147,7 +147,7 @@ def _input(spec: ExportSpec, slot: int) -> dict[str, Any]:
     return common | {
         "low": low,
         "high": high,
-        "trained": given.trained_range is not None,
+        "hasEnds": given.trained_range is not None and not given.is_periodic,
         "whole": whole,
         "log": slot in domain.logarithmic and 0 < _LOG_RATIO * low <= high,
         "decimals": min(decimals, 0) if whole else decimals,

@@ -36,8 +36,8 @@ function novelty(values, isBlank) {
     return `the parts of the mixture add up to ${is}, and they should add up to ${should}`;
   }
   const beyond = inputs.find(
-    ({ trained, low, high }, slot) =>
-      trained && !isBlank(slot) && (values[slot] < low || values[slot] > high),
+    ({ hasEnds, low, high }, slot) =>
+      hasEnds && !isBlank(slot) && (values[slot] < low || values[slot] > high),
   );
   if (!beyond) return "the model has seen no data like this combination of inputs";
   const [low, high] = [beyond.low, beyond.high].map((end) =>

@@ -4,6 +4,7 @@ import numpy as np
 
 from glassnet import limits
 from glassnet.columns.schema import Schema
+from glassnet.model.scores import CLASS_MEASURES
 from glassnet.model.state import Domain, HeldOut, ModelState, network_name
 from glassnet.model.summary import HOLDOUT_NAMES
 from glassnet.model.targets import TargetDecoder
@@ -101,7 +102,7 @@ def _check_members(state: ModelState) -> None:
 def _check_held_out(held_out: HeldOut, schema: Schema) -> None:
     is_regression, names = schema.task == "regression", {target.name for target in schema.targets}
     needed = {"rmse", "r2"} if is_regression else {"accuracy", "log_loss"}
-    allowed = needed | ({"worst_error", "relative_error"} if is_regression else set())
+    allowed = needed | ({"worst_error", "relative_error"} if is_regression else {*CLASS_MEASURES})
     _require(held_out.others.keys() <= HOLDOUT_NAMES.keys(), "scores")
     _require(held_out.model.keys() == held_out.linear.keys() == held_out.constant.keys(), "scores")
     others = [other.model for other in held_out.others.values()]
@@ -111,3 +112,6 @@ def _check_held_out(held_out: HeldOut, schema: Schema) -> None:
         for measures in figures.values():
             _require(needed <= measures.keys() <= allowed, "scores")
             _require(all(measures[name] is not None for name in needed - {"r2"}), "scores")
+        for target in (target for target in schema.targets if target.name in figures):
+            rare = figures[target.name].get("rare_class")
+            _require(rare is None or rare in range(len(target.categories or ())), "scores")
