@@ -60,13 +60,13 @@ FORMATS = {
     ".onnx": ExportFormat(
         "ONNX", onnx_graph.render, limits.ONNX_WEIGHTS, _PYTHON, precisions=DTYPES
     ),
-    ".fmu": ExportFormat("an FMU", fmu.render, _CODE),
     ".xlsx": ExportFormat("a workbook", workbook.render, limits.DOCUMENT_WEIGHTS),
     ".txt": ExportFormat("equations", equations.render, limits.DOCUMENT_WEIGHTS),
     ".m": ExportFormat(
         "MATLAB", scripts.render_matlab, _CODE, _printer(scripts.MatlabPrinter), check_matlab_name
     ),
     ".html": ExportFormat("a what-if page", what_if.render, _CODE),
+    ".fmu": ExportFormat("an FMU", fmu.render, _CODE),
 }
 _WITH_SLOPES = (".c", ".py", ".js", ".m", ".fmu")
 _READABLE_WEIGHTS = 1_000
