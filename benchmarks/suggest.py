@@ -1,6 +1,6 @@
 """Replay campaigns with `suggest`, beside a Gaussian process with expected improvement.
 
-    python -m benchmarks.suggest DATA_FOLDER [goal peer learning limits] [--seeds 20]
+    python -m benchmarks.suggest DATA_FOLDER [goal peer failures learning limits] [--seeds 20]
 
 The protocol is that of Liang et al. (2021): every candidate's result is known, and is revealed
 when it is chosen. The part `limits` needs no data: it measures simulated processes again at the
@@ -134,6 +134,49 @@ def with_no_goal(folder, seeds):
     print(f"  geometric mean of the ratios {geometric_mean(ratios):.2f}")
 
 
+def failing_processes():
+    """Each rises towards the runs that fail, so that its best lies on their edge."""
+    yield (
+        "a plane, 2 inputs",
+        2,
+        lambda X: X @ [1, 0.6] + X[:, 0] * X[:, 1],
+        lambda X: X.sum(1) > 1.2,
+    )
+    yield (
+        "a curve, 2 inputs",
+        2,
+        lambda X: np.exp(-2 * ((X - [0.85, 0.8]) ** 2).sum(1)),
+        lambda X: ((X - 1) ** 2).sum(1) < 0.3,
+    )
+    yield "a ridge, 2 inputs", 2, lambda X: X[:, 0] * (0.3 + X[:, 1]), lambda X: X.sum(1) > 1.3
+    yield "a product, 3 inputs", 3, lambda X: (0.2 + X).prod(1), lambda X: X @ [1, 1.5, 0.5] > 1.9
+    yield "a corner, 5 inputs", 5, lambda X: X @ [3, 2, 1, 1, 0], lambda X: X[:, 0] * X[:, 1] > 0.35
+
+
+def with_failures(_, seeds):
+    """After 10 runs that fill the space: the share of the 24 that fail, and the best one's gap."""
+    for name, width, gain, fails in failing_processes():
+        bounds, outcomes = {f"x{k + 1}": (0, 1) for k in range(width)}, []
+        grid = np.vstack([qmc.Sobol(width, seed=0).random(2**18), np.zeros(width)])
+        grid = (1.2 * grid - 0.1).clip(0, 1)
+        optimum = gain(grid[~fails(grid)]).max()
+        for seed in range(seeds):
+            random, X, y, stated = np.random.default_rng(seed), np.empty((0, width)), [], []
+            for count in [FIRST_RUNS] + [BATCH] * ROUNDS:
+                runs = glassnet.suggest(X, y, "maximize", count=count, bounds=bounds, seed=seed)
+                new = runs[list(bounds)].to_numpy()
+                results = random.normal(gain(new), 0.01 * optimum).astype(object)
+                X, y = np.vstack([X, new]), [*y, *np.where(fails(new), "failed", results)]
+                stated += list(runs.get("chance_of_failure", [0] * count))
+            gap = 1 - gain(X[~fails(X)]).max() / optimum
+            outcomes.append((fails(X[FIRST_RUNS:]).mean(), np.mean(stated[FIRST_RUNS:]), gap))
+        (failed, stated, gap), (most, _, widest) = np.mean(outcomes, 0), np.max(outcomes, 0)
+        print(
+            f"  {name:20} failed {failed:4.0%} (stated {stated:.0%}, at worst {most:.0%})  "
+            f"short of the optimum by {gap:.1%} (at worst {widest:.1%})"
+        )
+
+
 def limited_process(seed, rows):
     """Runs of a process whose gain rises with its load, a goal, and the way to measure more."""
     random = np.random.default_rng([seed, rows])
@@ -181,6 +224,7 @@ def within_limits(_, seeds):
 PARTS = {
     "goal": ("Share of the best 5% found by suggest", partial(with_a_goal, peer=False)),
     "peer": ("The same, by expected improvement", partial(with_a_goal, peer=True)),
+    "failures": ("With the optimum on the edge of a region where runs fail", with_failures),
     "learning": ("With no goal, the test RMSE after 40 runs", with_no_goal),
     "limits": ("Share of new runs at optimize's answer that keep its limit", within_limits),
 }

@@ -1,6 +1,5 @@
 import io
 import re
-import shlex
 from pathlib import Path
 
 import pandas as pd
@@ -8,21 +7,6 @@ import pytest
 from design.known import cost, hill, quadratic_model, trials
 
 from glassnet import read_table
-from glassnet.cli import run
-
-
-@pytest.fixture
-def cli(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-
-    def command(line, status=0):
-        capsys.readouterr()
-        returned = run(shlex.split(line))
-        printed = capsys.readouterr()
-        assert returned == status, printed.err
-        return printed
-
-    return command
 
 
 @pytest.fixture
@@ -144,7 +128,7 @@ def test_new_rows_are_laid_out_and_written_like_the_old(cli):
     Path("runs.csv").write_text("\n".join(["run;drive;duty;y;notes", *rows]))
     first, *new = cli("suggest runs.csv --target y --minimize y").out.splitlines()
     assert first == "run,drive,duty,y,notes,predicted_y,y_low,y_high"
-    assert all(re.match(r",\d+ V,[\d.]+%,,,-?\d", row) for row in new)
+    assert all(re.match(r"\d+,\d+ V,[\d.]+%,,,-?\d", row) for row in new)
     cli("suggest runs.csv --target y --with-data --out all.csv")
     assert read_table("all.csv")["drive"].between(13, 34).tolist() == [True] * 12
 

@@ -129,12 +129,13 @@ def fit(
     check_model("--out", out, data, test, settings.validation)
 
     from glassnet import fitting
-    from glassnet.cli.data import examples_for, read
+    from glassnet.cli.data import examples_for
     from glassnet.cli.roles import training_data
+    from glassnet.cli.run_sheet import read_for_fitting
     from glassnet.columns.prepare import prepare
     from glassnet.model.model import state_of
 
-    table = read(data, reading, columns.category)
+    table, columns, reading = read_for_fitting(data, columns, reading)
     X, y, by_row = training_data(
         table.frame, columns, reading, columns.group, columns.weight, columns.time
     )

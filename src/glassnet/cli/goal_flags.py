@@ -1,6 +1,7 @@
 """The flags that `optimize` and `suggest` share, as the library's arguments."""
 
 import logging
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -44,12 +45,18 @@ class InputFlags:
     """Only this input must be a whole number (default: those that are in the data)."""
     no_integer: Annotated[bool, Parameter(negative=())] = False
     """No input need be a whole number."""
+    levels: Annotated[tuple[str, ...], Parameter(alias="--level")] = ()
+    """The only values that an input can take, as NAME=150,180,220."""
+    steps: Annotated[tuple[str, ...], Parameter(alias="--step")] = ()
+    """An input is a multiple of this, as NAME=0.25."""
+    at_most: tuple[str, ...] = ()
+    """Only so many of these inputs may be other than zero, as 2:NAME,NAME,NAME."""
 
     def given(self) -> dict[str, Any]:
         if self.integer and self.no_integer:
             raise InputError("give either --integer or --no-integer, not both")
         bounds = [
-            (name, _range(text) or [label.strip() for label in text.split(",")])
+            (name, _range(text) or _items(text))
             for name, text in _assignments("--bound", self.bound, "LOW:HIGH")
         ]
         return {
@@ -57,6 +64,12 @@ class InputFlags:
             "bounds": _each_once("--bound", bounds),
             "constraints": self.constraint,
             "integers": False if self.no_integer else self.integer or None,
+            "levels": {
+                name: _items(text)
+                for name, text in named_values("--levels", self.levels, "ONE,ANOTHER").items()
+            },
+            "steps": named_values("--steps", self.steps, "STEP"),
+            "at_most": list(map(_count_and_names, self.at_most)),
         }
 
 
@@ -99,6 +112,17 @@ def _assignments(flag: str, texts: Iterable[str], form: str) -> Iterable[tuple[s
         if not (name.strip() and value.strip()):
             raise InputError(f"{flag} must be NAME={form}, not {text!r}")
         yield name.strip(), value.strip()
+
+
+def _items(text: str) -> list[str]:
+    """Semicolons part them if there are any, since a name may hold a comma."""
+    return [item.strip() for item in text.split(";" if ";" in text else ",") if item.strip()]
+
+
+def _count_and_names(text: str) -> tuple[int, list[str]]:
+    if not (match := re.fullmatch(r"\s*(\d{1,9})\s*(?:[:=]|of\s)(.+)", text)):
+        raise InputError(f"--at-most must be a count and inputs, such as 2:a,b,c, not {text!r}")
+    return int(match[1]), _items(match[2])
 
 
 def _range(text: str) -> tuple[float | str | None, float | str | None] | None:

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from pandas import DataFrame
 
+    from glassnet.tables.writing import Dialect
+
 STILLS = (".png", ".svg", ".pdf", ".jpg")
 
 
@@ -103,11 +105,21 @@ def save_table(blocks: Iterable["DataFrame"], out: str) -> None:
             write_text(blocks, draft, "\t" if Path(out).suffix.lower() == ".tsv" else ",")
 
 
-def save_answers(table: "DataFrame", out: str) -> None:
-    """As `save_table`, with missing cells left empty. A terminal gets columns, and fewer digits."""
+def save_answers(table: "DataFrame", out: str, dialect: "Dialect | None" = None) -> None:
+    """As `save_table`, with missing cells left empty. A terminal gets columns, and fewer digits.
+
+    With a `dialect`, a text file is one for a spreadsheet program to open.
+    """
+    from glassnet.tables.writing import as_text
+
     cells = table.astype(object).where(table.notna(), "")
     if out == "-" and sys.stdout.isatty():
         texts = cells.map(lambda cell: f"{cell:.6g}" if isinstance(cell, float) else str(cell))
         show(aligned([list(table.columns), *texts.to_numpy().tolist()]))
+    elif dialect and out != "-":
+        text = as_text(cells, True, dialect.separator)
+        with writing(out), replacing(out) as draft:
+            # Excel takes a file for UTF-8 only if it starts with a byte order mark.
+            draft.write_bytes(text.encode("utf-8" if text.isascii() else "utf-8-sig"))
     else:
         save_table([cells], out)

@@ -10,6 +10,7 @@ from glassnet.arrays import Floats
 from glassnet.cli.data import named
 from glassnet.cli.flags import ColumnFlags, ReadingFlags
 from glassnet.cli.terminal import note
+from glassnet.columns.prepare import STATED_INPUTS
 from glassnet.columns.raw import as_raw_table
 from glassnet.columns.values import MissingMarkers, as_numbers
 from glassnet.errors import InputError
@@ -40,7 +41,9 @@ def training_data(
         by_row["sample_weight"] = _row_weights(frame, weights[0], reading.missing)
     if time is not None:
         by_row["time"] = _time_argument(frame, time, inputs)
-    return frame[inputs], frame[targets if len(targets) > 1 else targets[0]], by_row
+    X = frame[inputs]
+    X.attrs = X.attrs | ({STATED_INPUTS: inputs} if columns.use else {})
+    return X, frame[targets if len(targets) > 1 else targets[0]], by_row
 
 
 def _time_argument(frame: pd.DataFrame, time: str, inputs: Sequence[str]) -> Any:

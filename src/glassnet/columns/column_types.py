@@ -21,9 +21,9 @@ from glassnet.tables.number_format import NumberFormat
 
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_])|[a-z](Id|ID)$")
 # These may also name a measurement, so the values must count the rows too.
-_COUNTER_NAME = re.compile(
-    r"(#|index|idx|row|obs|record|sample|specimen|serial|case|run|trial|experiment|unnamed.*"
-    r"|(.*[\W_])?(no|nr|number)\.?)",
+COUNTER_NAME = re.compile(
+    r"(#|index|idx|row|obs|record|sample|specimen|serial|case|trial|experiment|unnamed.*"
+    r"|run([\W_]?order)?|(.*[\W_])?(no|nr|number)\.?)",
     re.IGNORECASE,
 )
 _DATE_NAME = re.compile(r"(^|[\W_])(date|datum|datetime|timestamp)($|[\W_])", re.IGNORECASE)
@@ -120,7 +120,7 @@ def _is_numeric_id(name: str, numbers: Floats) -> bool:
         # "Pipe ID" is an inner diameter, and "class_id" a code: both repeat a few values.
         whole = bool((numbers == np.round(numbers)).all())
         return whole and np.unique(numbers).size > min(_FEW_LABELS, numbers.size - 1)
-    if _COUNTER_NAME.fullmatch(name):
+    if COUNTER_NAME.fullmatch(name):
         steps = np.diff(np.sort(numbers))
         return bool(steps.size > 3 and steps.min() == 1 and np.median(steps) == 1)
     return False
@@ -159,6 +159,17 @@ def _suspect(numbers: Floats) -> float | None:
             continue
         distance, spread = np.abs(rest - extreme).min(), rest[-1] - rest[0]
         only_negative = extreme < 0 <= rest[0]
-        if distance > (spread / 2 if only_negative else 2 * spread):
+        if distance > (spread / 2 if only_negative else 2 * spread) and not _ends_series(
+            extreme, rest
+        ):
             return float(extreme)
     return None
+
+
+def _ends_series(extreme: float, rest: Floats) -> bool:
+    """Whether it is the next of a series such as 0, 0.1, 1, 10 and 100. `rest` is sorted."""
+    logs = np.log(rest[rest > 0])
+    if rest[0] < 0 or extreme < rest[-1] or len(logs) < 2:
+        return False
+    steps = np.diff(logs)
+    return bool(np.log(extreme) - logs[-1] <= max(2 * np.median(steps), 1.2 * steps[-1]))

@@ -1,7 +1,7 @@
 """From the X and y given to `fit` to a schema and slots, with a note for every decision."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from shlex import quote
 from typing import Any
@@ -10,7 +10,9 @@ import numpy as np
 
 from glassnet import limits
 from glassnet.arrays import Flags, Floats, Ints
+from glassnet.columns.column_roles import MOST_ROWS, RoleFinder
 from glassnet.columns.column_types import ColumnProfile, profile_column, profile_labels
+from glassnet.columns.failures import far_mark, without_failed
 from glassnet.columns.raw import RawColumn, RawTable, align_rows, as_raw_table
 from glassnet.columns.schema import Column, Schema
 from glassnet.columns.times import date_parts
@@ -27,6 +29,8 @@ EXCLUSIONS = {
     "id": "it looks like an id",
     "text": "it looks like free text",
 }
+# In a frame's `attrs`, this lists the columns that are inputs, whatever they look like.
+STATED_INPUTS = "glassnet_inputs"
 _DATE_AS_INPUT = "to use a date as an input, turn it into a number, such as days since the start"
 
 
@@ -63,12 +67,13 @@ def prepare(
     partly_measured: bool = False,
     has_time: bool = False,
     dates: bool = False,
+    named: Collection[str] = (),
 ) -> Prepared:
     """Work out the columns and the task. With `keep_all`, no numeric input is left out.
 
     With `partly_measured`, a regression keeps every row that has any of its targets. With
     `has_time` the caller has said what orders the rows, so no note suggests it. With `dates`, the
-    parts of each date are inputs too.
+    parts of each date are inputs too. A column that is `named` is never taken for bookkeeping.
     """
     notes: list[Note] = []
     given_x, given_y = as_raw_table("X", X), as_raw_table("y", align_rows(X, y, "y", notes.append))
@@ -83,6 +88,8 @@ def prepare(
     )
     schema = Schema((), targets, tuple(names), spellings, given_y.flat)
     target_slots = schema.target_slots(given_y.data)
+    if schema.task == "regression":
+        notes += _erase_far_marks(targets, target_slots)
     known = ~np.isnan(target_slots)
     is_partial = partly_measured and schema.task == "regression"
     kept = np.asarray(known.any(axis=1) if is_partial else known.all(axis=1))
@@ -109,7 +116,14 @@ def prepare(
         if dates and profile.exclusion == "date" and not profile.numeric
         if (parts := date_parts(given_x.column(k, profile.name, subset), markers))
     }
-    profiles = [profile for profile in profiles if profile.name not in dated]
+    named = {*named, *(stated := getattr(given_x.data, "attrs", {}).get(STATED_INPUTS, ()))}
+    profiles = [
+        replace(profile, exclusion=None)
+        if profile.name in stated and profile.numeric and profile.exclusion == "id"
+        else profile
+        for profile in profiles
+        if profile.name not in dated
+    ]
     parts_of_dates = [Column(p.name, date=p) for parts in dated.values() for p in parts]
     parts_of_dates = [column for column in parts_of_dates if column.name not in names]
     is_enough = parts_of_dates and all(profile.exclusion for profile in profiles)
@@ -117,7 +131,35 @@ def prepare(
     schema = replace(schema, inputs=(*map(_column, used), *parts_of_dates))
     notes += _notes(profiles, used, kept, has_time) + reading_notes(used + target_profiles)
     inputs, index = schema.input_slots(X, subset)[0], given_x.column(0, names[0]).rows
-    return Prepared(schema, inputs, target_slots[kept], kept, notes, index)
+    prepared = Prepared(schema, inputs, target_slots[kept], kept, notes, index)
+    if keep_all or given_x.names is None or len(inputs) > MOST_ROWS:
+        return prepared
+    has_ids = any(profile.exclusion == "id" for profile in profiles)
+    return _without_needless(prepared, named | {column.name for column in parts_of_dates}, has_ids)
+
+
+def _erase_far_marks(targets: Sequence[Column], slots: Floats) -> list[Note]:
+    notes = []
+    for column, values in zip(targets, slots.T, strict=True):
+        if (mark := far_mark(values)) is not None:
+            rows = counted(int(np.sum(values == mark)), "row")
+            values[values == mark] = np.nan
+            text = f"took {mark:g} in {rows} of {column.name!r} as the mark of a failed run"
+            notes.append(warning(f"{text}, since it is far from every other result"))
+    return notes
+
+
+def _without_needless(prepared: Prepared, named: Collection[str], has_ids: bool) -> Prepared:
+    """Leave out the bookkeeping, remarks and coded copies of a sheet of runs."""
+    columns, outputs = prepared.schema.inputs, prepared.schema.outputs(prepared.targets)
+    finder = RoleFinder(columns, prepared.inputs, outputs, named, has_ids, len(prepared.kept))
+    if len(needless := finder.needless()) in (0, len(columns)):
+        return prepared
+    for slot, role in needless.items():
+        also = "" if role.is_redundant else ", and adds nothing to the other inputs"
+        note = Note(f"left out {columns[slot].name!r}: {role.reason}{also}")
+        prepared.notes.append(replace(note, command_line="; --use can name any input"))
+    return prepared.with_inputs([slot for slot in range(len(columns)) if slot not in needless])
 
 
 def marker_spellings(missing: Sequence[str | float]) -> tuple[str, ...]:
@@ -153,6 +195,8 @@ def target_columns(
     names = y.names or (["y"] if y.width == 1 else numbered("y", y.width))
     refuse_duplicates(names)
     columns = [y.column(position, name) for position, name in enumerate(names)]
+    if task != "classification":
+        columns = [without_failed(column, markers) for column in columns]
     if (task or _infer_task(columns, markers)) == "classification":
         profiles = [_class_profile(column, markers) for column in columns]
         return tuple(Column(found.name, found.categories) for found in profiles), profiles

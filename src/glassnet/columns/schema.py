@@ -14,6 +14,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from glassnet.arrays import Flags, Floats, Ints
+from glassnet.columns.failures import without_failed
 from glassnet.columns.raw import RawTable, as_raw_table
 from glassnet.columns.times import DatePart
 from glassnet.columns.values import (
@@ -98,6 +99,16 @@ class Schema:
             raise InputError(f"y has {given.width} columns, but the targets are {listed(names)}")
         return self._slots(given, self.targets, places, None, True)[0]
 
+    def outputs(self, target_slots: Floats) -> Floats:
+        """The targets, or an indicator of each class. They are NaN where none was measured."""
+        if self.task == "regression":
+            return target_slots
+        indicators = [
+            np.where(np.isnan(classes), np.nan, classes == range(len(target.categories or ())))
+            for target, classes in zip(self.targets, target_slots.T[:, :, None], strict=True)
+        ]
+        return np.hstack(indicators)
+
     def labels(self, indices: Ints) -> NDArray[Any]:
         """Turn (rows, targets) class indices into the user's labels."""
         classes = [np.array(column.categories) for column in self.targets]
@@ -162,6 +173,7 @@ class Schema:
             if column.date and not is_part:
                 slots[:, slot] = column.date.values(cells, markers)
             elif column.categories is None:
+                cells = without_failed(cells, markers) if columns is self.targets else cells
                 slots[:, slot] = as_trained_numbers(cells, markers, column.number_format)
                 if columns is self.targets:
                     slots[:, slot] = with_undetected(slots[:, slot], cells, markers)

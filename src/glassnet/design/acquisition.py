@@ -17,7 +17,9 @@ _DRAWS = 128
 # best fifth. Counting from the very best spends runs on long shots, and trusts one lucky reading.
 _INCUMBENT_RANK = 6
 _LEAST_TO_GAIN = 0.1  # where a goal is only to be met, or a run that meets it would end the search
+_LEAST_GAIN = 0.02  # that is worth a round, in standard deviations of the results
 _REFERENCES = 400
+_LAST_RESORT = -1e9
 _SEPARATION, _RUN_SEPARATION = 0.08, 0.01  # from the batch and from earlier runs, in ranges
 
 
@@ -60,6 +62,21 @@ class ExpectedImprovement:
         gains = self._utility(means + deviations * self._normals[:, None]) - incumbent
         # Where no draw improves, the one that comes nearest ranks the points.
         return np.asarray(np.maximum(gains, 0).mean(axis=0) + np.minimum(gains.max(axis=0), 0))
+
+    def chance_of_gain(self, old: Floats, new: Floats, noises: Floats) -> float:
+        """That a new point beats every old one in some objective, by more than the noise.
+
+        `old` and `new` are joint draws, as (draws, points, outputs).
+        """
+        goal, margins = self._goal, np.maximum(noises, _LEAST_GAIN)
+
+        def merits(outputs: Floats) -> Floats:
+            gains = goal.gains(outputs) if len(goal.objectives) else 0 * outputs[..., :1]
+            return np.asarray(gains - goal.penalty(outputs)[..., None])
+
+        margin = margins[goal.objectives] if len(goal.objectives) else margins.max()
+        leads = merits(new)[:, :, None] - merits(old)[:, None] > margin
+        return float(np.mean(np.any(np.all(np.any(leads, axis=3), axis=2), axis=1)))
 
     def _utility(self, outputs: Floats) -> Floats:
         return self._goal.gain(outputs) - self._goal.penalty(outputs)
@@ -107,12 +124,19 @@ class VarianceReduction:
             between -= np.outer(step[self._references], step)
 
 
+def discounted(scores: Floats, discounts: Floats) -> Floats:
+    """Each discount is from 0, which makes a point the last resort, to 1."""
+    lowered = np.where(scores > 0, scores * discounts, scores + discounts - 1)
+    return np.asarray(np.where(discounts > 0, lowered, _LAST_RESORT))
+
+
 def choose_batch(
     acquisition: Acquisition,
     space: Space,
     pool: Floats,
     under_way: int,
     from_runs: Floats,
+    discounts: Floats,
     count: int,
     progress: Callable[[float], object],
 ) -> list[int]:
@@ -124,9 +148,8 @@ def choose_batch(
     for turn in range(min(under_way + count, len(pool))):
         point = turn
         if turn >= under_way:
-            point = int(
-                np.where(room >= min(1, room.max() / 2), acquisition.scores(), -np.inf).argmax()
-            )
+            scores = discounted(acquisition.scores(), discounts)
+            point = int(np.where(room >= min(1, room.max() / 2), scores, -np.inf).argmax())
             chosen.append(point)
             progress(len(chosen) / count)
         acquisition.assume_run(point)

@@ -47,6 +47,9 @@ def optimize(
     bounds: Mapping[Any, Any] | None = None,
     constraints: Sequence[str] | str | None = None,
     integers: Sequence[str | int] | bool | None = None,
+    levels: Mapping[Any, Sequence[Any]] | None = None,
+    steps: Mapping[Any, Any] | None = None,
+    at_most: Sequence[Any] | None = None,
     tolerances: Mapping[Any, Any] | None = None,
     confidence: float = 0.9,
     count: int = 5,
@@ -78,6 +81,12 @@ def optimize(
         every training row keep that total.
     integers : list of inputs or False, optional
         The inputs that must be whole numbers. The default is those that always were.
+    levels : dict, optional
+        The only values that an input can take, such as ``{"oven": [150, 180, 220]}``.
+    steps : dict, optional
+        The step of which an input must be a multiple, such as ``{"dose": 0.25}``.
+    at_most : (int, list of inputs), optional
+        Only so many of those inputs may be other than zero. A list of such pairs gives several.
     tolerances : dict, optional
         For each input that scatters about its setting, its standard deviation, or a frozen SciPy
         distribution of its deviation. The answers are then the best on average, and their
@@ -113,7 +122,15 @@ def optimize(
     measured = state.domain.target_ranges
     wanted = checked_goal(goal, state.schema.targets, measured, state.decoder.transforms)
     restrictions = checked_restrictions(
-        state.schema, state.domain.ranges, fixed, bounds, constraints, integers
+        state.schema,
+        state.domain.ranges,
+        fixed,
+        bounds,
+        constraints,
+        integers,
+        levels,
+        steps,
+        at_most,
     )
     confidence, extrapolate = checked_confidence(confidence), flag("extrapolate", extrapolate)
     scatter = Scatter.of(state, tolerances)

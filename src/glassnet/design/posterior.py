@@ -36,6 +36,7 @@ class Covariance:
     def __init__(self, kernel: Kernel, points: Floats, basis: Floats) -> None:
         self._kernel, self._points, self._basis = kernel, points, basis
         self.variances = kernel.variances_at(points) - (basis**2).sum(axis=0)
+        self.noise = kernel.noise
 
     def between(self, some: slice) -> Floats:
         """Return (some points, all points)."""
@@ -43,7 +44,13 @@ class Covariance:
         return np.asarray(prior - self._basis[:, some].T @ self._basis)
 
     def measured_variances(self) -> Floats:
-        return np.asarray(self.variances.clip(0) + self._kernel.noise)
+        return np.asarray(self.variances.clip(0) + self.noise)
+
+    def draws(self, count: int, random: np.random.Generator) -> Floats:
+        """Return (count, points): joint deviations of the function from its mean."""
+        variances, axes = np.linalg.eigh(self.between(slice(None)))
+        normals = random.normal(size=(count, len(variances)))
+        return np.asarray((normals * np.sqrt(variances.clip(0))) @ axes.T)
 
     def condition_on(self, point: int) -> Floats:
         """One step of a Cholesky factorisation. Covariances fall by the result's outer square."""

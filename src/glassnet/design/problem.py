@@ -27,6 +27,7 @@ _REPAIR_ITERATIONS = 8
 _CORRECTIONS, _SPARE = 4, 0.1
 _CLOSE = 0.01  # in standard deviations: rough results this near the exact ones need no correction
 _DIGITS = 5
+_BREAKDOWNS = range(2, 8)  # of SLSQP. After its other exits, the last point is still a sound one.
 
 
 class Effort(NamedTuple):
@@ -137,9 +138,10 @@ class Problem:
         return bool((self.is_met(results) & self.is_allowed(slots, results)).all())
 
     def _refine(self, start: Floats, iterations: int) -> None:
-        """Whole numbers first move freely. Once they are rounded, the rest make up for it."""
+        """Discrete numbers first move freely. The rest make up for their rounding."""
         space = self.population.space
-        continuous = space.adjustable & ~space.whole
+        movable = space.movable(start)
+        continuous = movable & ~space.discrete
 
         def moved(
             point: Floats, free: Flags, iterations: int, improve: bool
@@ -150,7 +152,7 @@ class Problem:
             return nearest, np.abs(space.to_unit(nearest) - space.to_unit(optimum)).max() > 0.02
 
         if len(self.goal.objectives):
-            start, shifted = moved(start, space.adjustable, iterations, improve=True)
+            start, shifted = moved(start, movable, iterations, improve=True)
             if shifted:
                 start, _ = moved(start, continuous, iterations // 2, improve=True)
         if not self._add(start):
@@ -166,6 +168,10 @@ class Problem:
         equal = np.array(
             [constraint.low == constraint.high for constraint in space.constraints], bool
         )
+        # SLSQP fails on equalities that repeat each other, and crashes on too many.
+        held = _independent(space.matrix[:, free], equal)
+        if len(held) >= width:
+            return start
 
         def slots_at(units: Floats) -> Floats:
             every = np.zeros((len(units), len(start)))
@@ -185,7 +191,7 @@ class Problem:
             )
             costs = _SLACK_WEIGHT * slacks.sum(axis=1) - improve * self._objective(results)
             finite = inequalities[:, ~np.isposinf(inequalities[0])]
-            return costs[:, None], finite, sums[0][:, binds & equal]
+            return costs[:, None], finite, sums[0][:, held]
 
         @lru_cache(1)
         def linearized(packed: bytes) -> list[tuple[Floats, Floats]]:
@@ -217,4 +223,13 @@ class Problem:
             options={"maxiter": iterations, "ftol": 1e-4},
         )
         units = solution.x[None, :width].round(9)  # so that a bound is reached exactly
-        return slots_at(units)[0] if np.isfinite(units).all() else start
+        has_failed = solution.status in _BREAKDOWNS or not np.isfinite(units).all()
+        return start if has_failed else slots_at(units)[0]
+
+
+def _independent(matrix: Floats, wanted: Flags) -> list[int]:
+    """Those of the wanted rows that are no combination of the ones before."""
+    rows: list[int] = []
+    for row in np.flatnonzero(wanted).tolist():
+        rows += [row] * bool(np.linalg.matrix_rank(matrix[[*rows, row]]) > len(rows))
+    return rows

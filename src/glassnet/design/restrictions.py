@@ -1,8 +1,9 @@
 """Check what the caller allows the inputs to be, and make the search space of it."""
 
 import logging
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -10,15 +11,53 @@ import numpy as np
 from glassnet import limits
 from glassnet.arrays import Flags, Floats, Ints
 from glassnet.columns.schema import Column, Schema
-from glassnet.design.arguments import Range, as_list, by_slot, input_slot, read_number, slot_value
+from glassnet.design.arguments import (
+    Range,
+    as_dict,
+    as_list,
+    by_slot,
+    given_name,
+    input_slot,
+    read_number,
+    slot_value,
+)
 from glassnet.design.constraints import Constraint, inclusive, parse_constraints
-from glassnet.design.space import Space
+from glassnet.design.space import AtMost, Space, multiples
 from glassnet.errors import InputError, suggestion
 from glassnet.model.state import Domain, Mixture
 from glassnet.tables.names import listed
+from glassnet.vocabulary import whole_number
 
 _FEW_STEPS = 10  # whole numbers restrict an input with no more than this many, so a note says so
+_ROUNDING = 1e-6  # of a step
 _LOGGER = logging.getLogger("glassnet")
+
+
+@dataclass(frozen=True)
+class Rules:
+    """The arguments of `suggest` that say what the inputs may be, as they were given."""
+
+    fixed: Any = None
+    bounds: Any = None
+    constraints: Any = None
+    integers: Any = None
+    levels: Any = None
+    steps: Any = None
+    at_most: Any = None
+    same: Any = None
+
+    def named(self, names: Sequence[str]) -> set[str]:
+        """The columns that they speak of, which must then be settings."""
+        dicts = ("fixed", "bounds", "levels", "steps")
+        keys = {argument: list(as_dict(argument, getattr(self, argument))) for argument in dicts}
+        keys |= {"integers": as_list(self.integers), "same": as_list(self.same)}
+        keys["at_most"] = [key for _, group in at_most_pairs(self.at_most) for key in group]
+        named = {given_name(argument, key, names) for argument in keys for key in keys[argument]}
+        text = " ; ".join(map(str, as_list(self.constraints)))
+        for name in sorted(names, key=len, reverse=True):  # since one name may hold another
+            text, count = re.subn(rf"(?i)(?<![^\W\d]){re.escape(name)}(?!\w)", ";", text)
+            named |= {name} if count else set()
+        return named
 
 
 @dataclass(frozen=True)
@@ -30,6 +69,9 @@ class Restrictions:
     choices: dict[int, Ints]
     constraints: tuple[Constraint, ...]
     integers: set[int] | None  # None leaves them to the data
+    steps: dict[int, float] = field(default_factory=dict)
+    levels: dict[int, Floats] = field(default_factory=dict)
+    at_most: tuple[AtMost, ...] = ()
 
     def allows(self, slots: Floats) -> Flags:
         """For rows that are given, and not searched for."""
@@ -39,8 +81,13 @@ class Restrictions:
             allowed &= (low <= slots[:, slot] + rounding) & (slots[:, slot] - rounding <= high)
         for slot, choices in self.choices.items():
             allowed &= np.isin(slots[:, slot], choices)
-        for slot in self.integers or ():
-            allowed &= slots[:, slot] == slots[:, slot].round()
+        for slot, step in (dict.fromkeys(self.integers or (), 1.0) | self.steps).items():
+            counts = slots[:, slot] / step
+            allowed &= np.abs(counts - counts.round()) < _ROUNDING
+        for slot, levels in self.levels.items():
+            allowed &= np.isclose(slots[:, [slot]], levels, rtol=1e-9, atol=0).any(axis=1)
+        for rule in self.at_most:
+            allowed &= rule.allows(slots)
         for coefficients, low, high, _, is_strict in self.constraints:
             terms = slots[:, coefficients != 0] * coefficients[coefficients != 0]
             sums, rounding = terms.sum(axis=1), 1e-9 * np.abs(terms).sum(axis=1)
@@ -56,6 +103,9 @@ def checked_restrictions(
     bounds: Any,
     constraints: Any,
     integers: Any,
+    levels: Any = None,
+    steps: Any = None,
+    at_most: Any = None,
 ) -> Restrictions:
     """`seen` has the range of each input in the data."""
     columns, ranges, choices = schema.inputs, {}, {}
@@ -76,9 +126,59 @@ def checked_restrictions(
         for relation in parse_constraints(text, columns, seen)
     ]
     whole = {input_slot(schema, "integers", key) for key in as_list(integers)}
+    settable = {}
+    for slot, given in by_slot(schema, "levels", levels).items():
+        if columns[slot].categories and slot not in held:
+            labels = _choices(columns[slot], as_list(given))
+            choices[slot] = np.intersect1d(choices.get(slot, labels), labels)
+            if not len(choices[slot]):
+                raise InputError(f"no level of {columns[slot].name!r} is within its bounds")
+        elif slot not in held:
+            values = [_number(columns[slot], seen[slot], level) for level in as_list(given)]
+            settable[slot] = np.unique(values)
+    increments = {
+        slot: _step(columns[slot], seen[slot], step, slot in settable)
+        for slot, step in by_slot(schema, "steps", steps).items()
+        if slot not in held
+    }
     return Restrictions(
-        columns, ranges, choices, tuple(parsed), None if integers is None else whole
+        columns,
+        ranges,
+        choices,
+        tuple(parsed),
+        None if integers is None else whole,
+        increments,
+        settable,
+        tuple(_at_most(schema, *pair) for pair in at_most_pairs(at_most)),
     )
+
+
+def at_most_pairs(given: Any) -> list[tuple[int, list[Any]]]:
+    """The argument is one pair of a count and inputs, or a list of such pairs."""
+    pairs = [as_list(pair) for pair in as_list(given)]
+    pairs = [as_list(given)] if pairs and len(pairs[0]) == 1 else pairs
+    if any(len(pair) != 2 for pair in pairs):
+        raise InputError(
+            f'at_most must be a count and inputs, such as (2, ["a", "b", "c"]), not {given!r}'
+        )
+    return [(whole_number("the count of at_most", most), as_list(keys)) for most, keys in pairs]
+
+
+def _at_most(schema: Schema, most: int, keys: list[Any]) -> AtMost:
+    slots = list(dict.fromkeys(input_slot(schema, "at_most", key) for key in keys))
+    columns = [schema.inputs[slot] for slot in slots]
+    if labelled := [column.name for column in columns if column.categories]:
+        raise InputError(f"at_most names {labelled[0]!r}, which holds categories, not an amount")
+    return AtMost(most, slots, f"at most {most} of {', '.join(column.name for column in columns)}")
+
+
+def _step(column: Column, seen: Range | None, given: object, has_levels: bool) -> float:
+    if column.categories or has_levels:
+        what = "has levels" if has_levels else "holds categories"
+        raise InputError(f"{column.name!r} {what}, so it cannot have a step too")
+    if not (step := _number(column, seen, given)) > 0:
+        raise InputError(f"the step of {column.name!r} must be above 0, not {given!r}")
+    return step
 
 
 def _number(column: Column, seen: Range | None, value: object) -> float:
@@ -123,10 +223,15 @@ def search_space(
         for slot, column in enumerate(columns)
         if column.categories
     }
+    levels = {
+        slot: _levels(columns[slot].name, given, restrictions.bounds.get(slot))
+        for slot, given in restrictions.levels.items()
+    }
+    listings = {**choices, **levels}
     ends: Floats = np.array(
         [
-            choices[slot][[0, -1]]
-            if slot in choices
+            listings[slot][[0, -1]]
+            if slot in listings
             else _bounds(column.name, restrictions.bounds.get(slot), ranges[slot], within_ranges)
             for slot, column in enumerate(columns)
         ],
@@ -137,15 +242,31 @@ def search_space(
         raise InputError(
             f"{free:,} inputs are free, and the limit is {limits.SEARCHED_INPUTS:,}: fix some"
         )
+    for slot, step in restrictions.steps.items():
+        counts = np.ceil(low[slot] / step - _ROUNDING), np.floor(high[slot] / step + _ROUNDING)
+        if counts[0] > counts[1]:
+            raise InputError(
+                f"{columns[slot].name!r} has no multiple of its step, {step:g}, from "
+                f"{low[slot]:g} to {high[slot]:g}"
+            )
+        low[slot], high[slot] = multiples(np.array(counts), step)
     whole = _whole(restrictions, domain, low, high)
     low, high = np.where(whole, np.ceil(low), low), np.where(whole, np.floor(high), high)
-    for slot in np.flatnonzero(low > high):
+    for slot in np.flatnonzero(low > high).tolist():
         raise InputError(f"{columns[slot].name!r} has no whole number within its bounds")
     constraints = tuple(inclusive(given, low, high, whole) for given in restrictions.constraints)
     space = Space(columns, low, high, choices, whole, np.zeros(len(columns), bool), constraints)
+    space = replace(space, steps=restrictions.steps, levels=levels, at_most=restrictions.at_most)
     space = space.with_logarithms(domain.logarithmic, [(seen or (0, 0))[0] for seen in ranges])
     totals = [_total(mixture, space) for mixture in domain.mixtures if _applies(mixture, space)]
     return replace(space, constraints=(*space.constraints, *totals))
+
+
+def _levels(name: str, levels: Floats, bounds: Range | None) -> Floats:
+    low, high = bounds or (-np.inf, np.inf)
+    if not len(within := levels[(low <= levels) & (levels <= high)]):
+        raise InputError(f"no level of {name!r} is within its bounds")
+    return within
 
 
 def _bounds(name: str, given: Range | None, seen: Range | None, within_ranges: bool) -> Range:
@@ -164,12 +285,16 @@ def _bounds(name: str, given: Range | None, seen: Range | None, within_ranges: b
 
 
 def _whole(restrictions: Restrictions, domain: Domain, low: Floats, high: Floats) -> Flags:
+    """Levels and steps settle it for their inputs."""
     slots = np.arange(len(low))
     if restrictions.integers is not None:
-        return np.isin(slots, list(restrictions.integers))
-    whole = np.isin(slots, domain.whole) & (low == low.round()) & (high == high.round())
-    coarse = np.flatnonzero(whole & (high - low > 1) & (high - low <= _FEW_STEPS))
-    if len(coarse):
+        whole = np.isin(slots, list(restrictions.integers))
+    else:
+        whole = np.isin(slots, domain.whole) & (low == low.round()) & (high == high.round())
+    is_coarse = whole & (high - low > 1) & (high - low <= _FEW_STEPS)
+    for slot, values in [*restrictions.steps.items(), *restrictions.levels.items()]:
+        whole[slot], is_coarse[slot] = not np.any(np.asarray(values) % 1), False
+    if restrictions.integers is None and len(coarse := np.flatnonzero(is_coarse)):
         _LOGGER.warning(
             f"kept {listed(restrictions.columns[slot].name for slot in coarse)} to whole numbers, "
             "as in the data; integers=False frees every input"

@@ -16,33 +16,45 @@ import pandas as pd
 
 from glassnet import limits
 from glassnet.arrays import Flags, Floats
+from glassnet.columns.column_roles import ID, SETTING, RoleFinder
 from glassnet.columns.column_types import ColumnProfile, profile_column, profile_labels
+from glassnet.columns.failures import FAILED, blanked, far_mark, marked
 from glassnet.columns.prepare import EXCLUSIONS, marker_spellings, target_columns
 from glassnet.columns.raw import RawColumn, align_rows, as_raw_table
 from glassnet.columns.schema import Column, Schema
-from glassnet.columns.values import MissingMarkers, holds_numbers, label_counts
+from glassnet.columns.values import MissingMarkers, as_numbers, holds_numbers, label_counts
 from glassnet.design.arguments import as_dict, as_list, given_name
+from glassnet.design.other_columns import OtherColumns, SheetRoles, non_settings, tell_roles
+from glassnet.design.restrictions import Rules
 from glassnet.errors import InputError
+from glassnet.notes import setting
 from glassnet.tables.cells import number
 from glassnet.tables.names import listed, numbered, positions, prediction_columns, refuse_duplicates
 from glassnet.vocabulary import TASKS, one_of
 
+_VALUED = ("bounds", "levels", "fixed")  # the arguments that give an input its values
 _LOGGER = logging.getLogger("glassnet")
 
 
 @dataclass(frozen=True)
 class Runs:
-    schema: Schema
+    schema: Schema  # whose inputs are the settings
     X: pd.DataFrame  # as given, less any columns of earlier predictions
-    y: Any
+    y: Any  # blank where a run failed
     slots: Floats
     outputs: Floats  # the targets, or an indicator of each class; NaN where not measured
+    failed: Flags
+    others: OtherColumns
     candidates: pd.DataFrame | None  # their inputs, as given
     candidate_slots: Floats
 
     @property
+    def measured(self) -> Flags:
+        return np.asarray(~np.isnan(self.outputs).all(axis=1))
+
+    @property
     def under_way(self) -> Flags:
-        return np.asarray(np.isnan(self.outputs).all(axis=1))
+        return ~self.measured & ~self.failed
 
 
 def read_runs(
@@ -50,46 +62,104 @@ def read_runs(
     y: Any,
     goal: Any,
     candidates: Any,
-    restricted: tuple[Any, Any],
+    rules: Rules,
     task: str | None,
     missing: Sequence[str | float],
+    failed: Any,
+    sheet: SheetRoles | None = None,
 ) -> Runs:
-    """`restricted` holds the arguments `fixed` and `bounds`."""
     spellings = marker_spellings(missing)
-    markers, fixed = MissingMarkers(spellings), as_dict("fixed", restricted[0])
+    markers = MissingMarkers(spellings)
     table, options = _tables(X, candidates)
     y = _blank_targets(goal, len(table)) if y is None else align_rows(X, y, "y")
+    y, has_failed = _without_failures(y, failed, task, markers)
     targets = _targets(y, len(table), task, markers)
     names = [target.name for target in targets]
     table = table.drop(columns=prediction_columns(names, list(table.columns)))
     if not len(table):  # then the inputs are whatever the caller names
-        keys = [*as_dict("bounds", restricted[1]), *fixed]
+        keys = [key for argument in _VALUED for key in as_dict(argument, getattr(rules, argument))]
         spelt = [f"x{int(key) + 1}" if isinstance(key, Integral) else str(key) for key in keys]
-        for source in ([] if options is None else list(options.columns), spelt):
-            present = _places(source, list(table.columns))
+        for source in ([] if options is None else list(options.columns), dict.fromkeys(spelt)):
+            present = _places(list(source), list(table.columns))
             for name in source:
                 if name not in names and name not in present:
                     table[name] = np.nan
 
     given = list(table.columns)
-    held = {given_name("fixed", key, given): value for key, value in fixed.items()}
-    bounded = as_dict("bounds", restricted[1]).items()
-    named = {given_name("bounds", key, given): as_list(values) for key, values in bounded}
+    bounds, levels, held = (
+        {
+            given_name(argument, key, given): as_list(values)
+            for key, values in as_dict(argument, getattr(rules, argument)).items()
+        }
+        for argument in _VALUED
+    )
     if options is not None:
         options = _matched(options, given, held)
-    named |= {name: [value] for name, value in held.items()}
-    columns = _input_columns(table, options, named, markers)
+    stated = sheet.stated if sheet else {}
+    chosen = {name for name, role in stated.items() if role == SETTING} | rules.named(given)
+    # More than a pair of bounds are labels, whatever they look like.
+    labels = [name for name, ends in bounds.items() if len(ends) > 2 and table[name].isna().all()]
+    table = table.astype(dict.fromkeys(labels, "category"))
+    columns, ids = _input_columns(table, options, bounds | levels | held, markers, stated, chosen)
     schema = Schema(columns, targets, tuple(given), spellings)
+    slots, outputs = schema.input_slots(table)[0], schema.outputs(schema.target_slots(y))
 
-    slots, outputs = schema.input_slots(table)[0], _outputs(schema, y)
+    chosen |= set(() if options is None else options.columns) - stated.keys()
+    barred = {name for name, role in stated.items() if role != SETTING}
+    finder = RoleFinder(columns, slots, outputs, chosen, bool(ids), non_settings=barred)
+    roles = dict.fromkeys(ids, ID) | non_settings(finder, sheet)
+    others = OtherColumns(roles, table, [column.name for column in columns])
+    kept = [slot for slot, column in enumerate(columns) if column.name not in roles]
+    if not kept:
+        raise InputError("there is no input to choose: give runs, candidates or bounds")
+    schema, slots = replace(schema, inputs=tuple(columns[k] for k in kept)), slots[:, kept]
+    tell_roles(roles, settings := [column.name for column in schema.inputs], stated)
     if options is None:
-        return Runs(schema, table, y, slots, outputs, None, slots[:0])
+        return Runs(schema, table, y, slots, outputs, has_failed, others, None, slots[:0])
+    options, choices = _candidate_slots(schema, options, settings)
+    return Runs(schema, table, y, slots, outputs, has_failed, others, options, choices)
+
+
+def _candidate_slots(
+    schema: Schema, options: pd.DataFrame, settings: list[str]
+) -> tuple[pd.DataFrame, Floats]:
+    if absent := [name for name in settings if name not in options]:
+        raise InputError(
+            f"the candidates have no column {absent[0]!r}: add it, fix its value, or leave it out "
+            "of the runs"
+        )
     try:
-        candidate_slots = schema.input_slots(options)[0]
+        return options[settings], schema.input_slots(options)[0]
     except InputError as error:
         raise InputError(f"in the candidates, {error}") from None
-    options = options[[column.name for column in columns]]
-    return Runs(schema, table, y, slots, outputs, options, candidate_slots)
+
+
+def _without_failures(
+    y: Any, failed: Any, task: str | None, markers: MissingMarkers
+) -> tuple[Any, Flags]:
+    """The targets with a blank for each mark of failure, and the runs that have one."""
+    given, marks = as_raw_table("y", y), marker_spellings(as_list(failed))
+    is_marked = np.zeros(given.data.shape, bool)
+    for place, name in enumerate(given.names or numbered("y", given.width)):
+        column = given.column(place, name)
+        flags = marked(column, MissingMarkers([FAILED, *marks]))
+        rest = blanked(column, flags)
+        if task == TASKS[1] or not holds_numbers(rest, markers):
+            flags = marked(column, MissingMarkers(marks))  # there `failed` may be a class
+        elif failed is None:
+            results = as_numbers(rest, markers)
+            if (mark := far_mark(results)) is not None:
+                flags |= results == mark
+                _LOGGER.warning(
+                    f"took {mark:g} in {name!r} as the mark of a failed run, since it is far from "
+                    f"every other result; if it is a measurement, say {setting('failed', FAILED)}"
+                )
+        is_marked[:, place] = flags
+    if is_marked.any():
+        frame = pd.DataFrame(given.data).astype(object).mask(is_marked).infer_objects()
+        frame.attrs = getattr(given.data, "attrs", {})
+        y = frame.iloc[:, 0] if given.flat else frame
+    return y, np.asarray(is_marked.any(axis=1))
 
 
 def _tables(X: Any, candidates: Any) -> tuple[pd.DataFrame, pd.DataFrame | None]:
@@ -144,21 +214,6 @@ def _targets(y: Any, rows: int, task: str | None, markers: MissingMarkers) -> tu
     return target_columns(given, task, markers)[0]
 
 
-def _outputs(schema: Schema, y: Any) -> Floats:
-    slots = schema.target_slots(y)
-    if schema.task == "regression":
-        return slots
-    indicators = [
-        np.where(
-            np.isnan(classes[:, None]),
-            np.nan,
-            classes[:, None] == range(len(target.categories or ())),
-        )
-        for target, classes in zip(schema.targets, slots.T, strict=True)
-    ]
-    return np.hstack(indicators)
-
-
 def _places(wanted: Sequence[str], names: Sequence[str]) -> dict[str, int]:
     """Where those `wanted` are that are among the names. `t` is not `T` if both are wanted."""
     places = {}
@@ -170,12 +225,12 @@ def _places(wanted: Sequence[str], names: Sequence[str]) -> dict[str, int]:
     return places
 
 
-def _matched(options: pd.DataFrame, names: list[str], held: dict[str, Any]) -> pd.DataFrame:
+def _matched(options: pd.DataFrame, names: list[str], held: dict[str, list[Any]]) -> pd.DataFrame:
     """The candidates' columns under the names of X. They need not list an input that is fixed."""
     places = _places(names, list(options.columns))
     matched = options.iloc[:, list(places.values())].set_axis(list(places), axis=1)
     for name in held.keys() - places.keys():
-        matched[name] = held[name]
+        matched[name] = next(iter(held[name]), None)
     return matched
 
 
@@ -184,19 +239,23 @@ def _input_columns(
     options: pd.DataFrame | None,
     named: dict[str, list[Any]],
     markers: MissingMarkers,
-) -> tuple[Column, ...]:
+    stated: Mapping[str, str],
+    chosen: set[str],
+) -> tuple[tuple[Column, ...], list[str]]:
+    """Those that may be settings or follow from them, and the names of the ids."""
     profiles = []
-    for name in table:
+    for name in map(str, table):
         sources = [frame for frame in (table, options) if frame is not None and name in frame]
-        cells = [as_raw_table("X", frame[[name]]).column(0, str(name)) for frame in sources]
-        profile = _profile(cells, named.get(str(name), []) if options is None else [], markers)
+        try:
+            cells = [as_raw_table("X", frame[[name]]).column(0, name) for frame in sources]
+            profile = _profile(cells, named.get(name, []) if options is None else [], markers)
+        except InputError:
+            if stated.get(name, SETTING) == SETTING:
+                raise
+            continue  # a column that is only carried along may hold anything
         is_listed = options is None or name in options
-        if not is_listed and profile.exclusion is None:
-            raise InputError(
-                f"the candidates have no column {name!r}: add it, fix its value, or leave it out "
-                "of the runs"
-            )
-        is_used = is_listed and (name in named or profile.exclusion == "constant")
+        is_chosen = name in named or (name in chosen and profile.exclusion in ("id", "text"))
+        is_used = is_listed and (is_chosen or profile.exclusion == "constant")
         profiles.append(replace(profile, exclusion=None) if is_used else profile)
     # A short list of things to try has a new label in every row, as an id has.
     used = [profile for profile in profiles if profile.exclusion is None] or [
@@ -207,18 +266,22 @@ def _input_columns(
     if not used:
         raise InputError("there is no input to choose: give runs, candidates or bounds")
     for exclusion, reason in EXCLUSIONS.items():
-        if names := [
-            profile.name
-            for profile in profiles
-            if profile not in used and profile.exclusion == exclusion
-        ]:
+        if exclusion != "id" and (
+            names := [
+                profile.name
+                for profile in profiles
+                if profile not in used
+                and profile.exclusion == exclusion
+                and profile.name not in stated
+            ]
+        ):
             _LOGGER.warning(f"left out {listed(names, 10)}: {reason}")
     for profile in used:
         if len(profile.categories or ()) > limits.CATEGORIES:
             raise InputError(f"{profile.name!r} has more than {limits.CATEGORIES:,} categories")
-    return tuple(
-        Column(profile.name, profile.categories, profile.number_format) for profile in used
-    )
+    columns = (Column(profile.name, profile.categories, profile.number_format) for profile in used)
+    unused = (profile for profile in profiles if profile not in used)
+    return tuple(columns), [profile.name for profile in unused if profile.exclusion == "id"]
 
 
 def _profile(cells: list[RawColumn], named: list[Any], markers: MissingMarkers) -> ColumnProfile:
@@ -227,7 +290,7 @@ def _profile(cells: list[RawColumn], named: list[Any], markers: MissingMarkers) 
     first = next((profile for profile in profiles if profile.exclusion != "empty"), profiles[0])
     declared = any(column.declared_labels for column in cells)
     if first.exclusion == "empty" and named:
-        is_numeric = len(named) < 3 and all(end is None or number(end) is not None for end in named)
+        is_numeric = all(end is None or number(end) is not None for end in named)
     else:
         is_numeric = first.numeric
     if is_numeric and not declared:

@@ -4,14 +4,14 @@ from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import Bounds, LinearConstraint, milp
 from scipy.stats import qmc
 
 from glassnet.arrays import Floats, Ints
+from glassnet.design.feasibility import feasible_point
 from glassnet.design.space import Space
-from glassnet.errors import InputError
 
 _DIGITS = 3  # across an input's range: a finer setting is hard to make, and no better
+_MOST_DECIMALS, _LEAST_STEPS = 9, 4
 _PARENTS, _CHILDREN = 32, 192
 _STEP_DECADES = (-2.0, -0.5)  # of a mutation, as a share of each range
 
@@ -20,22 +20,7 @@ Merit = Callable[[Floats, Floats], Floats]  # of slots and their results: more i
 
 def feasible_sample(space: Space, count: int, random: np.random.Generator) -> Floats:
     """At least one point, which integer programming finds if sampling does not."""
-    if len(slots := space.sample(count, random)):
-        return slots
-    sums = [LinearConstraint(*constraint[:3]) for constraint in space.constraints]
-    solution = milp(
-        np.zeros(len(space.columns)),
-        constraints=sums,
-        integrality=space.whole,
-        bounds=Bounds(space.low, space.high),
-        options={"time_limit": 10},
-    )
-    if solution.x is None or not len(slots := space.repaired(solution.x[None])):
-        texts = " and ".join(
-            dict.fromkeys(repr(constraint.text) for constraint in space.constraints)
-        )
-        raise InputError(f"no inputs within their bounds meet {texts}: loosen one or the other")
-    return slots
+    return slots if len(slots := space.sample(count, random)) else feasible_point(space)[None]
 
 
 def new_rows(space: Space, slots: Floats, runs: Floats) -> Ints:
@@ -45,11 +30,25 @@ def new_rows(space: Space, slots: Floats, runs: Floats) -> Ints:
     return np.flatnonzero(~pd.DataFrame(coordinates).duplicated().to_numpy()[len(runs) :])
 
 
-def settable(space: Space, slots: Floats) -> Floats:
+def settable(space: Space, slots: Floats, most_decimals: Floats | float = np.inf) -> Floats:
     """Rounded, unless hardly any would then meet the constraints."""
-    rounded = space.rounded(slots, _DIGITS)
+    rounded = space.rounded(slots, _DIGITS, most_decimals)
     allowed = space.contains(rounded)
     return rounded[allowed] if allowed.mean() > 0.1 else slots
+
+
+def written_decimals(space: Space, runs: Floats) -> Floats:
+    """The decimals that each input has in the runs and its bounds, if they are a fair precision.
+
+    They are infinite for whole numbers, which have a rule of their own, and where they would leave
+    only a few steps.
+    """
+    values, decimals = np.vstack([runs, space.low, space.high]), np.full(len(space.low), np.inf)
+    for count in range(_MOST_DECIMALS, -1, -1):
+        is_exact = np.isclose(values.round(count), values, rtol=1e-12, atol=0) | np.isnan(values)
+        decimals[is_exact.all(axis=0)] = count
+    is_fair = (decimals > 0) & (space.high - space.low > (_LEAST_STEPS - 0.5) * 0.1**decimals)
+    return np.where(is_fair & ~np.isnan(runs).all(axis=0), decimals, np.inf)
 
 
 def latin_hypercube(space: Space, count: int, random: np.random.Generator) -> Floats:

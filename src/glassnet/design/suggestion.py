@@ -4,26 +4,30 @@ import inspect
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from glassnet import limits
 from glassnet.arrays import Flags
+from glassnet.columns.prepare import STATED_INPUTS
 from glassnet.design.answers import answer_table, blank_predictions, keep_possible
-from glassnet.design.arguments import Range, as_list, given_name
+from glassnet.design.arguments import Range, as_list, given_name, input_slot
 from glassnet.design.campaign import POOL, Campaign
-from glassnet.design.goal import checked_goal
+from glassnet.design.goal import Goal, checked_goal
+from glassnet.design.other_columns import SheetRoles
 from glassnet.design.outputs import output_names
 from glassnet.design.restrictions import (
     Restrictions,
+    Rules,
     checked_restrictions,
     search_space,
 )
 from glassnet.design.runs import Runs, read_runs
 from glassnet.design.space import Space
-from glassnet.design.surrogate import Surrogate
+from glassnet.design.success import Success
+from glassnet.design.surrogate import Surrogate, features
 from glassnet.errors import InputError, suggestion
 from glassnet.fitting.domain import find_domain, value_ranges
 from glassnet.fitting.fit import fit
@@ -53,6 +57,11 @@ def suggest(
     bounds: Mapping[Any, Any] | None = None,
     constraints: Sequence[str] | str | None = None,
     integers: Sequence[str | int] | bool | None = None,
+    levels: Mapping[Any, Sequence[Any]] | None = None,
+    steps: Mapping[Any, Any] | None = None,
+    at_most: Sequence[Any] | None = None,
+    same: Sequence[str | int] | str | None = None,
+    failed: Any = None,
     progress: Progress = None,
     **settings: Any,
 ) -> pd.DataFrame:
@@ -65,15 +74,22 @@ def suggest(
     Parameters
     ----------
     X, y : as for `fit`, optional
-        The runs so far. A row whose targets are blank is a run under way.
+        The runs so far. A row whose targets are blank is a run under way, and one whose target is
+        "failed" gave no result. Columns that number the runs, or follow from others, are not
+        varied unless an argument names them.
     goal : str, number, tuple, dict or None
         As for `optimize`. None asks for the runs that would teach the model most.
     count : int, default 4
         The number of runs to choose.
     candidates : data frame or array, optional
         The runs that could be made. Without them, the search is within `bounds`.
-    fixed, bounds, constraints, integers : optional
+    fixed, bounds, constraints, integers, levels, steps, at_most : optional
         As for `optimize`, but bounds may go beyond the data. They also filter `candidates`.
+    same : list of inputs, optional
+        Those that have one value in the whole batch, such as an oven's temperature.
+    failed : number, str or list, optional
+        Another mark of a failed run. Unless one is named, a value such as 9999 that is far from
+        every other result is taken as one.
     progress : bool or callable, optional
         True draws a bar. A function is called as ``progress(fraction, stage)``.
     **settings
@@ -83,7 +99,8 @@ def suggest(
     -------
     pandas.DataFrame
         A row for each run, the most useful first, with the columns that `optimize` gives. Rows
-        taken from `candidates` keep their index.
+        taken from `candidates` keep their index. Once a run has failed, the last column is the
+        ``chance_of_failure``.
 
     Examples
     --------
@@ -91,34 +108,68 @@ def suggest(
     >>> round(float(suggest({"angle": x}, np.sin(x), "maximize")["angle"][0]))
     2
     """
+    rules = Rules(fixed, bounds, constraints, integers, levels, steps, at_most, same)
+    return next_round(X, y, goal, count, candidates, rules, failed, progress, settings).table
+
+
+class Round(NamedTuple):
+    """What `suggest` returns, with what it found on the way."""
+
+    table: pd.DataFrame
+    runs: Runs
+    space: Space
+    goal: Goal | None  # in the targets' own units
+    chance_of_gain: float  # that some setting is truly better than every run; NaN if unknown
+
+
+def next_round(
+    X: Any,
+    y: Any,
+    goal: Any,
+    count: int,
+    candidates: Any,
+    rules: Rules,
+    failed: Any,
+    progress: Progress,
+    settings: dict[str, Any],
+    sheet: SheetRoles | None = None,
+) -> Round:
     count = whole_number("count", count, most=limits.ANSWERS)
     settings = _checked_settings(settings)
     random = np.random.default_rng(whole_number("seed", settings.get("seed", 0), 0))
     task = settings.get("task") or ("regression" if settings.get("loss") == "poisson" else None)
-    runs = read_runs(X, y, goal, candidates, (fixed, bounds), task, settings.get("missing", ()))
+    with one_blas_thread():
+        missing = settings.get("missing", ())
+        runs = read_runs(X, y, goal, candidates, rules, task, missing, failed, sheet)
     targets = runs.schema.targets
     has_one_class = any(len(target.categories or ()) == 1 for target in targets)
     measured = value_ranges(targets, runs.outputs[:, : len(targets)], np.arange(len(runs.outputs)))
-    if goal is not None and not has_one_class:  # the goal may be a class that is yet to be seen
-        checked_goal(goal, targets, measured)
+    # The goal may be a class that is yet to be seen.
+    is_early = has_one_class or (runs.failed.any() and not runs.measured.any())
+    wanted = None if goal is None or is_early else checked_goal(goal, targets, measured)
     every = np.vstack([runs.slots, runs.candidate_slots])
     ranges = value_ranges(runs.schema.inputs, every, np.arange(len(every)))
-    restrictions = checked_restrictions(runs.schema, ranges, fixed, bounds, constraints, integers)
+    *shared, same = vars(rules).values()
+    restrictions = checked_restrictions(runs.schema, ranges, *shared)
+    same = [input_slot(runs.schema, "same", key) for key in as_list(same)]
     logged_inputs, logs = _logarithms(runs, settings.get("log"))
-    campaign = Campaign(
-        runs, restrictions, *_spaces(runs, ranges, restrictions, logged_inputs), random
-    )
+    space, extent = _spaces(runs, ranges, restrictions, logged_inputs)
 
     with reporting(progress) as report, one_blas_thread():
-        surrogate, wanted, start = None, None, 0.0
+        campaign = Campaign(runs, restrictions, space, extent, _success(runs, extent), random)
+        surrogate, encoded, start = None, None, 0.0
         if _can_learn(runs):
             model = _fitted_networks(runs, settings, report)
-            surrogate = Surrogate(runs, campaign.extent, logs, model, random)
+            surrogate = Surrogate(runs, extent, logs, model, random)
             transforms, start = (state_of(model).decoder.transforms, 0.9) if model else ((), 0.0)
             if goal is not None:
-                wanted = checked_goal(goal, targets, measured, transforms).encoded(surrogate.scale)
-        inputs, slots = campaign.next_runs(
-            surrogate, wanted, count, lambda done: report(start + (1 - start) * done, "choosing")
+                encoded = checked_goal(goal, targets, measured, transforms).encoded(surrogate.scale)
+        inputs, slots, chance_of_gain = campaign.next_runs(
+            surrogate,
+            encoded,
+            count,
+            same,
+            lambda done: report(start + (1 - start) * done, "choosing"),
         )
         predictions = (
             surrogate.predictions(slots) if surrogate else blank_predictions(targets, len(slots))
@@ -130,10 +181,24 @@ def suggest(
             for target, seen in zip(targets, measured, strict=True):
                 if seen and target.name not in exempt:
                     keep_possible(predictions, target, seen)
+        if campaign.success:
+            predictions["chance_of_failure"] = (1 - campaign.chances(slots)).round(2)
         report(1.0, "done")
     if len(inputs) < count:
         _LOGGER.warning(f"only {counted(len(inputs), 'new run')} could be found")
-    return answer_table(inputs, predictions)
+    table = answer_table(runs.others.completed(inputs, slots), predictions)
+    return Round(table, runs, space, wanted, chance_of_gain)
+
+
+def _success(runs: Runs, extent: Space) -> Success | None:
+    if not runs.failed.any():
+        return None
+    done = ~runs.under_way
+    _LOGGER.warning(
+        f"{runs.failed.sum():,} of {counted(int(done.sum()), 'run')} failed, so the new runs keep "
+        "away from where failure is likely"
+    )
+    return Success(features(extent, runs.slots[done]), runs.failed[done])
 
 
 def _checked_settings(settings: dict[str, Any]) -> dict[str, Any]:
@@ -227,9 +292,10 @@ def _fitted_networks(
         - _FOR_ANY_MODEL
         - ({"effort"} if settings.get("effort") == "low" else set())
     )
-    is_small = np.sum(~runs.under_way) <= _MOST_ROWS_ALONE
+    is_small = np.sum(runs.measured) <= _MOST_ROWS_ALONE
     if is_small and not shaping and runs.schema.task == "regression":
         return None
     X = runs.X[[column.name for column in runs.schema.inputs]] if "time" not in settings else runs.X
+    X.attrs = X.attrs | {STATED_INPUTS: [column.name for column in runs.schema.inputs]}
     model = fit(X, runs.y, progress=lambda done, stage: report(0.9 * done, stage), **settings)
     return without_notes(model)

@@ -56,7 +56,8 @@ def prediction_columns(targets: Sequence[str], names: Sequence[str]) -> list[str
     again = r"(_\d+)?"  # a table that was predicted twice
     prediction = re.compile(f"predicted_{target}{again}")
     companion = re.compile(
-        f"({target}_(low|high)|probability_.+|unfamiliar|chance|contribution_.+|baseline){again}"
+        f"({target}_(low|high)|probability_.+|unfamiliar|chance(_of_failure)?|contribution_.+"
+        f"|baseline){again}"
     )
     columns: list[str] = []
     for name in names:

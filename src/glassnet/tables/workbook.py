@@ -8,12 +8,13 @@ import io
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Any
 from xml.parsers import expat
-from zipfile import ZipFile
+from zipfile import ZipFile, is_zipfile
 
 import pandas as pd
 import python_calamine as calamine
@@ -23,10 +24,13 @@ from glassnet.arrays import Ints
 from glassnet.errors import InputError
 from glassnet.tables.layout import NEAR_TIE, Body, find_bodies
 from glassnet.tables.names import chosen_name, listed
-from glassnet.tables.opening import DAMAGED, ZIP
+from glassnet.tables.opening import DAMAGED, ZIP, is_workbook, read_bytes
 from glassnet.tables.options import Options
 from glassnet.tables.rows import Row
 
+# A campaign's workbook, which `suggest` writes, is known by these headings on that sheet.
+PLAN_SHEET, PLAN_HEADINGS = "Plan", ("Column", "Role")
+RUNS_SHEET, EARLIER_SHEET = "Runs", "Earlier runs"
 _REFERENCE = re.compile(r"([A-Za-z]+)(\d+)")
 
 
@@ -47,7 +51,8 @@ class SheetSource:
         scans = check_zipped(data) if data.startswith(ZIP) else {}
         sizes: dict[str, float] = {}
         self.bodies: list[Body] = []
-        for name, grid in _grids(data, scans, options.sheet):
+        campaign = list(_campaign_sheets(data, scans)) if options.sheet is None else []
+        for name, grid in _grids(data, scans, campaign[0] if campaign else options.sheet):
             rows = [Row.of(line, cells) for line, cells in enumerate(grid, 1)]
             filled = [row.line for row in rows if row.kinds.strip()]
             end = ([0, *filled][: max(1, 1 + len(filled) - (options.footer or 0))])[-1]
@@ -62,6 +67,8 @@ class SheetSource:
             raise InputError(f"the sheets {listed(tied, 10)} each hold a table: choose a --sheet")
         self.how: dict[str, object] = {"sheet": chosen}
         self.notes = list(self._uncalculated(scans.get(chosen, SheetScan())))
+        if EARLIER_SHEET in campaign:
+            self.notes.append(f"read the sheet {chosen!r}; --sheet chooses {EARLIER_SHEET!r}")
         if others := listed((name for name in sizes if name != chosen), 10):
             self.notes.append(f"read the sheet {chosen!r}; --sheet chooses another: {others}")
 
@@ -93,6 +100,27 @@ class SheetSource:
 
     def written(self, lines: Ints) -> pd.DataFrame:
         return pd.DataFrame([self._grid[line - 1] for line in lines.tolist()], lines, dtype=object)
+
+
+def campaign_sheets(path: str) -> dict[str, list[list[Any]]]:
+    """The cells of each sheet of a campaign's workbook, the runs first. Any other file has none."""
+    file = Path(path).expanduser()
+    # A file that cannot be read gets its message from the reader of tables.
+    with suppress(InputError, OSError):
+        if file.is_file() and is_zipfile(file) and is_workbook(data := read_bytes(file)[0]):
+            return _campaign_sheets(data, check_zipped(data))
+    return {}
+
+
+def _campaign_sheets(data: bytes, scans: dict[str, SheetScan]) -> dict[str, list[list[Any]]]:
+    if PLAN_SHEET not in scans:
+        return {}
+    plan = dict(_grids(data, scans, PLAN_SHEET))[PLAN_SHEET]
+    if not any(tuple(row[:2]) == PLAN_HEADINGS for row in plan):
+        return {}
+    sheets = dict(_grids(data, scans, None)) | {PLAN_SHEET: plan}
+    order = sorted(sheets, key=lambda name: (name != RUNS_SHEET, name == PLAN_SHEET))
+    return {name: sheets[name] for name in order}
 
 
 def _grids(

@@ -3,12 +3,13 @@
 import datetime
 import io
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from decimal import Decimal
 from math import isfinite
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,7 +20,7 @@ from glassnet.tables.number_format import FormatRecord
 from glassnet.tables.units import split_pair, split_unit
 
 _SHEET_ROWS, SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_576, 16_384, 32_767
-_SHEET_DIGITS = 15
+_SHEET_DIGITS, _SHEET_NAME = 15, 31
 _THOUSANDS_POINT = re.compile(r"(?<=\d)\.(?=\d{3})")
 _DECIMAL_COMMA = re.compile(r",(?=\d)|(?<=\d),$")  # a remark among the numbers keeps its commas
 _MAYBE_FORMULA = re.compile(rf"(?![-+][\d.]+(?:[eE][-+]?\d+)?\Z){FORMULA_START}")
@@ -31,6 +32,12 @@ _DATE_FORMATS = {
     datetime.date: "yyyy-mm-dd",
     datetime.time: "hh:mm:ss",
 }
+Style = Mapping[str, Any]  # the properties of an XlsxWriter format
+
+
+class Dialect(NamedTuple):
+    separator: str = ","
+    decimal: str = "."
 
 
 def as_text(block: pd.DataFrame, header: bool, separator: str = ",") -> str:
@@ -103,8 +110,9 @@ def check_fits_a_sheet(rows: int, columns: int) -> None:
         )
 
 
-def write_workbook(blocks: Iterable[pd.DataFrame], path: Path) -> None:
-    """Write an xlsx file, in which numbers and dates keep their types and text stays text."""
+@contextmanager
+def new_workbook(path: Path) -> Iterator[Any]:
+    """Yield an XlsxWriter workbook, whose rows must be written in order, and then save it."""
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError
 
@@ -112,20 +120,7 @@ def write_workbook(blocks: Iterable[pd.DataFrame], path: Path) -> None:
     with TemporaryDirectory() as scratch:
         book = Workbook(packed, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
         book.remove_timezone = True
-        sheet = book.add_worksheet()
-        sheet.freeze_panes(1, 0)
-        formats = {kind: book.add_format({"num_format": f}) for kind, f in _DATE_FORMATS.items()}
-        row = 0
-        for block in blocks:
-            check_fits_a_sheet(row + len(block), block.shape[1])
-            if row == 0:
-                for column, name in enumerate(block.columns):
-                    sheet.set_column(column, column, min(40, max(12, len(name) + 2)))
-                    _write_cell(sheet, 0, column, name, formats)
-            for cells in block.itertuples(index=False, name=None):
-                row += 1
-                for column, cell in enumerate(cells):
-                    _write_cell(sheet, row, column, cell, formats)
+        yield book
         try:
             book.close()
         except FileCreateError as error:
@@ -133,17 +128,68 @@ def write_workbook(blocks: Iterable[pd.DataFrame], path: Path) -> None:
     path.write_bytes(packed.getbuffer())
 
 
-def _write_cell(sheet: Any, row: int, column: int, cell: Any, formats: dict[Any, Any]) -> None:
-    """Each type by its own method, since `write` would turn text into formulas and links."""
-    is_long = isinstance(cell, int | Decimal) and len(Decimal(cell).as_tuple()[1]) > _SHEET_DIGITS
-    if isinstance(cell, bool):
-        sheet.write_boolean(row, column, cell)
-    elif isinstance(cell, int | float | Decimal) and isfinite(cell) and not is_long:
-        sheet.write_number(row, column, cell)
-    elif type(cell) in formats:
-        sheet.write_datetime(row, column, cell, formats[type(cell)])
-    elif text := str(cell):
-        write_text_cell(sheet, row, column, text)
+class SheetWriter:
+    """Adds a sheet, a row at a time. Numbers and dates keep their types, and text stays text."""
+
+    def __init__(self, book: Any, name: str | None = None) -> None:
+        taken = [sheet.name.casefold() for sheet in book.worksheets()]
+        if name and (len(name) > _SHEET_NAME or name.casefold() in taken):
+            name = f"{name[: _SHEET_NAME - 6]} ({len(taken) + 1})"
+        self._book, self._sheet, self.rows = book, book.add_worksheet(name), 0
+        self._formats: dict[tuple[Any, ...], Any] = {(): None}
+
+    def start_table(self, names: Sequence[str], style: Style | None = None) -> None:
+        self._sheet.freeze_panes(1, 0)
+        self.set_widths([min(40, max(12, len(name) + 2)) for name in names])
+        self.add(names, [style or {}] * len(names))
+
+    def set_widths(self, widths: Iterable[int]) -> None:
+        for column, width in enumerate(widths):
+            self._sheet.set_column(column, column, width)
+
+    def offer(self, column: int, choices: Sequence[str]) -> None:
+        """Give a cell of the last row a list to pick from. Anything may still be typed."""
+        choice = {"validate": "list", "source": list(choices), "show_error": False}
+        self._sheet.data_validation(self.rows - 1, column, self.rows - 1, column, choice)
+
+    def add(self, cells: Iterable[Any], styles: Sequence[Style] = ()) -> None:
+        for column, cell in enumerate(cells):
+            style = styles[column] if column < len(styles) else {}
+            if type(cell) in _DATE_FORMATS:
+                style = {**style, "num_format": _DATE_FORMATS[type(cell)]}
+            if (key := tuple(style.items())) not in self._formats:
+                self._formats[key] = self._book.add_format(style)
+            self._write(column, cell, self._formats[key])
+        self.rows += 1
+
+    def _write(self, column: int, cell: Any, style: Any) -> None:
+        """Each type by its own method, since `write` would turn text into formulas and links."""
+        sheet, row = self._sheet, self.rows
+        is_long = (
+            isinstance(cell, int | Decimal) and len(Decimal(cell).as_tuple()[1]) > _SHEET_DIGITS
+        )
+        if isinstance(cell, bool):
+            sheet.write_boolean(row, column, cell, style)
+        elif isinstance(cell, int | float | Decimal) and isfinite(cell) and not is_long:
+            sheet.write_number(row, column, cell, style)
+        elif type(cell) in _DATE_FORMATS:
+            sheet.write_datetime(row, column, cell, style)
+        elif not pd.isna(cell) and (text := str(cell)):
+            write_text_cell(sheet, row, column, text, style)
+        else:
+            sheet.write_blank(row, column, None, style)
+
+
+def write_workbook(blocks: Iterable[pd.DataFrame], path: Path) -> None:
+    """Write an xlsx file of one table."""
+    with new_workbook(path) as book:
+        sheet = SheetWriter(book)
+        for block in blocks:
+            check_fits_a_sheet(max(0, sheet.rows - 1) + len(block), block.shape[1])
+            if not sheet.rows:
+                sheet.start_table(list(block.columns))
+            for cells in block.itertuples(index=False, name=None):
+                sheet.add(cells)
 
 
 def write_text_cell(sheet: Any, row: int, column: int, text: str, style: Any = None) -> None:
