@@ -1,6 +1,6 @@
 """Tolerances, inverse prediction, contributions and slopes, against known truths and peers.
 
-    python -m benchmarks.decisions [tolerances] [calibration] [contributions] [simulators]
+    python -m benchmarks.decisions [tolerances] [calibration] [agreement] [contributions] [simulators]
 
 The contributions need shap. The simulators need gcc and FMPy.
 """
@@ -10,12 +10,12 @@ import runpy
 import sys
 import time
 import tracemalloc
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
-from scipy.stats import norm
 
 import glassnet
 
@@ -56,6 +56,14 @@ def borehole(x):
     return 2 * np.pi * upper * (top - bottom) / (log * resistance)
 
 
+def saturating(x):
+    return x / (x + 3)
+
+
+def hill(x):
+    return np.exp(-3 * ((x - 0.6) ** 2).sum(axis=1))
+
+
 def triple(x):
     return 8 * (x[:, :3] - 0.5).prod(axis=1) + x[:, 3:].sum(axis=1) / 3
 
@@ -88,27 +96,46 @@ def tolerances():
 
 
 def calibration():
-    """From 36 standards, three at each of 12 levels. The ideal knows the curve and the noise."""
-    print("curve              covered  median width / ideal")
-    curves = {
-        "Michaelis-Menten": lambda x: x / (x + 3),
-        "exponential": lambda x: 1 - np.exp(-x / 4),
-    }
-    standards, grid, noise = np.repeat(np.linspace(0, 10, 12), 3), np.linspace(-1, 40, 8000), 0.015
-    for name, curve in curves.items():
+    """A saturating curve from 36 standards. The ideal interval knows the curve and the noise."""
+    print("standards                   covered  median width / ideal")
+    grid, noise, triplicates = np.linspace(-1, 40, 8000), 0.015, np.linspace(0, 10, 12).repeat(3)
+    for name, doses, groups in [
+        ("36 levels", np.linspace(0, 10, 36), None),
+        ("12 levels, thrice", triplicates, None),
+        ("the same, with groups=", triplicates, triplicates),
+    ]:
         covered, ratios = [], []
-        for seed in range(15):
+        for seed in range(20):
             random = np.random.default_rng(seed)
-            signals = random.normal(curve(standards), noise)
-            model = glassnet.fit({"dose": standards}, {"signal": signals}, n_jobs=1)
+            signals = random.normal(saturating(doses), noise)
+            model = glassnet.fit({"dose": doses}, {"signal": signals}, groups=groups, n_jobs=1)
             truth = random.uniform(0.5, 9.5, 200)
-            measured = random.normal(curve(truth), noise)
+            measured = random.normal(saturating(truth), noise)
             _, low, high = glassnet.invert(model, measured).iloc[:, :3].to_numpy().T
-            ends = (np.interp(measured + z * noise, curve(grid), grid) for z in norm.interval(0.95))
+            ends = (np.interp(measured + z * noise, saturating(grid), grid) for z in (1.96, -1.96))
             covered.append(np.mean((low <= truth) & (truth <= high)))
-            widths = np.nan_to_num(high - low, nan=np.inf)
-            ratios.append(np.median(widths) / np.median(-np.subtract(*ends)))
-        print(f"{name:18}{np.mean(covered):8.1%}{np.median(ratios):10.2f}")
+            widths = np.nan_to_num(high - low, nan=np.inf, posinf=np.inf)
+            ratios.append(np.median(widths) / np.median(np.subtract(*ends)))
+        print(f"{name:27}{np.mean(covered):8.1%}{np.median(ratios):10.2f}")
+
+
+def agreement():
+    """How far apart `optimize` and `suggest` put the best of a hill, in ranges, over 8 tables."""
+    print("rows  inputs  apart (median, worst)  from the true best: optimize, suggest")
+    for rows, width in [(12, 2), (20, 2), (20, 3), (30, 4)]:
+        gaps = []
+        for seed in range(8):
+            X, y = table(hill, rows, width, 0.03, seed)
+            with suppress(glassnet.InputError):  # where the model predicts nothing
+                best = glassnet.optimize(glassnet.fit(X, y, n_jobs=1), "maximize", count=1)
+                run = glassnet.suggest(X, y, "maximize", count=1)
+                first, second = (
+                    answers.loc[0, X.columns].to_numpy(float) for answers in (best, run)
+                )
+                gaps.append(np.abs([first - second, first - 0.6, second - 0.6]).max(axis=1))
+        apart, *errors = np.median(gaps, axis=0)
+        print(f"{rows:4}{width:8}{apart:10.2f}, {np.max(gaps, axis=0)[0]:.2f}", end="")
+        print("{:24.2f}, {:.2f}".format(*errors), f"  ({8 - len(gaps)} refused)")
 
 
 def contributions():
@@ -163,6 +190,9 @@ def simulators():
 
 if __name__ == "__main__":
     logging.getLogger("glassnet").setLevel(logging.ERROR)
-    parts = {part.__name__: part for part in (tolerances, calibration, contributions, simulators)}
+    parts = {
+        part.__name__: part
+        for part in (tolerances, calibration, agreement, contributions, simulators)
+    }
     for chosen in sys.argv[1:] or parts:
         parts[chosen]()

@@ -10,6 +10,7 @@ It needs gcc-arm-none-eabi, libnewlib-arm-none-eabi, emlearn, pyelftools and uni
 
 import re
 import subprocess
+import warnings
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -17,6 +18,7 @@ import emlearn
 import numpy as np
 import unicorn
 from elftools.elf.elffile import ELFFile
+from sklearn.exceptions import ConvergenceWarning
 from unicorn import arm_const as arm
 
 import glassnet
@@ -108,6 +110,7 @@ def measure(kind, estimator, X, core, folder):
 
 
 def main():
+    warnings.simplefilter("ignore", ConvergenceWarning)  # any weights will do
     print("| Network | Core | Code | Flash | Stack | Static RAM | Instructions | ÷ float32's |")
     print("|---|---|---|---|---|---|---|---|")
     for width, hidden, activation in SHAPES:

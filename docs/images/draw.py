@@ -101,8 +101,13 @@ def pictures_of_the_campaign(browser):
         shutil.copytree("examples", Path(folder, "examples"))
         with chdir(folder):
             exec("\n".join(blocks), guide := {})
-        page = browser.new_page(viewport={"width": 1120, "height": 700})
+        page = browser.new_page(viewport={"width": 1120, "height": 960})
         page.goto(Path(folder, "heat_sink.html").as_uri())
+        typed = {"sd.air_speed_m_s": "0.3", "sd.fin_height_mm": "1", "max.temperature_C": "50"}
+        for name, text in typed.items():
+            page.fill(f"[name='{name}']", text)
+        for slot, text in enumerate(["3.5", "18", "28"]):
+            page.fill(f"#input-{slot}", text)
         page.locator("#profile[aria-busy=false]").wait_for()
         page.screenshot(path=HERE / "what-if.png")
     shrink("what-if.png")
@@ -164,7 +169,7 @@ def main():
         (plot.calibration, arms, *spirals(seed=1)),
         (plot.importance, sink, X[300:], y[300:]),
         (plot.effect, sink, X, "fins"),
-        (plot.effect, sink, X, "material"),
+        (plot.waterfall, sink, X, 1),
         (plot.network, xor.network),
         (plot.loss, xor.history),
         (plot.units, sine.network, {"x": sine.X[:, 0]}),

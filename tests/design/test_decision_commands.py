@@ -56,3 +56,10 @@ def test_predict_adds_contributions(cli):
     row = cli(f"{line} --background usual.csv --target y --flag-unfamiliar").iloc[0]
     added = {"unfamiliar": 0, "contribution_a": 5, "contribution_b": 0.5, "baseline": 3.5}
     assert row[4:].to_dict() == pytest.approx(added)
+
+
+def test_an_open_end_is_written_to_a_workbook(cli):
+    formula_model({"a": (0.0, 1.0)}, {"y": lambda a: a}, 0.3).save("noisy.json")
+    Path("samples.csv").write_text("y\n0.9\n")
+    cli("invert noisy.json samples.csv --out found.xlsx")
+    assert float(read_table("found.xlsx")["a_high"][0]) == np.inf

@@ -234,3 +234,15 @@ def test_a_version_1_model_is_searched_within_its_ranges():
 def test_a_mistake_is_named(model, arguments, message):
     with pytest.raises(InputError, match=message):
         optimize(model, **{"goal": {"y": "maximize"}} | arguments)
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_optimize_and_suggest_agree_on_where_the_best_of_a_small_table_lies(seed):
+    random = np.random.default_rng(seed)
+    X = pd.DataFrame(random.random((20, 2)), columns=["a", "b"])
+    y = random.normal(np.exp(-3 * ((X - 0.6) ** 2).sum(axis=1)), 0.03)
+    best = optimize(glassnet.fit(X, y, effort="low", n_jobs=1), "maximize", count=1)[["a", "b"]]
+    np.testing.assert_allclose(best, [[0.6, 0.6]], atol=0.1)
+    np.testing.assert_allclose(
+        glassnet.suggest(X, y, "maximize", count=1)[["a", "b"]], best, atol=0.1
+    )

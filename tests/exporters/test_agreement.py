@@ -128,3 +128,14 @@ def test_a_dead_sensor_gives_no_number_unless_training_had_such_blanks(tmp_path,
     glassnet.export(model, path)
     outputs = RUNNERS[suffix](path, np.array([[np.nan, 1], [1, np.nan], [1, 1]]))
     assert np.isnan(outputs).ravel().tolist() == [False, True, False]
+
+
+@pytest.mark.parametrize("suffix", [".c", ".onnx"])
+def test_a_dead_sensor_gives_no_number_in_float32_either(tmp_path, suffix):
+    if suffix == ".onnx":
+        runners.library("onnx")
+    path, rows = tmp_path / f"model{suffix}", np.float32([[np.nan, 1], [1, np.nan], [1, 1]])
+    glassnet.export(case("fitted"), path, precision="float32", interval=0.9)
+    results = runners.run_c(path, rows, "float") if suffix == ".c" else runners.run_onnx(path, rows)
+    assert np.isnan(results[:, :3]).tolist() == [[False] * 3, [True] * 3, [False] * 3]
+    assert results[1, 3] == 1

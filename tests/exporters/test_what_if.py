@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from browsers import Chromium, wait_until
-from design.known import cost, hill, quadratic_model, trials
+from design.known import cost, formula_model, hill, quadratic_model, trials
 from model.handmade import transformed_model
 from msgspec.structs import replace
 
@@ -290,3 +290,55 @@ def test_names_and_classes_stay_text(visit):
     assert tab.each("img, i:not(.ramp *), #result b", "1") == []
     expected = np.sort(model.predict_proba(entered(tab, model))[0])[::-1]
     np.testing.assert_allclose(shown(tab), expected)
+
+
+def test_the_steps_are_the_contributions_against_the_compared_case(visit):
+    formula = {"y": lambda *x: x[0] * x[1] * x[2] * 9 + x[3] * x[9] + x[4]}
+    model = formula_model({f"x{k}": (0.0, 1.0) for k in range(10)}, formula)
+    tab = visit(model)
+    typical = entered(tab, model)
+
+    def assert_steps_agree(other, tolerance):
+        values = model.contributions(entered(settled(tab), model), other).iloc[0]
+        steps = tab.each("#steps data", "Number(it.value)")
+        sizes = sorted(values[:-1][(entered(tab, model) != other).iloc[0]], key=abs, reverse=True)
+        np.testing.assert_allclose(
+            steps, [values["baseline"], *sizes, values.sum()], atol=tolerance
+        )
+
+    for slot in range(3):
+        tab.fill(f"#input-{slot}", f"0.{9 - slot}")
+    assert_steps_agree(typical, 1e-9)
+    tab.click("#pin")
+    pinned = entered(settled(tab), model)
+    tab.choose("#compared", "Case 1")
+    for slot in range(10):
+        tab.fill(f"#input-{slot}", f"0.{slot}1")
+    tab.reload()
+    assert_steps_agree(pinned, 0.15)
+
+
+def test_the_yield_is_that_of_propagate_and_outlives_a_reload(visit):
+    formulas = {"y": lambda a, b: a * a + b, "z": lambda a, b: a}
+    model = formula_model({"a": (0.0, 2.0), "b": (0.0, 2.0)}, formulas, noise=0.1, doubt=0.03)
+    tab = visit(model)
+    for key, text in {"sd.a": "0,2", "sd.b": "0.1", "max.y": "2.4", "min.z": "0.7"}.items():
+        tab.fill(f"[name='{key}']", text)
+    tab.reload()
+    limits = {"y": (None, 2.4), "z": (0.7, None)}
+    expected = glassnet.propagate(model, entered(settled(tab), model), {"a": 0.2, "b": 0.1}, limits)
+    within, *ends = tab.each("#parts data", "Number(it.value)")
+    assert within == pytest.approx(expected["within"]["all"], abs=0.005)
+    np.testing.assert_allclose(ends, expected.loc["all"][5:], atol=0.025)  # its curves only shift
+    for text, words in [("-1", "not negative"), ("1", "unlike the data")]:
+        tab.fill("[name='sd.a']", text)
+        assert words in settled(tab).text("#parts mark")
+
+
+def test_an_input_that_wraps_around_is_never_out_of_range(visit, model):
+    state = state_of(model)
+    tab = visit(Model(replace(state, domain=replace(state.domain, periodic=(0,)))))
+    tab.fill(A, "7")
+    assert "only seen" not in tab.text("#trust")
+    tab.fill(B, "7")
+    assert "only seen b" in tab.text("#trust")

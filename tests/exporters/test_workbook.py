@@ -23,11 +23,13 @@ from exporters.cases import (
 )
 from exporters.runners import fill_cases, front_sheet, predictions_on, recalculate, type_into
 from model.handmade import handmade
+from msgspec.structs import replace
 from python_calamine import CalamineWorkbook
 
 import glassnet
 from glassnet.exporters import workbook, workbook_cases
 from glassnet.fitting.features import Features, NumericFeature
+from glassnet.model.model import state_of
 
 # Inside the ranges; then missing, marked, and far outside with an unknown label.
 ROWS = {name: [3] for name in BUILDERS} | {"two_targets": [0, -4, -3, -2], "fitted": [0, -4]}
@@ -213,3 +215,11 @@ def test_another_case_counts_only_if_one_label_fits(recalculated, count):
     model = case("labels_in_two_cases")
     shares, _ = outputs_and_labels(model, front_sheet(recalculated / f"case{count}.xlsx"))
     assert shares == pytest.approx(model.predict_proba([["none", None][count]])[0].tolist())
+
+
+def test_an_input_that_wraps_around_is_never_out_of_range(tmp_path):
+    state = state_of(case("transforms"))
+    wrapping = glassnet.Model(replace(state, domain=replace(state.domain, periodic=(0,))))
+    glassnet.export(wrapping, tmp_path / "model.xlsx")
+    front = zipfile.ZipFile(tmp_path / "model.xlsx").read("xl/worksheets/sheet1.xml")
+    assert front.count(b"outside the range trained on") == 1

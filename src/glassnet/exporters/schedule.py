@@ -24,6 +24,7 @@ ENTRY_POINTS = {
     "interval": ("low", "high"),
     "unfamiliar": ("unfamiliar",),
     "jacobian": ("slopes",),
+    "deviations": ("std", "curve_std"),
 }
 _FOLDED = defaultdict(lambda: "total", min="least", max="greatest")
 

@@ -156,9 +156,10 @@ def javascript_source(model: Model, level: float | None = None) -> str:
     """The text of an ES module, which may stand in a page's `<script type="module">`.
 
     It exports `predict`, `unfamiliar`, `INPUTS` and `OUTPUTS`. Given a `level`, it exports
-    `interval` too if the model has error bars.
+    `interval` and `deviations` too if the model has error bars.
     """
-    spec = export_spec(model, level=level if state_of(model).has("std") else None, flag=True)
+    level = level if state_of(model).has("std") else None
+    spec = export_spec(model, level=level, flag=True, deviations=level is not None)
     return _render_module("model.js.jinja", spec, JavaScriptPrinter).decode()
 
 

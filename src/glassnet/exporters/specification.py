@@ -30,6 +30,7 @@ from glassnet.program.graph import (
     apply,
     as_result,
     concatenate,
+    element,
     is_missing,
 )
 
@@ -152,10 +153,12 @@ def export_spec(
     level: float | None = None,
     flag: bool = False,
     differentiated: Collection[str] = (),
+    deviations: bool = False,
 ) -> ExportSpec:
     """With a `level` the program gives intervals, and with `flag` whether a row is unfamiliar.
 
     Its last result, `slopes`, has a row for each number of the results that are `differentiated`.
+    `deviations` adds `std` and `curve_std`.
     """
     state, constants = state_of(model), UniqueIdentifiers()
     schema = state.schema
@@ -182,8 +185,9 @@ def export_spec(
         if precision != "fixed" or markers or inputs[slot].categories
     ]
     names = [output.name for output in outputs]
-    program = _export_program(state, names, level, flag, guarded, differentiated)
-    program = program.rewritten(_with_float32_floor) if precision == "float32" else program
+    program = _export_program(state, names, level, flag, guarded, differentiated, deviations)
+    if precision == "float32":
+        program = _with_spreading_blanks(program, guarded).rewritten(_with_float32_floor)
     return ExportSpec(model, program, inputs, tuple(outputs), markers, precision, level)
 
 
@@ -194,6 +198,7 @@ def _export_program(
     flag: bool,
     guarded: list[int],
     differentiated: Collection[str],
+    deviations: bool,
 ) -> Program:
     """The results that were asked for, labelled. A blank in a `guarded` input makes them NaN."""
     labels = {"outputs": graph.Label("outputs", "Result", "y", names)}
@@ -203,7 +208,12 @@ def _export_program(
         labels["unfamiliar"] = graph.Label(
             "is_unfamiliar", UNFAMILIAR, "unfamiliar", ["unfamiliar"]
         )
-    program = with_parameters(state.program.select(*labels), normal_width=normal_width(level or 0))
+    known = state.program.results
+    if deviations:
+        labels |= {name: graph.Label(name, ERROR_BARS) for name in ("std", "curve_std")}
+        known = {"curve_std": known["std"] * 0} | known  # which an older model lacks
+    program = Program(state.program.inputs, known).select(*labels)
+    program = with_parameters(program, normal_width=normal_width(level or 0))
     results = dict(program.results)
     if smooth := [results[name] for name in labels if name in differentiated]:
         results["slopes"] = _slopes(concatenate(smooth), program.inputs)
@@ -224,6 +234,27 @@ def _slopes(result: Value, inputs: Inputs) -> Value:
     for row in range(result.size if result.size > 1 else 0):
         slopes[row * width : (row + 1) * width].named(f"slopes_{row}", f"Slopes: row {row}")
     return slopes
+
+
+def _with_spreading_blanks(program: Program, guarded: list[int]) -> Program:
+    """Smaller firmware: a blank in a `guarded` input is not filled in, and its NaN spreads."""
+    if not guarded:
+        return program
+    given = program.inputs[guarded]
+    total = Reduction("add", given) if len(guarded) > 1 else given
+    zero_or_nan = (total - total).named("zero_or_nan", "Result")
+
+    def rule(value: Value) -> Value:
+        if isinstance(value, Elementwise) and value.function == "missing_if":
+            spread = Elementwise("add", value.source, zero_or_nan)
+            return spread.named(*value.label) if value.label else spread
+        if isinstance(value, Elementwise) and value.function == "if_missing" and not value.label:
+            sources = {element(value.source, index) for index in range(value.size)}
+            is_guarded = sources <= {(program.inputs, slot) for slot in guarded}
+            return value.source if is_guarded and value.source.size == value.size else value
+        return value
+
+    return program.rewritten(rule)
 
 
 def _with_float32_floor(value: Value) -> Value:

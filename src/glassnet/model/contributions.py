@@ -20,9 +20,11 @@ from glassnet.tables.cells import folded
 from glassnet.tables.names import listed, positions
 
 _EXACT_INPUTS = 6
+_FEW_PREDICTIONS = 5_000  # if every coalition takes no more than these, all are tried
+_AFFORDABLE_INPUTS = 8  # with no more, the work is whatever the error needs
 _ERROR = 0.002  # the standard error to aim for, as a share of the predictions' deviation
 _PILOT_PAIRS = 128
-_MOST_ROUNDS = 16
+_MOST_ORDERS = 4_096  # for a row, over all of its background
 _WORK = 2e10  # in uses of a weight, beyond which a large background is summarised
 _LEAST_ROW_WORK = 2_000
 _WHOLE_BACKGROUND, _LEAST_STRATA, _MOST_BACKGROUND = 128, 32, 20_000
@@ -105,7 +107,7 @@ def shapley_values(
         rounds = 1
     else:
         rounds = game.rounds_needed(rows, others, np.append(unwrapped, usual).std())
-        if 2**width > 2 * _MOST_ROUNDS * width:  # trying every coalition is out of reach
+        if width > _AFFORDABLE_INPUTS:
             rounds = int(np.clip(affordable / count / game.cost(width, 1), 1, rounds))
     step = 1 + _BLOCK_NUMBERS // (count * width * 8)
     for start in range(0, len(rows), step):
@@ -130,12 +132,17 @@ class _Game:
 
     def rounds_needed(self, rows: Floats, others: Floats, deviation: float) -> int:
         """From how much two orders disagree, on a few pairs."""
-        if rows.shape[1] - 1 <= _EXACT_INPUTS or not deviation:
+        width = rows.shape[1] - 1
+        if width <= _EXACT_INPUTS or not deviation:
             return 1
+        if len(rows) * len(others) * 2**width <= _FEW_PREDICTIONS:
+            return int(2**width)
         rows, drawn = (self._random.choice(side, _PILOT_PAIRS) for side in (rows, others))
         gaps = (self.values(rows, drawn, 1) - self.values(rows, drawn, 1)) / deviation
         variance = (gaps**2).mean(axis=0).max() / 2
-        return int(np.clip(np.ceil(variance / len(others) / _ERROR**2), 1, 2 * _MOST_ROUNDS))
+        return int(
+            np.clip(np.ceil(variance / len(others) / _ERROR**2), 1, 1 + _MOST_ORDERS // len(others))
+        )
 
     def values(self, rows: Floats, others: Floats, rounds: int) -> Floats:
         """Return (pairs, inputs)."""

@@ -205,7 +205,7 @@ class Model:
             One of several targets, or the class whose probability is explained. Of two classes,
             the default is the second.
         seed : int, default 0
-            Beyond six inputs, the orders in which they are changed are sampled.
+            Beyond six inputs, the orders in which they are changed may be sampled.
 
         Returns
         -------

@@ -3,7 +3,7 @@
 // Inputs and labels go by name, so a link still means the same on the page of a newer model.
 
 import { numberFrom } from "./scales.js";
-import { INITIAL, inputs, numericSlots, outputName, outputs } from "./state.js";
+import { INITIAL, inputs, numericSlots, outputName, outputs, specifications } from "./state.js";
 
 const INPUT = "in.";
 const SIDES = ["across", "up"];
@@ -14,11 +14,13 @@ export const cellOf = (input, value) => (value === null ? "" : (input.labels?.[v
 const fieldsOf = (values) =>
   inputs.map((input, slot) => [INPUT + input.name, cellOf(input, values[slot])]);
 
-export function addressOf({ values, output, pair, keepsTotals, cases }) {
+export function addressOf({ values, output, pair, keepsTotals, cases, compared, specified }) {
   const fields = fieldsOf(values);
   if (outputs.length > 1) fields.push(["draw", outputName(outputs[output])]);
   if (pair.length > 1) fields.push(...pair.map((slot, side) => [SIDES[side], inputs[slot].name]));
   if (!keepsTotals) fields.push(["totals", "free"]);
+  fields.push(...Object.entries(specified).filter(([, text]) => text));
+  if (cases[compared]) fields.push(["compare", compared + 1]);
   for (const { name, values } of cases)
     fields.push(["case", new URLSearchParams([["name", name], ...fieldsOf(values)])]);
   return String(new URLSearchParams(fields));
@@ -40,6 +42,8 @@ export function stateAt(address) {
     pair: pair.includes(undefined) || pair[0] === pair[1] ? INITIAL.pair : pair,
     keepsTotals: fields.get("totals") !== "free",
     cases,
+    compared: Number(fields.get("compare")) - 1,
+    specified: Object.fromEntries(specifications.map(({ key }) => [key, fields.get(key) ?? ""])),
     notice: faults.size
       ? `The link has no usable value for ${[...faults].join(", ")}, so a typical one is shown.`
       : "",

@@ -50,7 +50,8 @@ function nameField(place) {
 }
 
 function remove(place) {
-  change({ cases: state.cases.filter((_, k) => k !== place) });
+  const compared = state.compared === place ? -1 : state.compared - (state.compared > place);
+  change({ cases: state.cases.filter((_, k) => k !== place), compared });
   byId("pin").focus({ preventScroll: true });
 }
 

@@ -9,6 +9,7 @@ import { control } from "./controls.js";
 import { Curve, sharedAxis } from "./curve.js";
 import { byId, element, option } from "./dom.js";
 import { PairMap } from "./map.js";
+import { Reasons } from "./reasons.js";
 import { showResult } from "./result.js";
 import {
   answerAt,
@@ -21,8 +22,10 @@ import {
   outputName,
   outputs,
   setValues,
+  specifications,
   state,
 } from "./state.js";
+import { Yield } from "./tolerances.js";
 
 const WORK_PER_FRAME = 8; // milliseconds
 const PASSES = 2;
@@ -32,7 +35,8 @@ const [ADDRESS_BURST, ADDRESS_MILLISECONDS] = [30, 500];
 const blankPage = document.documentElement.cloneNode(true);
 const curves = inputs.map((_, slot) => new Curve(slot));
 const map = numericSlots.length > 1 ? new PairMap() : null;
-const jobs = [...curves, map].filter(Boolean).map((view) => ({
+const views = [...curves, map, new Reasons(), specifications.length > 0 && new Yield()];
+const jobs = views.filter(Boolean).map((view) => ({
   view,
   key: null,
   passes: 0, // that are done for this key
@@ -99,6 +103,7 @@ function build() {
   byId("output-choice").hidden = outputs.length < 2;
   byId("mixture-choice").hidden = !mixtures.length;
   byId("pair").hidden = !map;
+  byId("yield").hidden = !specifications.length;
   setUpCases(blankPage);
 }
 

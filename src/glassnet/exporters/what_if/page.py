@@ -15,11 +15,11 @@ from glassnet.exporters.sampling import UNKNOWN_RANGE, rows_in_range
 from glassnet.exporters.scripts import javascript_source
 from glassnet.exporters.specification import ExportSpec
 from glassnet.model.state import Mixture, ModelState
-from glassnet.model.summary import headline
+from glassnet.model.summary import headline, rare_class_text
 from glassnet.tables.names import interval_names
 
 # In the order in which they import each other, since they become one module.
-_SCRIPTS = "dom scales state address trust result controls curve map cases main"
+_SCRIPTS = "dom scales state address trust result controls curve map reasons tolerances cases main"
 _IMPORT = re.compile(r'^import \{[^}]*\} from "\./\w+\.js";\n', re.MULTILINE)
 _LEVEL = 0.95
 _LOG_RATIO = 500  # of an input's greatest value to its least, from which its slider is logarithmic
@@ -63,6 +63,7 @@ def _description(spec: ExportSpec, level: float) -> dict[str, Any]:
         "inputs": inputs,
         "outputs": _outputs(spec),
         "level": f"{100 * level:.10g}%",
+        "knowsItsDoubt": spec.state.has("curve_std"),
         "markers": spec.markers,
         "start": _start(spec.state, inputs).tolist(),
         "mixtures": [_mixture(mixture, inputs) for mixture in spec.state.domain.mixtures],
@@ -89,6 +90,9 @@ def _outputs(spec: ExportSpec) -> list[dict[str, Any]]:
             "label": None,
             "columns": interval_names([target.name]),
             "log": transform.log,
+            "period": transform.period,
+            "floor": transform.low,
+            "ceiling": transform.high,
             "range": np.nan_to_num(np.array(span, float)).tolist(),
         }
         for target, transform, span in zip(targets, state.decoder.transforms, ranges, strict=True)
@@ -121,6 +125,8 @@ def _verdict(state: ModelState) -> tuple[str, str]:
         record = f"in tests the model explained {only}{_percent(gain)} of the variation{which}"
     else:
         record = f"the model was right{which} in {_percent(accuracy)} of its tests"
+        if rare_class_text(state) and (recall := held_out.model[weakest].get("recall")) is not None:
+            record += f", and found {_percent(recall)} of the rarest class"
     if gain < _LEAST_USEFUL:
         return "bad", f"Do not rely on this: in tests the model hardly beat a guess{which}."
     if count := sum(remark.is_warning for remark in state.summary.remarks):

@@ -7,6 +7,33 @@ export const { inputs, outputs, mixtures } = description;
 export const classifies = outputs[0].label !== null;
 export const numericSlots = [...inputs.keys()].filter((k) => inputs[k].high > inputs[k].low);
 
+const MOST_LIMITED_TARGETS = 12;
+/** The fields for tolerances and limits. Each `key` is its name in the address. */
+export const specifications = classifies
+  ? []
+  : [
+      ...numericSlots.map((slot) => ({
+        key: `sd.${inputs[slot].name}`,
+        label: `SD of ${inputs[slot].name}`,
+        slot,
+        isLimit: false,
+      })),
+      ...outputs
+        .slice(0, MOST_LIMITED_TARGETS)
+        .flatMap(({ target }, output) =>
+          Object.entries({ min: "at least", max: "at most" }).map(([side, words]) => ({
+            key: `${side}.${target}`,
+            label: `${target} ${words}`,
+            output,
+            side,
+            isLimit: true,
+          })),
+        ),
+    ];
+
+export const nearestTurn = (angle, reference, period) =>
+  period ? angle + period * Math.round((reference - angle) / period) : angle;
+
 function likeliestOutput() {
   const predicted = globalThis.model.predict(description.start);
   return [...outputs.keys()]
@@ -21,6 +48,8 @@ export const INITIAL = Object.freeze({
   pair: numericSlots.slice(0, 2), // across and up the map
   keepsTotals: true,
   cases: [], // each a name and values
+  compared: -1, // the case that this one is compared with, or else the typical one
+  specified: {}, // by key, the text of each tolerance and limit
   notice: "", // what was wrong with the address
 });
 export const state = { ...INITIAL };
