@@ -1,8 +1,9 @@
 """Tolerances, inverse prediction, contributions and slopes, against known truths and peers.
 
-    python -m benchmarks.decisions [tolerances] [calibration] [agreement] [contributions] [simulators]
+    python -m benchmarks.decisions [PART ...]
 
-The contributions need shap. The simulators need gcc and FMPy.
+The parts are tolerances, calibration, agreement, contributions (which needs shap) and simulators
+(which needs gcc and FMPy).
 """
 
 import logging
