@@ -101,7 +101,7 @@ def pictures_of_the_campaign(browser):
         shutil.copytree("examples", Path(folder, "examples"))
         with chdir(folder):
             exec("\n".join(blocks), guide := {})
-        page = browser.new_page(viewport={"width": 1120, "height": 960})
+        page = browser.new_page(viewport={"width": 1120, "height": 1090})
         page.goto(Path(folder, "heat_sink.html").as_uri())
         typed = {"sd.air_speed_m_s": "0.3", "sd.fin_height_mm": "1", "max.temperature_C": "50"}
         for name, text in typed.items():
@@ -174,7 +174,7 @@ def main():
         (plot.loss, xor.history),
         (plot.units, sine.network, {"x": sine.X[:, 0]}),
     ]
-    figure = Figure((12.5, 13), layout="constrained")
+    figure = Figure((14.5, 13), layout="constrained")
     for ax, (draw, *arguments) in zip(figure.subplots(4, 3).flat, gallery, strict=True):
         draw(*arguments, ax=ax).set_title(draw.__name__, family="monospace", weight="bold")
     save(figure, "gallery.png", 90)

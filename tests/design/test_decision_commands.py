@@ -63,3 +63,10 @@ def test_an_open_end_is_written_to_a_workbook(cli):
     Path("samples.csv").write_text("y\n0.9\n")
     cli("invert noisy.json samples.csv --out found.xlsx")
     assert float(read_table("found.xlsx")["a_high"][0]) == np.inf
+
+
+def test_a_reading_below_the_limit_of_detection_is_not_taken_for_that_limit(cli):
+    Path("samples.csv").write_text("b,y\n0.5,4.5\n0.5,<2\n0.5,6.5\n")
+    table = cli("invert model.json samples.csv")
+    np.testing.assert_allclose(table["a"], [2, np.nan, 3])
+    assert "only a bound" in table["note"][1]

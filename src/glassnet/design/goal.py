@@ -164,7 +164,8 @@ def checked_limits(limits: Any, state: ModelState) -> Goal:
     try:
         goal = checked_goal(limits, targets, state.domain.target_ranges, state.decoder.transforms)
     except InputError as error:
-        raise InputError(str(error).replace("the goal", "the limit")) from None
+        message = str(error).replace("the goal", "the limit").replace(_FORMS, "a low and a high")
+        raise InputError(message) from None
     for output in goal.limited:
         least, most = (
             state.decoder.transforms[output].limits if not targets[0].categories else (0, 1)

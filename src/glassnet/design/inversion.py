@@ -25,6 +25,7 @@ from glassnet.model.state import ModelState
 from glassnet.model.summary import blank_notes
 from glassnet.notes import counted
 from glassnet.parallel import one_blas_thread
+from glassnet.tables import names
 from glassnet.tables.cells import folded
 from glassnet.tables.names import distinct_names, listed
 from glassnet.tables.number_format import attach_formats, attached_formats
@@ -133,12 +134,15 @@ def _known_slots(state: ModelState, table: pd.DataFrame, unknown: int) -> tuple[
     if not (targets := [column for column in schema.targets if _has(table, column)]):
         raise InputError(f"no column has a measurement of {listed(c.name for c in schema.targets)}")
     known = [column for slot, column in enumerate(schema.inputs) if slot != unknown]
-    # Targets are read as inputs are, since `<0.8` is no measurement that could be inverted.
     columns = (*known, *targets)
     values, notes = replace(schema, inputs=columns, given=()).input_slots(table)
     slots = np.insert(values[:, : len(known)], unknown, 0, axis=1)
     actual = np.full((len(table), len(schema.targets)), np.nan)
     actual[:, [schema.targets.index(column) for column in targets]] = values[:, len(known) :]
+    for column in targets:
+        (place,) = names.positions([column.name], list(table.columns))
+        is_bound = table.iloc[:, place].astype(str).str.match(r"\s*[<>≤≥]").to_numpy(bool)
+        actual[is_bound, schema.targets.index(column)] = np.nan  # such as <0.8
     for note in [*notes, *blank_notes(state, slots)]:
         _LOGGER.warning(note)
     return slots, actual
@@ -218,7 +222,9 @@ class _Curve:
     def _solution(self, positions: Floats, scores: Floats, count: int) -> _Solution:
         """For one row, with so many targets measured."""
         if not count:
-            return _Solution(np.nan, np.nan, np.nan, "no solution: nothing was measured")
+            return _Solution(
+                np.nan, np.nan, np.nan, "no solution: nothing was measured, or only a bound"
+            )
         nearest, misfits, pieces = self._agreement(positions, scores, count)
         in_data = (nearest >= 0) & (nearest <= 1)
         # Error bars widen beyond the data, so a near miss there is no sign of a solution.

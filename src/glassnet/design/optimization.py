@@ -33,7 +33,7 @@ from glassnet.vocabulary import flag, whole_number
 # The first sample's size, and the effort for the first answer and for each other. An average over
 # tolerances costs a dozen predictions, but is smoother than they are.
 _PLAIN = 512, Effort(6, 2, 25), Effort(2, 1, 8)
-_ROBUST = 128, Effort(2, 2, 15), Effort(0, 1, 6)
+_ROBUST = 128, Effort(2, 2, 25), Effort(0, 1, 6)
 _ALLOWANCE = 0.3  # of novelty above the least, where no point is familiar
 _RIVALRY = 0.01  # in standard deviations: objectives that cost each other less do not compete
 _LOGGER = logging.getLogger("glassnet")

@@ -199,6 +199,8 @@ class Problem:
             at = np.frombuffer(packed).clip(0, most)
             steps = _STEP * np.eye(len(at))
             above, below = np.minimum(at + steps, most), np.maximum(at - steps, 0)
+            if self.exactly:  # each result is then costly, so one side must do
+                above, below = np.where((at < most - _STEP)[:, None], above, below), at[None]
             spans = (above - below).diagonal()
             return [
                 (rows[0], (rows[1 : len(at) + 1] - rows[len(at) + 1 :]).T / spans)

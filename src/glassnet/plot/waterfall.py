@@ -73,7 +73,7 @@ def _draw(ax: Axes, steps: "pd.Series[float]", baseline: float) -> None:
     ends = [baseline, *np.maximum(levels[:-1], levels[1:]), levels[-1]]
     for place, (text, end) in enumerate(zip(texts, ends, strict=True)):
         look: style.Look = {"textcoords": "offset points", "va": "center", "fontsize": "small"}
-        ax.annotate(text, (end, place), (6, 0), **look)
+        ax.annotate(text.replace("-", "−"), (end, place), (6, 0), **look)
     ax.set(xlim=(levels.min() - span / 20, levels.max() + span / 4), ylim=(len(levels) + 0.6, -0.6))
     style.name_ticks(ax.yaxis, ["average", *steps.index, "prediction"], 30)
     ax.locator_params("x", nbins=5)

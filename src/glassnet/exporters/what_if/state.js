@@ -18,17 +18,15 @@ export const specifications = classifies
         slot,
         isLimit: false,
       })),
-      ...outputs
-        .slice(0, MOST_LIMITED_TARGETS)
-        .flatMap(({ target }, output) =>
-          Object.entries({ min: "at least", max: "at most" }).map(([side, words]) => ({
-            key: `${side}.${target}`,
-            label: `${target} ${words}`,
-            output,
-            side,
-            isLimit: true,
-          })),
-        ),
+      ...outputs.slice(0, MOST_LIMITED_TARGETS).flatMap(({ target }, output) =>
+        Object.entries({ min: "at least", max: "at most" }).map(([side, words]) => ({
+          key: `${side}.${target}`,
+          label: `${target} ${words}`,
+          output,
+          side,
+          isLimit: true,
+        })),
+      ),
     ];
 
 export const nearestTurn = (angle, reference, period) =>
