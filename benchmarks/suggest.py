@@ -1,10 +1,10 @@
 """Replay campaigns with `suggest`, beside a Gaussian process with expected improvement.
 
-    python -m benchmarks.suggest DATA_FOLDER [goal peer failures learning limits] [--seeds 20]
+    python -m benchmarks.suggest DATA_FOLDER [goal peer botorch failures learning limits]
 
 The protocol is that of Liang et al. (2021): every candidate's result is known, and is revealed
-when it is chosen. The part `limits` needs no data: it measures simulated processes again at the
-answer of `optimize`. docs/optimizing.md has the figures.
+when it is chosen. The parts `failures` and `limits` simulate their processes, and need no data.
+The part `botorch` needs that package. docs/suggest.md and docs/optimizing.md have the figures.
 """
 
 import argparse
@@ -84,6 +84,26 @@ def expected_improvement(points, y, goal, seen, seed):
     return np.argsort(-scores)[:BATCH].tolist()
 
 
+def noisy_improvement(points, y, goal, seen, seed):
+    """BoTorch's default process and qLogNEI, with a batch chosen greedily."""
+    import torch
+    from botorch.acquisition.logei import qLogNoisyExpectedImprovement
+    from botorch.fit import fit_gpytorch_mll
+    from botorch.models import SingleTaskGP
+    from botorch.optim import optimize_acqf_discrete
+    from gpytorch.mlls import ExactMarginalLogLikelihood
+
+    torch.manual_seed(seed)
+    torch.set_num_threads(1)
+    values = y[seen].to_numpy() * (1 if goal == "maximize" else -1)
+    known, free = torch.tensor(points[seen]), np.setdiff1d(range(len(y)), seen)
+    model = SingleTaskGP(known, torch.tensor(values[:, None]))
+    fit_gpytorch_mll(ExactMarginalLogLikelihood(model.likelihood, model))
+    acquisition = qLogNoisyExpectedImprovement(model, known)
+    batch = optimize_acqf_discrete(acquisition, BATCH, torch.tensor(points[free]), 256)[0].numpy()
+    return [int(free[np.abs(points[free] - point).sum(axis=1).argmin()]) for point in batch]
+
+
 def replay(choose, y, goal, seeds):
     """The share of the best candidates found, over all rounds and seeds, and the slowest round."""
     gains = y if goal == "maximize" else -y
@@ -103,7 +123,7 @@ def with_a_goal(folder, seeds, peer):
     for name, X, y, goal in campaigns(folder):
         hits, points = [], pd.get_dummies(X, dtype=float).to_numpy()
         points = (points - points.min(axis=0)) / np.ptp(points, axis=0)
-        choose = partial(expected_improvement, points) if peer else partial(ours, X, hits=hits)
+        choose = partial(peer, points) if peer else partial(ours, X, hits=hits)
         share, slowest = replay(choose, y, goal, seeds)
         found.append(share)
         chance = (FIRST_RUNS + BATCH * (ROUNDS + 1) / 2) / len(y)
@@ -222,8 +242,9 @@ def within_limits(_, seeds):
 
 
 PARTS = {
-    "goal": ("Share of the best 5% found by suggest", partial(with_a_goal, peer=False)),
-    "peer": ("The same, by expected improvement", partial(with_a_goal, peer=True)),
+    "goal": ("Share of the best 5% found by suggest", partial(with_a_goal, peer=None)),
+    "peer": ("The same, by expected improvement", partial(with_a_goal, peer=expected_improvement)),
+    "botorch": ("The same, by BoTorch's qLogNEI", partial(with_a_goal, peer=noisy_improvement)),
     "failures": ("With the optimum on the edge of a region where runs fail", with_failures),
     "learning": ("With no goal, the test RMSE after 40 runs", with_no_goal),
     "limits": ("Share of new runs at optimize's answer that keep its limit", within_limits),
@@ -232,13 +253,16 @@ PARTS = {
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
-    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)} (default: all)")
+    parser.add_argument(
+        "parts", nargs="*", help=f"any of {', '.join(PARTS)} (default: all but botorch)"
+    )
     parser.add_argument("--seeds", type=int, default=20)
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", ConvergenceWarning)
     logging.getLogger("glassnet").setLevel(logging.ERROR)
     glassnet.suggest(count=2, bounds={"x": (0, 1)})  # so that no round pays for the imports
+    usual = [name for name in PARTS if name != "botorch"]
     with threadpool_limits(1):
-        for title, part in map(PARTS.__getitem__, arguments.parts or PARTS):
+        for title, part in map(PARTS.__getitem__, arguments.parts or usual):
             print(title)
             part(arguments.folder, arguments.seeds)
