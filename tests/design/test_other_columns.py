@@ -38,6 +38,8 @@ def test_a_rule_on_a_derived_column_makes_it_the_setting():
 def test_names_of_samples_go_on():
     X = trials(9).assign(sample=[f"S-{k:02}" for k in range(1, 10)])
     assert suggest(X, hill(X), count=2)["sample"].tolist() == ["S-10", "S-11"]
+    options = trials(20, 1).assign(sample=[f"lot{k}" for k in range(20)])
+    assert "sample" not in suggest(X, hill(X), candidates=options)
 
 
 def test_a_count_that_drives_the_result_is_varied():

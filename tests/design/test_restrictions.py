@@ -72,6 +72,9 @@ def test_values_have_the_decimals_of_the_sheet_until_those_run_out():
     runs = suggest(X, X["b"] - (X["pH"] - 6.13) ** 2, "maximize")
     assert (runs["pH"] == runs["pH"].round(1)).all()
     assert (runs["b"] == runs["b"].round(2)).all()
+    design = suggest(count=5, bounds={"x": (0, 1)})["x"]  # which is round by accident
+    later = suggest({"x": design}, (design - 0.44) ** 2, "minimize", bounds={"x": (0, 1)})["x"]
+    assert (later != later.round(1)).any()
     x = np.arange(1, 8).round() / 10
     assert len(suggest({"x": x}, np.sin(x), "maximize")) == 4
 

@@ -143,6 +143,7 @@ def test_a_flag_overrides_the_plan_and_is_remembered(cli, book):
         ("oven", "Role", "factor", "row 13 of the sheet Plan, the role cannot be 'factor'"),
         ("oven", "Low", "hot", "Low must be a number"),
         ("oven", "Low", 900, "crossed"),
+        ("oven", "Levels", "1,000; 2,000", "may mark thousands"),
         ("oven", "Goal", "maximize", "its role must be 'result'"),
         ("oven", "Column", "kiln", "names 'kiln', but the runs have no such column"),
         ("height", "Goal", "maximum", "did you mean 'maximize'"),
@@ -160,7 +161,7 @@ def test_a_slip_in_the_plan_is_named_and_nothing_is_written(
     assert not Path("book-2.xlsx").exists()
 
 
-@pytest.mark.parametrize("typed", ["190,5; 205", "190.5, 205", "190.5,205"])
+@pytest.mark.parametrize("typed", ["190,5; 205", "190.5, 205", "190.5,205", "190,5, 205"])
 def test_levels_are_read_as_they_are_typed(cli, book, typed):
     set_in_plan("book.xlsx", "oven", "Levels", typed)
     assert set(printed(cli("suggest book.xlsx"))["oven"]) <= {190.5, 205}

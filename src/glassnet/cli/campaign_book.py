@@ -204,8 +204,9 @@ def _write_progress(
     rows = [list(row) for row in history if any(row) and list(row[1:3]) != counts]
     latest = 1 + max((row[0] for row in rows if isinstance(row[0], int)), default=0)
     chance = chosen.chance_of_gain
+    verdict = outlook(chance) or "too soon to tell" * bool(chosen.goal)
     for best in (best_runs(chosen) or [BestRun("", np.nan, "")]) if any(counts) else ():
-        rows.append([latest, *counts, *best[:2], chance, outlook(chance), best.settings])
+        rows.append([latest, *counts, *best[:2], chance, verdict, best.settings])
     sheet.start_table(_PROGRESS_HEADINGS, _HEADING | _CENTERED)
     longest = max((len(str(row[3])) for row in rows if row[3:]), default=0)
     sheet.set_widths([8, 8, 8, max(10, longest + 2), 12, 25, 20, 60])

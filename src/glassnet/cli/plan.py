@@ -9,8 +9,9 @@ from typing import Any
 from glassnet.cli.goal_flags import GoalFlags, InputFlags
 from glassnet.columns.column_roles import RESULT, ROLES, SETTING
 from glassnet.errors import InputError, suggestion
-from glassnet.tables.cells import any_number, folded, number
+from glassnet.tables.cells import any_number, folded, is_number, number
 from glassnet.tables.names import listed
+from glassnet.tables.number_format import decimal_votes
 from glassnet.tables.workbook import PLAN_HEADINGS, PLAN_SHEET
 
 COLUMN, ROLE = PLAN_HEADINGS
@@ -255,11 +256,16 @@ def _joined(levels: Sequence[Any]) -> str:
 
 
 def _split(cell: Any) -> list[Any]:
+    """At semicolons or else at commas. A comma that is left within a number marks its decimals."""
     text = _text(cell)
+    if all(map(is_number, text.split(", "))) and ", " in text:
+        text = text.replace(", ", ";")
     reader = csv.reader(io.StringIO(text), delimiter=",;"[";" in text], skipinitialspace=True)
     levels = [level.strip() for row in reader for level in row if level.strip()]
-    has_commas = all(any_number(level) is not None for level in levels)
-    return [
-        level.replace(",", ".") if has_commas and level.count(",") == 1 else level
-        for level in levels
-    ]
+    if not all(map(is_number, levels)):
+        return levels
+    if ambiguous := decimal_votes(level for level in levels if "," in level).ambiguous:
+        raise InputError(
+            f"the comma of {ambiguous!r} may mark thousands: write it with a point or none"
+        )
+    return [any_number(level) if "," in level else level for level in levels]

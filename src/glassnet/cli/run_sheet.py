@@ -78,8 +78,7 @@ class RunSheet:
         new = runs.reindex(columns=list(dict.fromkeys(layout))).astype(object)
         for name in options.columns.intersection(new.columns):  # such as a sample's name
             if name not in targets and name not in predictions:
-                is_setting = name in runs and runs[name].equals(options.loc[runs.index, name])
-                new[name] = new[name] if is_setting else options.loc[runs.index, name]
+                new[name] = options.loc[runs.index, name]
         return new
 
     def units(self) -> dict[str, str]:

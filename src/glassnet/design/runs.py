@@ -107,7 +107,9 @@ def read_runs(
     chosen |= set(() if options is None else options.columns) - stated.keys()
     barred = {name for name, role in stated.items() if role != SETTING}
     finder = RoleFinder(columns, slots, outputs, chosen, bool(ids), non_settings=barred)
-    roles = dict.fromkeys(ids, ID) | non_settings(finder, sheet)
+    roles = non_settings(finder, sheet)
+    for name in ids:  # a candidate has an id of its own
+        roles[name] = replace(ID, numbers="") if name in chosen else ID
     others = OtherColumns(roles, table, [column.name for column in columns])
     kept = [slot for slot, column in enumerate(columns) if column.name not in roles]
     if not kept:

@@ -11,7 +11,7 @@ from glassnet.design.feasibility import feasible_point
 from glassnet.design.space import Space
 
 _DIGITS = 3  # across an input's range: a finer setting is hard to make, and no better
-_MOST_DECIMALS, _LEAST_STEPS = 9, 4
+_MOST_DECIMALS, _FEW_STEPS, _MANY_STEPS = 9, 4, 20
 _PARENTS, _CHILDREN = 32, 192
 _STEP_DECADES = (-2.0, -0.5)  # of a mutation, as a share of each range
 
@@ -41,13 +41,15 @@ def written_decimals(space: Space, runs: Floats) -> Floats:
     """The decimals that each input has in the runs and its bounds, if they are a fair precision.
 
     They are infinite for whole numbers, which have a rule of their own, and where they would leave
-    only a few steps.
+    only a few steps. A Latin hypercube, which stays off the bounds, may be round by accident.
     """
     values, decimals = np.vstack([runs, space.low, space.high]), np.full(len(space.low), np.inf)
     for count in range(_MOST_DECIMALS, -1, -1):
         is_exact = np.isclose(values.round(count), values, rtol=1e-12, atol=0) | np.isnan(values)
         decimals[is_exact.all(axis=0)] = count
-    is_fair = (decimals > 0) & (space.high - space.low > (_LEAST_STEPS - 0.5) * 0.1**decimals)
+    has_ends = (runs <= space.low).any(axis=0) & (runs >= space.high).any(axis=0)
+    least = np.where(has_ends, _FEW_STEPS, _MANY_STEPS) - 0.5
+    is_fair = (decimals > 0) & (space.high - space.low > least * 0.1**decimals)
     return np.where(is_fair & ~np.isnan(runs).all(axis=0), decimals, np.inf)
 
 

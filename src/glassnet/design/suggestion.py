@@ -40,6 +40,7 @@ from glassnet.tables.names import listed
 from glassnet.vocabulary import whole_number
 
 _LEAST_ROWS = 3  # measured, to learn from
+_LEAST_TO_JUDGE = 5  # results, and two more for each input
 _MOST_ROWS_ALONE = 300  # for the Gaussian process, without networks
 _LOG_RATIO = 1_000  # of a target's greatest value to its least, from which its logarithm is used
 _FOR_ANY_MODEL = {"log", "missing", "n_jobs", "seed", "task", "callback"}
@@ -186,6 +187,9 @@ def next_round(
         report(1.0, "done")
     if len(inputs) < count:
         _LOGGER.warning(f"only {counted(len(inputs), 'new run')} could be found")
+    # A process that has seen so few results is too sure of itself to call a campaign finished.
+    if runs.measured.sum() < _LEAST_TO_JUDGE + 2 * np.sum(space.low < space.high):
+        chance_of_gain = np.nan
     table = answer_table(runs.others.completed(inputs, slots), predictions)
     return Round(table, runs, space, wanted, chance_of_gain)
 
