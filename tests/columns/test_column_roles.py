@@ -54,6 +54,6 @@ def test_a_counter_that_adds_nothing_goes_unless_it_is_asked_for():
     X, y = pd.DataFrame({"k": SHUFFLED, "u": U}), U + NOISE
     assert inputs(X, y) == ["u"]
     assert inputs(X.to_numpy(), y) == ["x1", "x2"]
-    assert inputs(X, y, named=["k"]) == ["k", "u"]
+    assert inputs(X, y, named=[None, {"K": 1}]) == inputs(X, y, named=[0]) == ["k", "u"]
     X.attrs[STATED_INPUTS] = ["k"]
     assert inputs(X, y) == ["k", "u"]

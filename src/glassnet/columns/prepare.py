@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from numbers import Integral
 from shlex import quote
 from typing import Any
 
@@ -19,6 +20,7 @@ from glassnet.columns.times import date_parts
 from glassnet.columns.values import MissingMarkers, as_numbers, holds_numbers, with_undetected
 from glassnet.errors import InputError
 from glassnet.notes import Note, counted, setting, warning
+from glassnet.tables.cells import folded
 from glassnet.tables.names import listed, numbered, refuse_duplicates
 from glassnet.vocabulary import TASKS, one_of
 
@@ -67,13 +69,14 @@ def prepare(
     partly_measured: bool = False,
     has_time: bool = False,
     dates: bool = False,
-    named: Collection[str] = (),
+    named: Sequence[Any] = (),
 ) -> Prepared:
     """Work out the columns and the task. With `keep_all`, no numeric input is left out.
 
     With `partly_measured`, a regression keeps every row that has any of its targets. With
     `has_time` the caller has said what orders the rows, so no note suggests it. With `dates`, the
-    parts of each date are inputs too. A column that is `named` is never taken for bookkeeping.
+    parts of each date are inputs too. `named` has the caller's other arguments that name columns,
+    which are then never taken for bookkeeping or copies.
     """
     notes: list[Note] = []
     given_x, given_y = as_raw_table("X", X), as_raw_table("y", align_rows(X, y, "y", notes.append))
@@ -116,7 +119,7 @@ def prepare(
         if dates and profile.exclusion == "date" and not profile.numeric
         if (parts := date_parts(given_x.column(k, profile.name, subset), markers))
     }
-    named = {*named, *(stated := getattr(given_x.data, "attrs", {}).get(STATED_INPUTS, ()))}
+    stated = getattr(given_x.data, "attrs", {}).get(STATED_INPUTS, ())
     profiles = [
         replace(profile, exclusion=None)
         if profile.name in stated and profile.numeric and profile.exclusion == "id"
@@ -134,8 +137,22 @@ def prepare(
     prepared = Prepared(schema, inputs, target_slots[kept], kept, notes, index)
     if keep_all or given_x.names is None or len(inputs) > MOST_ROWS:
         return prepared
+    wanted = {*stated, *_names_in(named, names), *(column.name for column in parts_of_dates)}
     has_ids = any(profile.exclusion == "id" for profile in profiles)
-    return _without_needless(prepared, named | {column.name for column in parts_of_dates}, has_ids)
+    return _without_needless(prepared, wanted, has_ids)
+
+
+def _names_in(arguments: Sequence[Any], names: Sequence[str]) -> list[str]:
+    """Each argument is a name or a position, or a list or a dict of them."""
+    keys = [
+        folded(key) if isinstance(key, str) else key
+        for given in arguments
+        for key in (
+            given if isinstance(given, Collection) and not isinstance(given, str) else [given]
+        )
+        if isinstance(key, str | Integral) and not isinstance(key, bool)
+    ]
+    return [name for place, name in enumerate(names) if place in keys or folded(name) in keys]
 
 
 def _erase_far_marks(targets: Sequence[Column], slots: Floats) -> list[Note]:

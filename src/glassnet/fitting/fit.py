@@ -168,7 +168,14 @@ def fit(
     task = task or ("regression" if options.loss == "poisson" else None)
     has_time = time is not None and time is not False
     prepared = prepare(
-        X, y, task=task, missing=missing, partly_measured=True, has_time=has_time, dates=True
+        X,
+        y,
+        task=task,
+        missing=missing,
+        partly_measured=True,
+        has_time=has_time,
+        dates=True,
+        named=(log, monotonic, periods),
     )
     knowledge = checked_knowledge(prepared, log, monotonic, limits, periods)
     options = with_knowledge(options, knowledge, prepared.schema.task)
