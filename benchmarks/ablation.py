@@ -1,176 +1,143 @@
 """What each part of the recipe buys: switch it off, and measure the error again.
 
     python -m benchmarks.ablation DATA_FOLDER [--splits 2] [--set NAME]... [--part NAME]...
-    python -m benchmarks.ablation DATA_FOLDER --widths
 
-A network that a change leaves as it was is reused, not trained again. That saves most of the time,
-and keeps the luck of the seeds out of the comparison. `--widths` adds irrelevant inputs one at a
-time instead, to show whether the error jumps anywhere.
+Results are cached by table and part, until the code of `fitting` changes. A network that a part
+leaves as it was is reused. That saves most of the time, and keeps the seeds' luck out of it.
 """
 
 import argparse
+import hashlib
 import json
 import logging
-from collections import Counter, defaultdict
+import sys
+from collections import Counter
+from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
-from statistics import geometric_mean
 from unittest.mock import patch
 
 import numpy as np
+import pandas as pd
 from joblib import Parallel, delayed
-from scipy.stats import norm
 
 import glassnet
 from benchmarks import accuracy_data as data
-from glassnet.fitting import config, recipe
+from glassnet.fitting import config, dataset, recipe
 from glassnet.fitting.training import TrainingPool
 
 WHOLE = "the whole recipe"
-CANDIDATES = (
-    *("tiny_tanh", "shallow_tanh", "deep_tanh", "greedy_sin", "unscreened_tanh"),
-    *("component_tanh", "smooth_silu", "detailed_relu"),
-)
+CANDIDATES = ("kernel", "narrow", "deep", "waves", "plain", "fourier", "ramps")
+# Each is changes to the recipe's constants or, under a dotted name, a stand-in for a function.
 PARTS = {
-    **{name: {name: None} for name in CANDIDATES},
-    "Gaussian process": {"gaussian_process": False},
-    "logarithms": {"log_min_ratio": np.inf},
-    "hat features": {"max_hat_levels": 0},
+    WHOLE: {},
+    **{name: {"left_out": frozenset({name})} for name in CANDIDATES},
+    "logarithms": {"log_min_rows": 10**9},
+    "deskewed inputs": {"dataset.deskewed_features": lambda plain, slots: plain},
+    "averaging over kernels": {"prior_shift": 0},
     "the blend's prior": {"blend_prior_rows": 0},
-    "bounded answers": {"answer_bound": 1e9},
-    "deskewed inputs": {"deskew": False},
-    "smooth Fourier features": {"smooth_frequencies": ()},
-    "detailed Fourier features": {"detailed_frequencies": ()},
-    "periodogram": {"weigh_by_periodogram": False},
-    "screening": {"screened_inputs": 10**6},
-    "ten folds for a small table": {"small_table_folds": 5},
-    "extremes stay in training": {"max_extreme_share": 0},
-    "preferring the simple": {"prefer_simple": False},
-    "temperature": {"scale_temperature": False},
-    "sharpening the blend": {"max_blend_sharpening": 1.0001, "unscored_sharpening": 1},
-    "warm start": {"warm_start": False},
-    "dropping stuck networks": {"stuck_loss_factor": np.inf},
-}
-# These serve the error bars, so they are judged by exp(−log-likelihood).
-ERROR_BAR_PARTS = {
-    "noise network": {"noise_min_rows": 10**9},
-    "two copies a fold": {"adam_copies": 1},
+    "preferring the simple": {"selection._confidence_in_gain": lambda *_: 1},
+    "a second network a fold": {"copies": 1},
 }
 
 
-def reusing_networks(trained):
-    """A `TrainingPool.train` that looks each task up in `trained` first."""
-    train = TrainingPool.train
+def reusing(results):
+    """Patches that look each network, and each choice of logarithms, up in `results` first."""
+    train, choose_logs = TrainingPool.train, dataset.choose_logs
 
-    def reuse(pool, dataset, tasks, *progress):
+    def train_new(pool, rows, tasks, *progress):
         copies, keys = Counter(), []
         for task in tasks:
-            hats = task.candidate.takes_hats and pool._config.max_hat_levels
-            logs = dataset.knowledge.log_inputs, dataset.knowledge.log_targets
-            key = (task.candidate, task.split.train.tobytes(), id(task.warm_start), logs, hats)
+            start = task.warm_start and task.warm_start.test_sums.tobytes()
+            shift = task.candidate.is_kernel_machine and pool._config.prior_shift
+            features = rows.deskewed if task.candidate.deskewed else rows.standardized
+            key = task.candidate, task.split.train.tobytes(), start, shift, features
+            key += (rows.knowledge.log_targets,)
             copies[key] += 1
             keys.append((*key, copies[key]))
-        new = {key: task for key, task in zip(keys, tasks, strict=True) if key not in trained}
-        trained.update(zip(new, train(pool, dataset, list(new.values()), *progress), strict=True))
-        return [trained[key] for key in keys]
+        new = {key: task for key, task in zip(keys, tasks, strict=True) if key not in results}
+        results.update(zip(new, train(pool, rows, list(new.values()), *progress), strict=True))
+        return [results[key] for key in keys]
 
-    return patch.object(TrainingPool, "train", reuse)
+    def choose_once(*arguments):
+        if (key := arguments[-1].log_min_rows) not in results:
+            results[key] = choose_logs(*arguments)
+        return results[key]
+
+    return [
+        patch.object(TrainingPool, "train", train_new),
+        patch.object(dataset, "choose_logs", choose_once),
+        # Error bars and remarks do not change a prediction.
+        patch.object(recipe, "calibrate", return_value=None),
+        patch("glassnet.fitting.assembly.diagnose", return_value=[]),
+        patch("glassnet.fitting.holdouts._predict", return_value=None),
+    ]
 
 
-def ablate(name, case, parts):
-    """For each part, the sum of the test rows' losses without it."""
-    logging.getLogger("glassnet").setLevel(logging.ERROR)
+def losses_without(changes, case, results):
     X, y, X_test, y_test = case
-    task = "classification" if name in data.TASKS and y.dtype.kind != "f" else None
-
-    def fit(changes):
-        with patch.dict(config.CONFIGS, normal=config.RecipeConfig(**changes)):
-            return glassnet.fit(X, y, task=task, n_jobs=1)
-
-    def surprise(model):
-        return -norm.logpdf(y_test, model.predict(X_test), model.std(X_test)).mean()
-
-    losses = {}
-    with reusing_networks({}):
-        whole = fit({})
-        losses[WHOLE] = data.row_losses(whole, X_test, y_test).mean()
-        for part in parts & ERROR_BAR_PARTS.keys() if whole.task == "regression" else ():
-            losses[part] = surprise(fit(ERROR_BAR_PARTS[part])) - surprise(whole)
-        with patch.object(recipe, "calibrate", return_value=None):
-            for part in filter(parts.__contains__, PARTS):
-                losses[part] = data.row_losses(fit(PARTS[part]), X_test, y_test).mean()
-    return {"set": name, "task": whole.task, "losses": losses}
+    constants = {name: value for name, value in changes.items() if "." not in name}
+    patches = [
+        patch.object(
+            sys.modules["glassnet.fitting." + name.split(".")[0]], name.split(".")[1], changes[name]
+        )
+        for name in changes - constants.keys()
+    ]
+    patches.append(
+        patch.dict(config.CONFIGS, normal=replace(config.CONFIGS["normal"], **constants))
+    )
+    with ExitStack() as stack:
+        for change in (*patches, *reusing(results)):
+            stack.enter_context(change)
+        return data.row_losses(glassnet.fit(X, y, n_jobs=1), X_test, y_test)
 
 
-def ratios(records):
-    """By part and then by set: the error without the part, over that with it."""
-    by_set, found = defaultdict(list), defaultdict(dict)
-    for record in records:
-        by_set[record["set"]].append(record)
-    for name, own in by_set.items():
-        means = {part: np.mean([one["losses"][part] for one in own]) for part in own[0]["losses"]}
-        whole, power = means.pop(WHOLE), 0.5 if own[0]["task"] == "regression" else 1
-        for part, mean in means.items():
-            found[part][name] = np.exp(mean) if part in ERROR_BAR_PARTS else (mean / whole) ** power
-    return found
+def errors_by_part(table, parts, cache):
+    logging.getLogger("glassnet").setLevel(logging.ERROR)
+    errors = json.loads(cache.read_text()) if cache.exists() else {}
+    if missing := [part for part in parts if part not in errors]:
+        results = [{} for _ in table.cases]
+        for part in dict.fromkeys([WHOLE, *missing]):  # the others reuse the whole's networks
+            cases = zip(table.cases, results, strict=True)
+            errors[part] = table.error([losses_without(PARTS[part], *pair) for pair in cases])
+        cache.write_text(json.dumps(errors))
+    return errors
 
 
-def report(records):
-    """Curves with no noise can differ by many digits, so they stand apart from the real sets."""
-    simulated = data.simulations().keys()
-    print("| Without | Real sets changed | Error on them | The worst | Worst simulated |")
-    print("|---|---|---|---|---|")
-    for part, by_set in ratios(records).items():
-        real = {name: ratio for name, ratio in by_set.items() if name not in simulated}
-        curves = {name: ratio for name, ratio in by_set.items() if name in simulated}
-        changed = [ratio for ratio in real.values() if abs(ratio - 1) > 1e-9]
-        cells = [part, str(len(changed)), f"{geometric_mean(changed or [1]):.3f}"]
-        for some in (real, curves):
-            worst = max(some, key=some.get, default=None)
-            cells.append(f"{some[worst]:.3g} ({worst})" if worst and some[worst] > 1.005 else "")
-        print(f"| {' | '.join(cells)} |")
-
-
-def widths():
-    def ripple(X):
-        return np.sin(25 * X[:, 0]) + X[:, 1]
-
-    for title, function, noise, counts in [
-        ("sin 25x₁ + x₂", ripple, 0.01, range(2, 7)),
-        ("Friedman", data.friedman, 1, (5, 12, 13, 15, 16, 17, 18, 30)),
-    ]:
-        X, y, X_test, _ = data.simulated(function, max(counts), 250, noise)
-        models = {count: glassnet.fit(X[:, :count], y) for count in counts}
-        errors = {
-            count: np.sqrt(data.row_losses(model, X_test[:, :count], function(X_test)).mean())
-            for count, model in models.items()
-        }
-        print(f"{title}, RMSE by inputs:", ", ".join(f"{n}: {e:.3g}" for n, e in errors.items()))
+def report(errors):
+    """`errors` has a row for each collection's table, and a column for each part."""
+    rises = 100 * np.log(errors.drop(columns=WHOLE).div(errors[WHOLE], axis=0))
+    by_collection = rises.groupby(level=0, sort=False).mean()
+    print(f"| Without | Rise in error, % | {' | '.join(by_collection.index)} |")
+    print("|---" * (2 + len(by_collection)) + "|")
+    for part, rise in rises.items():
+        cells = " | ".join(f"{mean:+.1f}" for mean in by_collection[part])
+        print(f"| {part} | {rise.mean():+.1f} ± {rise.sem():.1f} | {cells} |")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--splits", type=int, default=2, help="the most for each set")
-    parser.add_argument("--set", action="append", help="only this data set; may be repeated")
-    parser.add_argument("--part", action="append", help="only this part; may be repeated")
-    parser.add_argument("--log", type=Path, help="add each case's losses to this file as it ends")
-    parser.add_argument("--widths", action="store_true")
+    parser.add_argument("--splits", type=int, default=10, help="the most for each table")
+    parser.add_argument("--set", action="append", help="only this table; may be repeated")
+    parser.add_argument("--part", action="append", choices=PARTS, help="only this; may be repeated")
     options = parser.parse_args()
-    if options.widths:
-        return widths()
-    parts, records = set(options.part or PARTS | ERROR_BAR_PARTS), []
-    sets = data.every_set(options.folder)
-    for record in Parallel(-1, return_as="generator_unordered")(
-        delayed(ablate)(name, sets[name][index], parts)
-        for index in range(options.splits)
-        for name in options.set or sets
-        if index < len(sets[name])
-    ):
-        records.append(record)
-        if options.log:
-            with options.log.open("a") as log:
-                print(json.dumps(record), file=log)
-    return report(records)
+    sources = sorted(Path(config.__file__).parent.glob("*.py"))
+    version = hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()[:12]
+    cache = Path(".ablation_cache", f"{version}-{options.splits}")
+    cache.mkdir(parents=True, exist_ok=True)
+    tables = {
+        (collection, name): table._replace(cases=table.cases[: options.splits])
+        for collection, read in data.COLLECTIONS.items()
+        for name, table in read(options.folder).items()
+        if not options.set or name in options.set
+    }
+    parts = [WHOLE, *options.part] if options.part else list(PARTS)
+    errors = Parallel(-1)(
+        delayed(errors_by_part)(table, parts, cache / f"{name}.json")
+        for (_, name), table in tables.items()
+    )
+    report(pd.DataFrame(errors, pd.MultiIndex.from_tuples(tables))[parts])
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import json
 import re
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -74,7 +75,7 @@ def friedman(X):
     return wave + 20 * (X[:, 2] - 0.5) ** 2 + 10 * X[:, 3] + 5 * X[:, 4]
 
 
-def simulations():
+def known_functions():
     return {
         "sin x, 200 points": curve(np.sin, 0, 2 * np.pi, 200),
         "sin 20x, 1,000 points": curve(lambda x: np.sin(20 * x), 0, 2 * np.pi, 1000),
@@ -103,15 +104,50 @@ def suite_folds(folder, name):
     return [split(X, y, fold_of == fold) for fold in range(count)]
 
 
-def every_set(folder):
-    """The cases of every set, by name."""
+class Table(NamedTuple):
+    """One entry of a collection."""
+
+    cases: list
+    peer_error: float  # that of the best peer, as published with the data
+    is_pooled: bool = True  # or its error is the geometric mean of the cases'
+
+    def error(self, losses):
+        """From each case's `row_losses`: the RMSE, or the log loss."""
+        power = 0.5 if self.cases[0][1].dtype.kind in "if" else 1
+        means = [np.concatenate(losses).mean()] if self.is_pooled else list(map(np.mean, losses))
+        return float(np.exp(power * np.log(means).mean()))
+
+
+def suite(folder):
+    scores = pd.read_csv(folder / "suite" / "scores.csv", index_col=0).iloc[:, 1:]
     return {
-        **{name: list(uci_splits(folder, name)) for name in UCI},
-        **{name: nist_folds(folder, name)[1] for name in NIST},
-        **{name: [task(folder, name)] for name in TASKS},
-        **{name: suite_folds(folder, name) for name in suite_names(folder)},
-        **{name: [case] for name, case in simulations().items()},
+        name: Table(suite_folds(folder, name), best) for name, best in scores.min(axis=1).items()
     }
+
+
+def designs(folder):
+    tables, scores = {}, pd.read_csv(folder / "designs" / "scores.csv", index_col=0)
+    for name, best in scores.min(axis=1).items():
+        runs = pd.read_csv(folder / "designs" / f"{name}.csv")
+        X, y = runs.iloc[:, :-1], runs.iloc[:, -1].to_numpy(float)
+        fold_of = np.random.default_rng(0).permutation(len(y)) % 10
+        tables[name] = Table([split(X, y, fold_of == fold) for fold in range(10)], best)
+    return tables
+
+
+def simulations(folder):
+    tables = {}
+    for name, runs, kriging in pd.read_csv(folder / "simulations" / "scores.csv").to_numpy():
+        parts = {
+            part: (rows.iloc[:, 1:-1], rows["y"].to_numpy())
+            for part, rows in pd.read_csv(folder / "simulations" / f"{name}.csv").groupby("part")
+        }
+        cases = [(*parts[f"{runs}{copy}"], *parts["test"]) for copy in "ab"]
+        tables[f"{name} {runs}"] = Table(cases, kriging * parts["test"][1].std(), is_pooled=False)
+    return tables
+
+
+COLLECTIONS = {"suite": suite, "designs": designs, "simulations": simulations}
 
 
 def row_losses(model, X, y):

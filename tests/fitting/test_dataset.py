@@ -7,9 +7,15 @@ from glassnet.columns.row_roles import RowRoles
 
 def test_copies_become_one_row_with_their_weight():
     X, y = table(rows=50)
-    data, _ = dataset(np.vstack([X, X[:5]]), np.append(y, y[:5]))
+    data, _ = dataset(np.vstack([X, X[:40]]), np.append(y, y[:40]))
     assert data.rows.tolist() == list(range(50))
-    assert data.weights[:50].tolist() == [2] * 5 + [1] * 45
+    assert data.weights[:50].tolist() == [2] * 40 + [1] * 10
+
+
+def test_a_few_copies_stay_and_know_their_twins():
+    X, y = table(rows=50)
+    data, _ = dataset(np.vstack([X, X[:5]]), np.append(y, y[:5]))
+    assert np.flatnonzero(data.is_repeated(data.rows)).tolist() == [*range(5), *range(50, 55)]
 
 
 def test_rows_of_no_weight_do_not_move_the_scaling():

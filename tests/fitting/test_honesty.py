@@ -77,3 +77,11 @@ def test_a_new_label_gets_wide_bars_even_where_a_blank_had_a_meaning_of_its_own(
     known, new = model.std({"catalyst": ["Pd", "Pt"], "heat": [0.5, 0.5]})
     assert known < 2
     assert new > y.std()
+
+
+def test_rows_that_repeat_get_an_error_of_their_own():
+    X, y = table(rows=300, inputs=4, noise=0.5)
+    model = fit(np.vstack([X, X[:90]]), np.append(y, y[:90]), effort="low")
+    held_out, new = model.describe()["held_out"], table(rows=2000, inputs=4, noise=0.5, seed=1)
+    assert held_out["rmse"] == pytest.approx(model.score(*new)["rmse"], rel=0.15)
+    assert held_out["repeated"]["rows"] > 50

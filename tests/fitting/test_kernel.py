@@ -12,7 +12,8 @@ def fitted(function, rows=60, inputs=3, noise=0.0, **settings):
     return X, y - y.mean(), fit_kernel(X, (y - y.mean())[:, None], **settings)
 
 
-def test_the_gradient_matches_finite_differences():
+def test_the_gradient_matches_finite_differences(monkeypatch):
+    monkeypatch.setattr("glassnet.fitting.kernel._NOISY", np.inf)
     likelihood = _Likelihood(
         RANDOM.normal(size=(15, 3)), RANDOM.normal(size=(15, 2)), RANDOM.uniform(1, 2, 15)
     )
@@ -28,14 +29,14 @@ def test_the_gradient_matches_finite_differences():
 
 
 def test_the_graph_is_the_kernel_that_was_fitted():
-    X, y, (kernel, _, _, residuals, variances, _) = fitted(
+    X, y, (kernel, _, residuals, variances, _) = fitted(
         lambda X: np.sin(X).prod(axis=1), noise=0.05
     )
     covariances = kernel.covariances(X, X)
     np.testing.assert_allclose(covariances.diagonal(), kernel.variances_at(X))
     precision = np.linalg.inv(covariances + kernel.noise * np.eye(len(X)))
-    np.testing.assert_allclose(residuals[:, 0], precision @ y / precision.diagonal(), atol=1e-7)
-    np.testing.assert_allclose(variances[:, 0], 1 / precision.diagonal(), rtol=1e-6)
+    np.testing.assert_allclose(residuals[:, 0], precision @ y / precision.diagonal(), atol=1e-4)
+    np.testing.assert_allclose(variances[:, 0], 1 / precision.diagonal(), rtol=1e-3)
 
 
 def test_it_finds_the_noise_and_ignores_an_idle_input():
@@ -50,8 +51,13 @@ def test_an_exact_additive_function_is_learnt_from_few_rows():
 
 
 def test_a_shifted_prior_gives_another_kernel():
-    shift = RANDOM.normal(size=hyperparameter_count(3))
-    usual, shifted = (
-        fitted(lambda X: X[:, 0], 15, noise=0.3, prior_shift=s)[2] for s in (0, shift)
+    shift = np.eye(hyperparameter_count(3))[-1]  # of the noise
+    low, high = (
+        fitted(lambda X: X[:, 0], 8, noise=0.3, prior_shift=size * shift)[2] for size in (-3, 3)
     )
-    assert (shifted.position - usual.position) @ shift > shift @ shift / 4
+    assert high.kernel.noise > 2 * low.kernel.noise
+
+
+def test_float32_is_used_only_where_noise_hides_it():
+    exact, noisy = (fitted(lambda X: np.sin(X[:, 0]), noise=noise)[2] for noise in (0, 0.3))
+    assert (exact.kernel.precision, noisy.kernel.precision) == ("float64", "float32")

@@ -110,6 +110,9 @@ def _summary(
         notes.append(
             Note(f"{copies:,} of the rows are exact copies of others, and were held out with them")
         )
+    if twins := max(len(data.twins) - len(np.unique(data.twins)) for data, _ in fits):
+        told = "The first stated error and the error bars are for rows that have no copy"
+        notes.append(Note(f"{twins:,} of the rows are exact copies of others. {told}"))
     remarks = [*first_remarks, *diagnose(prepared, fits), training_ends(fits, stopped)]
     held_out = held_out_error(fits)
     return Summary(int(counts.sum()), tuple(chosen), held_out, tuple(remarks), tuple(notes))

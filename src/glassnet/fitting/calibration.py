@@ -94,10 +94,14 @@ def _known_specimens(bars: ErrorBars, holdouts: Holdouts) -> KnownSpecimens | No
         return None
     data, rows = grouped.scorer.data, held_out_rows(grouped.splits)
     allowed = bars.variances(data.slots[rows], grouped.predictions, grouped.spreads)
-    excess = grouped.scorer.residuals(grouped.predictions) ** 2 - allowed
+    squares = grouped.scorer.residuals(grouped.predictions) ** 2
+    excess = (squares - allowed).mean(axis=0)
+    if specimens.varying is None:
+        # Replicated settings: holding some out leaves gaps in a curve, which would rule the mean.
+        excess = np.median(squares / normal_width(0.5) ** 2 - allowed, axis=0)
     fixed = np.flatnonzero(data.standardized.slots != specimens.varying)
     features = select_features(data.standardized, fixed.tolist())
-    return KnownSpecimens.of(features, data.slots[data.rows], np.sqrt(excess.mean(axis=0).clip(0)))
+    return KnownSpecimens.of(features, data.slots[data.rows], np.sqrt(excess.clip(0)))
 
 
 def _resampled(residuals: Floats, measured: Flags) -> Floats:
@@ -153,7 +157,7 @@ def _variances_of_blanking(blend: FittedBlend, slots: Floats, config: RecipeConf
 
     Of many inputs, only those with the steepest slopes are tried, and the rest are linearised.
     """
-    known, outputs = ~np.isnan(slots), blend.mean.size
+    known, outputs = ~np.isnan(slots), (before := blend.predict(slots)).shape[1]
     variances, tried = np.zeros((slots.shape[1], outputs)), np.unique(blend.features.slots)
     if len(tried) > config.blanked_inputs:
         few, step = slots[: config.blanking_rows // 8], -(-outputs // _DIFFERENTIATED_OUTPUTS)
@@ -163,7 +167,6 @@ def _variances_of_blanking(blend: FittedBlend, slots: Floats, config: RecipeConf
         has_no_slope = variances[tried].sum(axis=1) == 0  # a category
         tried = tried[np.lexsort((-variances[tried].sum(axis=1), ~has_no_slope))]
         tried = tried[: config.blanked_inputs + has_no_slope.sum()]
-    before = blend.predict(slots)
     for slot in tried[known[:, tried].any(axis=0)]:
         blanked = slots[known[:, slot]]
         blanked[:, slot] = np.nan

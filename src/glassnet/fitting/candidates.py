@@ -5,7 +5,7 @@ obey the caller's options.
 """
 
 from dataclasses import dataclass, replace
-from math import ceil
+from math import ceil, inf
 from typing import Any
 
 from glassnet.fitting.config import RecipeConfig, Widths
@@ -17,6 +17,7 @@ from glassnet.solvers.settings import DESCENT, SECOND_ORDER, Settings
 _MIN_UNITS = 3
 _BATCH_DOUBLING_ROWS = (2_000, 5_000, 30_000)  # large batches run faster
 _ROWS_PER_WEIGHT = 4  # of the narrow network
+_WAVE_FEATURES = 3  # among more, units that are placed greedily seldom win
 _COMPONENTS = 16  # whitened: further ones are mostly noise
 _MAX_BAYES_LINEAR_PRODUCTS = 500_000  # a larger linear model is cheaper by lbfgs
 _MIN_WORK = 0.4  # small tables are cheap, so they get at least this share of 1,000 rows' work
@@ -37,6 +38,8 @@ class Candidate:
     components: int = 0  # takes so many whitened principal components of its features
     distilled_rows: int = 0  # learns from so many, which a larger model has labelled
     is_kernel_machine: bool = False  # is not trained, but solved for
+    is_closed_form: bool = False  # a linear model that needs no solver
+    rows_to_rival_kernel: float = 0  # on fewer, it is left out if there is a kernel machine
     simple: bool = False  # never eliminated, and preferred until the others prove better
     copies: int = 1  # networks a fold
     stops_early: bool = False  # by the held-out rows' loss
@@ -45,6 +48,10 @@ class Candidate:
     @property
     def is_linear(self) -> bool:
         return not self.hidden and self.init != "constant"
+
+    @property
+    def needs_solver(self) -> bool:
+        return not (self.is_kernel_machine or self.is_closed_form or self.init == "constant")
 
     @property
     def is_regularized_by_decay(self) -> bool:
@@ -98,10 +105,12 @@ class ProblemSize:
     is_monotonic: bool = False
     is_partly_measured: bool = False
     has_teacher: bool = False
+    is_least_squares: bool = False  # with nothing to bend, hold or leave out of the residuals
 
     @classmethod
     def of(cls, data: Dataset, plan: SplitPlan) -> "ProblemSize":
-        features = data.standardized
+        features, is_monotonic = data.standardized, bool(data.directions.any())
+        is_partly_measured = not data.targets.measured(data.rows).all()
         return cls(
             len(plan.folds[0].train if plan.folds else plan.rows),
             len(plan.rows),
@@ -111,9 +120,11 @@ class ProblemSize:
             data.target_components or data.outputs,
             data.loss,
             data.is_classification,
-            is_monotonic=bool(data.directions.any()),
-            is_partly_measured=not data.targets.measured(data.rows).all(),
+            is_monotonic=is_monotonic,
+            is_partly_measured=is_partly_measured,
             has_teacher=bool(data.teachers),
+            is_least_squares=(data.loss, data.targets.output) == ("squared_error", "identity")
+            and not (is_monotonic or is_partly_measured),
         )
 
 
@@ -123,9 +134,10 @@ def baselines(size: ProblemSize, config: RecipeConfig) -> list[Candidate]:
     settings = solver_settings("bayes", size, weights, config, epochs=40)
     if size.trained_outputs * weights**2 > _MAX_BAYES_LINEAR_PRODUCTS:
         settings = solver_settings("lbfgs", size, 0, config, epochs=100, alpha=0.5 / size.rows)
+    is_closed_form = settings.solver == "bayes" and size.is_least_squares
     untrained = Settings("bayes", size.loss, epochs=0)
     return [
-        Candidate((), "identity", settings, simple=True),
+        Candidate((), "identity", settings, is_closed_form=is_closed_form, simple=True),
         Candidate((), "identity", untrained, init="constant", max_inputs=1, simple=True),
     ]
 
@@ -138,8 +150,6 @@ def portfolio(size: ProblemSize, config: RecipeConfig) -> dict[str, Candidate]:
     derived = max(derived, 0) * (size.numeric_features > 0)
     sines = min(derived, 2 * len(config.frequencies) * size.numeric_features)
     screened = config.screened_inputs if size.features > config.screened_inputs else None
-    # Among many inputs, placed units seldom win, so their work falls in proportion.
-    placing = replace(config, work=config.work * min(1, 3 / size.features))
     # With no sharp features to blur, a network can take larger steps, and needs more decay.
     bold = replace(
         config, learning_rate=3 * config.learning_rate, weight_decay=4 * config.weight_decay
@@ -147,16 +157,23 @@ def portfolio(size: ProblemSize, config: RecipeConfig) -> dict[str, Candidate]:
     offered = {
         "narrow": _narrow_candidate(size, config),
         "deep": _bayes_candidate(
-            (12, 12), "tanh", size, config, max_inputs=screened, deskewed=True
+            (12, 12),
+            "tanh",
+            size,
+            config,
+            max_inputs=screened,
+            deskewed=True,
+            rows_to_rival_kernel=config.network_rows if screened else inf,
         ),
-        "waves": _bayes_candidate((20,), "sin", size, placing, init="greedy"),
+        "waves": _bayes_candidate((20,), "sin", size, config, init="greedy")
+        if size.features <= _WAVE_FEATURES
+        else None,
         "kernel": _kernel_candidate(size, config),
+        "plain": _adam_candidate("silu", size, bold),
+        "fourier": _adam_candidate("relu", size, config, sines=sines),
+        "ramps": _adam_candidate("relu", size, config, ramps=derived),
         **(_distilled_candidates(size, sines, config) if size.has_teacher else {}),
     }
-    if size.all_rows >= config.wide_network_rows[0] or not offered["kernel"]:
-        offered["plain"] = _adam_candidate("silu", size, bold)
-        offered["fourier"] = _adam_candidate("relu", size, config, sines=sines)
-        offered["ramps"] = _adam_candidate("relu", size, config, ramps=derived)
     return {name: kind for name, kind in offered.items() if kind and name not in config.left_out}
 
 
@@ -185,6 +202,7 @@ def _bayes_candidate(
         is_affordable = _affordable_iterations(size, weights, config) >= needed
         if is_affordable and weights <= config.max_second_order_weights:
             settings = solver_settings("bayes", size, weights, config)
+            traits = {"rows_to_rival_kernel": config.network_rows, **traits}
             return Candidate(hidden, activation, settings, **traits)
         hidden = tuple(width - 1 for width in hidden)
     return None
@@ -194,12 +212,15 @@ def _adam_candidate(
     activation: str, size: ProblemSize, config: RecipeConfig, **traits: Any
 ) -> Candidate:
     narrowest = min(config.hidden[0], 4 * size.trained_outputs)  # many outputs need many units
-    is_small = size.rows < config.wide_network_rows[1]
+    is_small = size.rows < config.wide_network_rows
     widest = 48 if is_small else config.hidden[0]
     hidden = tuple(min(max(width, narrowest), widest) for width in config.hidden)
     settings = solver_settings("adam", size, 0, config)
-    copies = 1 if is_small else config.copies
-    return Candidate(hidden, activation, settings, deskewed=True, copies=copies, **traits)
+    traits |= {
+        "copies": 1 if is_small else config.copies,
+        "rows_to_rival_kernel": config.network_rows,
+    }
+    return Candidate(hidden, activation, settings, deskewed=True, **traits)
 
 
 def _kernel_candidate(size: ProblemSize, config: RecipeConfig) -> Candidate | None:

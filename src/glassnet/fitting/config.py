@@ -27,8 +27,7 @@ class RecipeConfig:
 
     # Splits
     folds: int = 5
-    small_table_rows: int = 100  # below this, a fifth of the rows would be missed in training,
-    small_table_folds: int = 10  # so there are more folds
+    repeated_share: float = 0.5  # if more rows have a copy, the table was copied: they are merged
     min_rows_to_split: int = 6  # with fewer, a held-out error says nothing
     enough_test_rows: int = 2_000  # further folds would cost more than they tell
     max_search_rows: int = 50_000  # a sample of this size ranks the candidates as all rows would
@@ -37,7 +36,8 @@ class RecipeConfig:
     first_training_share: float = 1 / 3  # of the rows: on fewer, the fit is not like the final one
 
     # The kernel machine
-    kernel_rows: int = 4_000  # times the outputs: on more, networks win
+    kernel_rows: int = 2_500  # times the outputs: on more, networks win
+    network_rows: int = 40  # on fewer, networks beside it only add noise to the blend
     kernel_features: int = 128  # with more, too few rows can be afforded to choose the kernel
     kernel_numbers: int = 5_000  # in one machine's centres, each of which costs an exponential
     kernel_machines: int = 3
@@ -53,9 +53,7 @@ class RecipeConfig:
 
     # Networks for Adam
     hidden: Widths = (64, 48, 16)  # of a wider last layer, most units add nothing
-    # On fewer rows than the first they only add noise to the blend. On fewer than the second, one
-    # narrower network a fold is as good.
-    wide_network_rows: tuple[int, int] = (40, 600)
+    wide_network_rows: int = 600  # on fewer, one narrower network a fold is as good
     copies: int = 2  # a fold: they differ so much that one misjudges their mean
     descent_rows: int = 72_000  # that Adam meets in all, at 1,000 rows
     max_epochs: int = 300  # more only memorises a small table
@@ -79,6 +77,7 @@ class RecipeConfig:
     survivors: int = 3  # besides the simple candidates; the first rung keeps one more
     min_blend_weight: float = 0.04  # a smaller one is not worth storing a network for
     blend_prior_rows: float = 150  # held-out rows at which stacking and its prior count alike
+    small_table_rows: int = 100  # below this, that prior favours the kernel machine
     blend_prior_standard_errors: float = 6.0  # behind the best, at which that prior fades
     doubtful_rows: float = 50  # held-out rows, on which a line must be clearly better to win
     networks: int = 12  # in the model, unless the caller says: more gain little
@@ -141,7 +140,6 @@ CONFIGS = {
         _NORMAL,
         left_out=frozenset({"deep", "plain", "fourier"}),
         work=0.3,
-        small_table_folds=5,
         enough_test_rows=150,
         max_search_rows=20_000,
         log_pilot_rows=60,
@@ -161,13 +159,12 @@ CONFIGS = {
         _NORMAL,
         work=3.0,
         folds=10,
-        small_table_folds=20,
         enough_test_rows=10_000,
         max_search_rows=200_000,
         kernel_numbers=12_000,
         kernel_machines=8,
         hidden=(64, 64, 64),
-        wide_network_rows=(40, 0),
+        wide_network_rows=0,
         min_rows_to_eliminate=300,
         survivors=5,
         networks=40,

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from glassnet.arrays import Floats, Ints
+from glassnet.arrays import Flags, Floats, Ints
 from glassnet.columns.prepare import Prepared
 from glassnet.columns.row_roles import RowRoles
 from glassnet.fitting.components import count_components
@@ -29,6 +29,7 @@ class Dataset:
     targets: Targets
     rows: Ints  # to learn from: not of weight 0, far from the rest, a copy, or given for validation
     copies: Ints  # for each row, how many of the table's rows it stands for
+    twins: Ints  # for each row, the first that is the same, if copies were left as they are
     far_rows: FarRows
     weights: Floats | None
     groups: Ints | None
@@ -58,6 +59,9 @@ class Dataset:
     def are_rows_exchangeable(self) -> bool:
         """Whether any row may be learnt from, in order to predict any other."""
         return self.groups is None and self.times is None and self.validation is None
+
+    def is_repeated(self, rows: Ints) -> Flags:
+        return np.asarray(np.bincount(self.twins)[self.twins[rows]] > 1)
 
     def bounded(self, answers: Floats) -> Floats:
         return answers if self.bound is None else answers.clip(-self.bound, self.bound)
@@ -104,6 +108,10 @@ def make_dataset(
     far = _far_rows(prepared, rows, options)
     rows = np.setdiff1d(rows, np.concatenate(far), assume_unique=True)
     first = first_copies(schema, slots, targets, rows) if roles.times is None else rows
+    twins = np.arange(len(slots))
+    if 0 < np.mean(np.bincount(first)[first] > 1) <= config.repeated_share:
+        # New rows will repeat old ones too, so the search should see what that is worth.
+        twins[rows], first = first, rows
     copies = np.bincount(first, minlength=len(slots))
     weights = np.bincount(first, given[rows], len(slots)).astype(np.float64)
     weights[np.concatenate(far)] = given[np.concatenate(far)]
@@ -119,6 +127,7 @@ def make_dataset(
         check_logs(schema, more_slots[:0], more_targets, options.knowledge)
         held = len(slots) + np.arange(len(more_slots))
         slots, targets = np.vstack([slots, more_slots]), np.vstack([targets, more_targets])
+        twins = np.append(twins, held)
         weights, scored = np.append(weights, np.ones(len(held))), np.append(rows, held)
         groups = None if groups is None else np.append(groups, groups.max() + 1 + held)
 
@@ -150,6 +159,7 @@ def make_dataset(
         targets=encoded,
         rows=rows,
         copies=copies,
+        twins=twins,
         far_rows=far,
         weights=weights if np.ptp(weights[weights > 0]) else None,
         groups=groups,

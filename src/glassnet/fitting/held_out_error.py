@@ -102,6 +102,7 @@ def _of_one_fit(data: Dataset, result: RecipeResult) -> HeldOut | None:
     others = {
         "without_far_rows": error(first, far[:0]) if len(far) else None,
         "shuffled": error(holdouts.searched) if first is holdouts.later else None,
+        "repeated": error(holdouts.repeated, far[:0]),
         "grouped": error(holdouts.grouped),
         "later": main if is_forward or first is holdouts.later else None,
     }

@@ -9,7 +9,7 @@ from math import ceil
 
 import numpy as np
 
-from glassnet.arrays import Floats
+from glassnet.arrays import Flags, Floats
 from glassnet.fitting.drift import may_drift
 from glassnet.fitting.repeats import Specimens, find_specimens
 from glassnet.fitting.scoring import OutOfFoldScorer
@@ -38,12 +38,24 @@ class Holdout:
         loss = float(self.scorer.losses(self.predictions).mean())
         return loss if self.scorer.data.is_classification else loss**0.5
 
+    def where(self, kept: Flags) -> "Holdout":
+        """For some of the test rows."""
+        ends = np.cumsum([len(split.test) for split in self.splits])[:-1]
+        parts = zip(self.splits, np.split(kept, ends), strict=True)
+        splits = [Split(split.train, split.test[part]) for split, part in parts]
+        scorer = self.scorer.subset(np.flatnonzero(kept))
+        baselines = tuple(baseline[kept] for baseline in self.baselines)
+        return Holdout(
+            self.kind, splits, scorer, self.predictions[kept], self.spreads[kept], baselines
+        )
+
 
 @dataclass(frozen=True)
 class Holdouts:
-    """Each of the last four is None where it does not apply."""
+    """Each but the first is None where it does not apply."""
 
-    searched: Holdout
+    searched: Holdout  # of rows that have no copy
+    repeated: Holdout | None = None  # of those that have
     clusters: Holdout | None = None
     specimens: Specimens | None = None
     grouped: Holdout | None = None
@@ -63,6 +75,9 @@ def predict_holdouts(
     searched = Holdout(
         kind, search.folds, scorer, selection.predictions, selection.variances, baselines
     )
+    held, repeated = held_out_rows(search.folds), None
+    if 0 < (is_repeated := data.is_repeated(held)).mean() < 1:
+        searched, repeated = searched.where(~is_repeated), searched.where(is_repeated)
     first = search.folds[0]
     rows = np.intersect1d(np.concatenate(first), data.rows) if data.validation is None else first[0]
 
@@ -73,16 +88,15 @@ def predict_holdouts(
         None if data.is_classification else predict("clusters", cluster_splits(data, rows, config))
     )
     if kind != "folds":  # the caller has said how the rows are to be held out
-        return Holdouts(searched, clusters)
+        return Holdouts(searched, repeated, clusters)
     specimens, grouped = find_specimens(data.slots[rows]), None
-    group_of = np.arange(len(data.slots))
+    group_of = data.twins.copy()
     if specimens:
         group_of[rows] = -1 - specimens.groups
         splits = group_splits(rows, group_of, config.holdout_folds, config, pool.random)
         grouped = predict("specimens", splits)
-    holdouts = Holdouts(searched, clusters, specimens, grouped)
+    holdouts = Holdouts(searched, repeated, clusters, specimens, grouped)
     residuals, linear = map(scorer.residuals, (selection.predictions, baselines[0]))
-    held = held_out_rows(search.folds)
     if data.may_be_in_time_order and may_drift(data, held, residuals, linear, group_of, config):
         later = predict("drift", later_splits(rows, config))
         return replace(holdouts, later=later if holdouts.is_harder(later) else None)
@@ -93,9 +107,11 @@ def _predict(
     kind: str, splits: list[Split], search: SearchResult, selection: Selection, pool: TrainingPool
 ) -> Holdout | None:
     data, config, is_later = search.scorer.data, search.scorer.config, kind == "drift"
-    chosen = sorted(selection.chosen, key=lambda member: -member.weight)[:_CANDIDATES]
+    chosen = sorted(selection.chosen, key=lambda member: -member.weight)[
+        : 1 if kind == "clusters" else _CANDIDATES
+    ]
     results = [member.result for member in chosen] + search.baselines * is_later
-    tasks = [_brief_task(result, split, search) for result in results for split in splits]
+    tasks = [_brief_task(result, split, search, kind) for result in results for split in splits]
     trained = pool.train(data, tasks, "testing on unseen regions", 0.95)
     if not all(trained):
         return None
@@ -117,7 +133,9 @@ def _predict(
     return Holdout(kind, splits, scorer, blended, spreads[held_out_rows(splits)], baselines)
 
 
-def _brief_task(result: CandidateResult, split: Split, search: SearchResult) -> TrainingTask:
+def _brief_task(
+    result: CandidateResult, split: Split, search: SearchResult, kind: str
+) -> TrainingTask:
     candidate, config = result.candidate, search.scorer.config
     # The solver bayes adapts its penalties only after 30 iterations.
     epochs, least = candidate.settings.epochs, 15 if candidate.settings.solver == "adam" else 40
@@ -128,5 +146,7 @@ def _brief_task(result: CandidateResult, split: Split, search: SearchResult) -> 
         settings = replace(settings, weight_decay=config.weight_decay)
     brief = replace(candidate, settings=settings, stops_early=False)
     if candidate.is_kernel_machine:
-        return TrainingTask(candidate, split, result.networks[0][0], keeps_kernel=True)
+        # Far from the rows, fine detail is of no use.
+        share = 2 * config.holdout_work if kind == "clusters" else 1
+        return TrainingTask(candidate, split, result.networks[0][0], share)
     return TrainingTask(brief, split)

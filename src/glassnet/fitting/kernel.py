@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from glassnet.arrays import Floats
-from glassnet.program.evaluation import evaluate
+from glassnet.program.evaluation import Evaluator
 from glassnet.program.graph import Affine, Constant, Inputs, Value, apply
 
 if TYPE_CHECKING:
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 _POWERS = np.array([1, 4, 16])
 _LEAST_PRODUCT = 1e-9  # so that its powers are not subnormal numbers, which are slow
 _JITTER = 1e-13  # of the variance, as the least noise: with less, rounding errors rule
+_NOISY = 1e-3  # of the variance: noise that hides the rounding errors of float32
 _NEGLIGIBLE = 0.02  # of the noise: a factor that adds less variance is left out of the product
 
 _CORRELATION = 0.6  # of w with θ in the prior: an input that matters is also likely to be curved
@@ -67,6 +68,11 @@ class Kernel(NamedTuple):
     polynomial: tuple[float, float, float]  # c, b₁ and b₂
     noise: float  # the variance of a measurement about the function
 
+    @property
+    def precision(self) -> str:
+        """That is enough for its covariances. NumPy's exponential is far quicker in float32."""
+        return "float32" if self.noise > _NOISY * self.variances.sum() else "float64"
+
     def graph(self, point: Value, centers: Floats, name: str = "", section: str = "") -> Value:
         """The covariance of a point with each centre. With a `name`, its steps are labelled."""
 
@@ -93,9 +99,10 @@ class Kernel(NamedTuple):
             total += power * float(variance)
         return total
 
-    def covariances(self, points: Floats, centers: Floats) -> Floats:
+    def covariances(self, points: Floats, centers: Floats, dtype: str = "float64") -> Floats:
         """Return (points, centers)."""
-        return np.asarray(evaluate(self.graph(Inputs(points.shape[1]), centers), points))
+        evaluator = Evaluator([self.graph(Inputs(points.shape[1]), centers)], dtype)
+        return evaluator(points.astype(dtype, copy=False))[0].astype(np.float64, copy=False)
 
     def variances_at(self, points: Floats) -> Floats:
         inner = points**2 @ self.relevances
@@ -106,7 +113,6 @@ class KernelFit(NamedTuple):
     """A kernel, how likely it is, and how it predicts each row from all the others."""
 
     kernel: Kernel
-    position: Floats  # of its hyperparameters, in units in which their prior is standard normal
     log_posterior: float
     residuals: Floats  # (rows, targets)
     variances: Floats  # (rows, 1), that the process expects of those
@@ -124,7 +130,6 @@ def fit_kernel(
     weights: Floats | None = None,
     *,
     prior: Prior = _USUAL_PRIOR,
-    start: Floats | None = None,
     prior_shift: Floats | float = 0.0,
     evaluations: int = _EVALUATIONS,
 ) -> KernelFit:
@@ -149,7 +154,7 @@ def fit_kernel(
 
     best = minimize(
         loss_and_gradient,
-        likelihood.first_guess() if start is None else start,
+        likelihood.first_guess(),
         jac=True,
         method="L-BFGS-B",
         callback=stop_once_level,
@@ -159,7 +164,7 @@ def fit_kernel(
     freedom = float(
         np.sum(1 - kernel.noise / (variances[:, 0] * (1 if weights is None else weights)))
     )
-    return KernelFit(_pruned(kernel), best.x, -float(best.fun), residuals, variances, freedom)
+    return KernelFit(_pruned(kernel), -float(best.fun), residuals, variances, freedom)
 
 
 def hyperparameter_count(inputs: int) -> int:
@@ -187,7 +192,10 @@ class _Solution(NamedTuple):
 
 
 class _Likelihood:
-    """The overall variance is integrated out, so only the variances' ratios are searched for."""
+    """The overall variance is integrated out, so only the variances' ratios are searched for.
+
+    A position has the hyperparameters in units in which their prior is standard normal.
+    """
 
     def __init__(
         self, points: Floats, targets: Floats, weights: Floats | None, prior: Prior = _USUAL_PRIOR
@@ -196,8 +204,13 @@ class _Likelihood:
         self._points, self._targets = points, targets
         self._noise_factors = np.ones(rows) if weights is None else weights.mean() / weights
         self._pairs = np.triu_indices(rows, 1)
-        self._squares = np.square(points.T[:, self._pairs[0]] - points.T[:, self._pairs[1]])
-        self._work = np.empty((3, *self._squares.shape))  # new memory each time would be slow
+        squares = np.square(points.T[:, self._pairs[0]] - points.T[:, self._pairs[1]], order="C")
+        # The squares and three more arrays of their shape, since new memory each time is slow.
+        self._work = {
+            dtype: (squares.astype(dtype), *np.empty((3, *squares.shape), dtype))
+            for dtype in ("float32", "float64")
+        }
+        self._precision = "float64"  # that the last kernel needed
         (self._mean, self._root), self._start = prior.mean_and_root(self._inputs), prior.start
 
     def first_guess(self) -> Floats:
@@ -231,10 +244,11 @@ class _Likelihood:
         by_log_product = _POWERS @ (
             powers * (np.outer(kernel.variances, by_pair) + by_spread[:, None])
         )
+        by_log_product = by_log_product.astype(bumps.dtype)
         bumps /= factors
         by_weight = bumps @ by_log_product - kernel.weights * by_log_product.sum()
         exponents *= bumps
-        by_rate = exponents @ by_log_product
+        by_rate = (exponents @ by_log_product).astype(np.float64)
 
         _, linear, quadratic = kernel.polynomial
         by_inner = by_covariance * (linear + 2 * quadratic * inner)
@@ -282,18 +296,23 @@ class _Likelihood:
         )
         weights, rates = 1 / (1 + np.exp(-logits)), np.exp(log_rates)
         *narrow, linear, quadratic, noise = np.exp(logs - self._shortfalls(position) ** 2 / _TAIL)
-        exponents, bumps, factors = self._work
-        np.multiply(self._squares, -rates[:, None], out=exponents)
-        np.exp(np.maximum(exponents, -50, out=bumps), out=bumps)
-        bumps *= weights[:, None]
+        squares, exponents, bumps, factors = self._work[self._precision]
+        np.multiply(squares, -rates.astype(squares.dtype)[:, None], out=exponents)
+        np.exp(np.maximum(exponents, -40, out=bumps), out=bumps)
+        bumps *= weights.astype(squares.dtype)[:, None]
+        np.add(bumps, (1 - weights).astype(squares.dtype)[:, None], out=factors)
         powers = np.empty((len(_POWERS), factors.shape[1]))
-        np.add(bumps, 1 - weights[:, None], out=factors).prod(axis=0, out=powers[0])
+        powers[0] = factors.prod(axis=0)
         for earlier, later in pairwise(powers):
             np.square(np.square(np.maximum(earlier, _LEAST_PRODUCT**4)), out=later)
 
         relevances = weights * rates / (1 + rates)
         relevances /= relevances.sum()
         variances = np.append(1, narrow) / _spreads(powers)
+        kernel = Kernel(weights, rates, variances, relevances, (1.0, linear, quadratic), noise)
+        used, self._precision = self._precision, kernel.precision
+        if (used, self._precision) == ("float32", "float64"):
+            return self._solve(position)
         inner = (self._points * relevances) @ self._points.T
         covariances = squareform(variances @ powers, checks=False)
         diagonal = variances.sum() * (1 + _JITTER) + noise * self._noise_factors
@@ -305,7 +324,6 @@ class _Likelihood:
         coefficients = lapack.dpotrs(factor, self._targets)[0]
         upper = lapack.dpotri(factor, overwrite_c=True)[0]
         precision = upper + upper.T - np.diag(upper.diagonal())
-        kernel = Kernel(weights, rates, variances, relevances, (1.0, linear, quadratic), noise)
         by_pair = exponents, bumps, factors, powers, inner
         return _Solution(kernel, precision, coefficients, log_determinant, *by_pair)
 

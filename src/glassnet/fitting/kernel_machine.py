@@ -53,7 +53,8 @@ class KernelUnits(NamedTuple):
         count = min(count, max(_MIN_CENTERS, round(_CENTERS_PER_DEGREE * freedom)))
         chosen = distinct[np.resize(random.permutation(len(distinct)), count)]
         stretches = np.sqrt(kernel.relevances)
-        nearest = np.argsort(squared_distances(chosen * stretches, distinct * stretches), axis=1)
+        squares = squared_distances(chosen * stretches, distinct * stretches)
+        nearest = np.argpartition(squares, np.arange(min(_NEIGHBOURS + 1, len(distinct))), axis=1)
         ranks = random.integers(1, _NEIGHBOURS + 1, count) % len(distinct)
         others = distinct[nearest[np.arange(count), np.maximum(ranks, len(distinct) > 1)]]
         # Each input moves by its own share, or a grid's centres would stay on its lines.
@@ -70,7 +71,7 @@ class KernelUnits(NamedTuple):
         return units.named(name, section, f"k{number}_", names, "The kernel about each centre.")
 
     def values(self, points: Floats) -> Floats:
-        return self.kernel.covariances(points, self.centers)
+        return self.kernel.covariances(points, self.centers, self.kernel.precision)
 
 
 class SparsePosterior:
@@ -82,12 +83,17 @@ class SparsePosterior:
         from scipy.linalg import solve_triangular
 
         self._units, count = units, len(units.centers)
-        self._factor = _cholesky(units.values(units.centers), _JITTER_SHARE * units.kernel.noise)
+        self._factor = _cholesky(
+            units.kernel.covariances(units.centers, units.centers),
+            _JITTER_SHARE * units.kernel.noise,
+        )
         basis, noise = self._basis_and_noise(points, weights)
-        # This is ridge regression, whose normal equations would lose an exact function's digits.
         rows = np.hstack([basis, targets]) / np.sqrt(noise)[:, None]
-        ridge = np.eye(count, rows.shape[1])
-        upper = np.asarray(np.linalg.qr(np.vstack([rows, ridge]), mode="r"))[:count]
+        if units.kernel.precision == "float32":
+            upper = _cholesky(rows.T @ rows, 1).T[:count]
+        else:  # the normal equations of this ridge regression would lose an exact function's digits
+            ridge = np.eye(count, rows.shape[1])
+            upper = np.asarray(np.linalg.qr(np.vstack([rows, ridge]), mode="r"))[:count]
         self._precision_root = upper[:, :count].T
         self._coefficients = solve_triangular(upper[:, :count], upper[:, count:])
         self.weights: Floats = solve_triangular(self._factor, self._coefficients, "T", lower=True)

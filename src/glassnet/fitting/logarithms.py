@@ -23,6 +23,7 @@ from glassnet.model.targets import TargetTransform
 
 _MIN_RATIO = 1.2  # greatest over least: with less, a logarithm is nearly a straight line
 _MIN_BULK_RATIO = 15.0  # of the outer deciles: even draws from 0 to 1 have 9
+_MOST_ERROR = 0.9  # under a target's logarithm, over that without it
 _PILOT_EVALUATIONS = 20
 
 Names = frozenset[str]
@@ -109,7 +110,7 @@ def choose_logs(
     logged = likeliest(log_targets) if log_targets else plain
     # Noise that grows with the target makes its logarithm likely, even where the error then rises.
     is_likelier = logged.evidence > plain.evidence + needed
-    return (logged if is_likelier and logged.error < 0.9 * plain.error else plain).knowledge
+    return (logged if is_likelier and logged.error < _MOST_ERROR * plain.error else plain).knowledge
 
 
 def _positive(columns: tuple[Column, ...], table: Floats) -> Names:
@@ -127,7 +128,7 @@ def _positive(columns: tuple[Column, ...], table: Floats) -> Names:
 class _Pilot(NamedTuple):
     knowledge: PriorKnowledge
     evidence: float  # the log-likelihood of the targets, in the user's units
-    error: float  # the mean square, of each row when it is left out
+    error: float  # the mean square when each row is left out, but for the worst, which may be luck
 
 
 def _pilot(
@@ -152,7 +153,7 @@ def _pilot(
         return _Pilot(knowledge, fitted.log_posterior, 0.0)
     slopes = np.log(encoded.decoder.scales) + np.log(np.where(is_logged, targets, 1))
     errors = encoded.decoder.decode(encoded.values - fitted.residuals) - targets
-    error = np.square(errors / (np.ptp(targets, axis=0) + 1e-300)).mean()
+    error = np.sort(np.square(errors / (np.ptp(targets, axis=0) + 1e-300)), axis=0)[:-1].mean()
     return _Pilot(knowledge, fitted.log_posterior - float(slopes.sum()), float(error))
 
 

@@ -55,7 +55,7 @@ def run_recipe(
     size = ProblemSize.of(data, plan)
     candidates = list_candidates(size, plan, options, config)
     budget = WeightBudget.of(candidates, size, options, config)
-    trained = (candidate for candidate in candidates if not candidate.is_kernel_machine)
+    trained = (candidate for candidate in candidates if candidate.needs_solver)
     compile_ahead((candidate.settings for candidate in trained), options.n_jobs)
     support = Support.of(data.deskewed, data.slots, data.rows, data.targets.values)
     if not plan.folds:
@@ -78,9 +78,10 @@ def run_recipe(
 
     # Refit the selected candidates on every row.
     ensembles = refit(data, selection, plan, budget, config, pool)
-    blend = FittedBlend(data, ensembles)
+    blend = FittedBlend(data, ensembles, selection.loss)
     if data.is_classification and not plan.validating:
-        blend = FittedBlend(data, with_class_totals(sampled, ensembles, blend, plan))
+        shifted = with_class_totals(sampled, ensembles, blend, plan)
+        blend = FittedBlend(data, shifted, selection.loss)
 
     # Calibrate, on each kind of new row that the table shows.
     holdouts, bars = predict_holdouts(search, selection, plan.kind, pool), None

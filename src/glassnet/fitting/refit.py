@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from math import ceil
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from glassnet.fitting.candidates import Candidate
 from glassnet.fitting.config import RecipeConfig
 from glassnet.fitting.dataset import Dataset
 from glassnet.fitting.features import merge_features
+from glassnet.fitting.kernel import affordable_rows
 from glassnet.fitting.scoring import OutOfFoldScorer
 from glassnet.fitting.search import CandidateResult
 from glassnet.fitting.selection import SelectedCandidate, Selection, WeightBudget
@@ -20,13 +22,15 @@ from glassnet.fitting.splits import Split, SplitPlan
 from glassnet.fitting.training import TrainedNetwork, TrainingPool, TrainingTask
 from glassnet.model.blend import Blend, Member
 from glassnet.network import Network
-from glassnet.program.evaluation import evaluate
-from glassnet.program.graph import Inputs
+from glassnet.program.evaluation import Evaluator
+from glassnet.program.graph import Inputs, Value
 from glassnet.solvers.settings import DESCENT
 
 _STUCK_LOSS_FACTOR = 2.0  # a network whose loss is this far behind is left out
 _WARM_TOL_FACTOR = 30  # after a warm start, a full-batch solver can stop sooner
 _PRIOR_CLASS_ROWS = 5  # a class of fewer rows is too few to correct its total by
+_ROUGH_LOSS = 1e-4  # beside which the rounding errors of float32 are nothing
+_BLOCK_NUMBERS = 1_000_000
 _INTERPOLATORS, _CLOSE_SHARE, _CLOSE_LOG_LOSS = 5, 0.01, 0.1
 
 
@@ -114,7 +118,9 @@ def _refit_task(
 ) -> TrainingTask:
     candidate, settings, split = result.candidate, result.candidate.settings, Split(rows, rows[:0])
     if candidate.is_kernel_machine:
-        return TrainingTask(candidate, split, start)
+        # A fold that had as many rows as can be afforded chose the kernel as well as all could.
+        is_settled = start and start.rows >= affordable_rows(start.preprocessing.features.count)
+        return TrainingTask(candidate, split, start if is_settled else None)
     if candidate.stops_early:  # with no rows left to watch, run as long as was best on the folds
         searched = [trained for copies in result.networks for trained in copies]
         best = np.median([trained.best_epoch for trained in searched])
@@ -186,7 +192,8 @@ def simplest_close_fit(
 class FittedBlend:
     """Ensembles as one blend, on features that they share."""
 
-    def __init__(self, data: Dataset, ensembles: list[Ensemble]) -> None:
+    def __init__(self, data: Dataset, ensembles: list[Ensemble], loss: float = 0) -> None:
+        """If its held-out `loss` is large, `predict` need not be precise, and is quicker."""
         pairs = [(ensemble, trained) for ensemble in ensembles for trained in ensemble.networks]
         self.features, taken = merge_features([net.preprocessing.features for _, net in pairs])
         self._members = [
@@ -200,14 +207,29 @@ class FittedBlend:
             for (ensemble, trained), positions in zip(pairs, taken, strict=True)
         ]
         self.inputs = Inputs(data.slots.shape[1])
-        members = self.members(self.inputs)
+        kernels = (net.machine.units.kernel for _, net in pairs if net.machine)
+        is_rough = loss > _ROUGH_LOSS and all(kernel.precision == "float32" for kernel in kernels)
+        members = self._members_on(Inputs(self.features.count))
         self.weight_count = sum(m.network.parameters.size + m.unit_weights for m in members)
-        self.mean = Blend(members).mean
+        self._dtype = "float32" if is_rough else "float64"
+        self._evaluator = Evaluator([Blend(members).mean], self._dtype)
+
+    @cached_property
+    def mean(self) -> Value:
+        return Blend(self.members(self.inputs)).mean
 
     def members(
         self, inputs: Inputs, columns: Sequence[Column] = (), first_number: int = 1
     ) -> list[Member]:
-        features = self.features.graph(inputs, columns)
+        return self._members_on(self.features.graph(inputs, columns), first_number)
+
+    def predict(self, slots: Floats) -> Floats:
+        """In scaled units."""
+        blocks = np.array_split(slots, 1 + len(slots) * self.features.count // _BLOCK_NUMBERS)
+        values = (self.features.values(block).astype(self._dtype) for block in blocks)
+        return np.concatenate([self._evaluator(part)[0] for part in values], dtype=np.float64)
+
+    def _members_on(self, features: Value, first_number: int = 1) -> list[Member]:
         return [
             Member(
                 network, units.graph(features[taken], number), share, bound, 0, units.weight_count
@@ -218,10 +240,6 @@ class FittedBlend:
                 self._members, first_number
             )
         ]
-
-    def predict(self, slots: Floats) -> Floats:
-        """In scaled units."""
-        return evaluate(self.mean, slots)
 
 
 def _standalone(trained: TrainedNetwork, ensemble: Ensemble) -> Network:

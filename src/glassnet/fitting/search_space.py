@@ -39,6 +39,8 @@ def list_candidates(
         for candidate in filter(None, shaped)
         for variant in _apply_training_options(candidate, size, options, plan.validating, config)
     ]
+    if any(kind.is_kernel_machine for kind in candidates):
+        candidates = [kind for kind in candidates if size.all_rows >= kind.rows_to_rival_kernel]
     given = options.training or options.activation or options.init
     if plan.folds and options.hidden is None and not given:
         candidates.insert(0, constant)
@@ -153,6 +155,12 @@ def _apply_training_options(
         settings = replace(settings, weight_decay=0)
     if stops_early := validating or "patience" in given:
         settings = replace(settings, patience=max(10, settings.epochs // 5), tol=0)
-    candidate = replace(candidate, stops_early=stops_early, fixed_epochs="epochs" in given)
+    is_closed_form = candidate.is_closed_form and not (given or options.init)
+    candidate = replace(
+        candidate,
+        stops_early=stops_early,
+        fixed_epochs="epochs" in given,
+        is_closed_form=is_closed_form,
+    )
     variants = (replace(settings, **{"alpha": alpha, **given}) for alpha in alphas)
     return [replace(candidate, settings=variant) for variant in variants]

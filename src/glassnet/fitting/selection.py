@@ -41,12 +41,14 @@ class WeightBudget:
         costs = {candidate: candidate.weight_count(size) for candidate in candidates}
         needed = max(costs.values()) * (options.networks or 1)
         weights = options.max_weights or max(config.weights, needed)
+        # On few rows the kernel machines differ most, and cost least.
+        more = 3 / (1 + 2 * size.all_rows / config.small_table_rows)
         return cls(
             options.networks or config.networks,
             weights,
             options.networks is not None,
             costs,
-            config.kernel_machines,
+            max(config.kernel_machines, round(config.kernel_machines * more)),
         )
 
 

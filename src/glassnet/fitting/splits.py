@@ -65,7 +65,6 @@ def plan_splits(data: Dataset, config: RecipeConfig, random: np.random.Generator
     if data.validation is not None:
         return SplitPlan(data.rows, [Split(data.rows, data.validation)], "validation")
     rows, weights = _search_sample(data, config.max_search_rows, random)
-    count = config.small_table_folds if len(rows) < config.small_table_rows else config.folds
     if len(rows) < config.min_rows_to_split or _is_truth_table(data):
         return SplitPlan(data.rows, [])
     if data.times is not None:
@@ -74,9 +73,12 @@ def plan_splits(data: Dataset, config: RecipeConfig, random: np.random.Generator
         return SplitPlan(data.rows, splits[::-1], "time", weights)
     if data.groups is not None:
         return SplitPlan(
-            data.rows, group_splits(rows, data.groups, count, config, random), "groups", weights
+            data.rows,
+            group_splits(rows, data.groups, config.folds, config, random),
+            "groups",
+            weights,
         )
-    splits = hold_out(rows, _stratified_folds(data, rows, count, config, random))
+    splits = hold_out(rows, _stratified_folds(data, rows, config.folds, config, random))
     enough = config.enough_test_rows
     if data.is_classification:  # once one class is nearly all, only the others' rows tell much
         others = len(rows) - np.unique(data.targets.slots[rows, 0], return_counts=True)[1].max()

@@ -19,6 +19,7 @@ from glassnet.fitting.kernel import KernelFit, affordable_rows, fit_kernel, hype
 from glassnet.fitting.kernel_machine import KernelUnits, SparsePosterior
 from glassnet.fitting.options import FitOptions
 from glassnet.fitting.preprocessing import Preprocessing, choose_preprocessing
+from glassnet.fitting.ridge import evidence_ridge
 from glassnet.fitting.splits import Split
 from glassnet.kernels.stopping import CONVERGED
 from glassnet.network import Network
@@ -38,7 +39,6 @@ _LOGIT_SLOPE = 6.0  # from a class's least-squares score to a first guess at its
 class Machine(NamedTuple):
     units: KernelUnits
     fitted: KernelFit
-    prior_shift: Floats
 
 
 @dataclass(frozen=True)
@@ -64,8 +64,8 @@ class TrainedNetwork:
 class TrainingTask:
     candidate: Candidate
     split: Split
-    warm_start: TrainedNetwork | None = None
-    keeps_kernel: bool = False  # of its warm start
+    warm_start: TrainedNetwork | None = None  # of which a kernel machine keeps the kernel
+    share_of_units: float = 1.0  # of those that a kernel machine may have
     required: bool = False  # done even after the caller has asked to stop
 
 
@@ -173,6 +173,11 @@ def train_network(
         if earlier
         else initialized_network(candidate, data.targets.output, examples, seed)
     )
+    if not candidate.needs_solver:
+        if candidate.is_closed_form:
+            network.weights[0][:], network.biases[0][:] = evidence_ridge(*examples)
+        sums = preprocessing.output_sums(_output_sums(network, held[0]))
+        return TrainedNetwork(network, preprocessing, len(train), sums)
 
     def report(run: Run) -> bool:
         signals.latest = run.epoch, run.loss
@@ -224,25 +229,20 @@ def _solve_kernel_machine(
     points, targets, weights = preprocessing.examples(data, train, "float64")
     means = np.average(targets, axis=0, weights=weights)
     targets = targets - means
-    earlier, sample_rows = (
-        task.warm_start and task.warm_start.machine,
-        affordable_rows(points.shape[1]),
-    )
-    # A fold that had as many rows as can be afforded has chosen the kernel as well as all could.
-    if earlier and (task.keeps_kernel or len(earlier.fitted.residuals) == sample_rows):
-        fitted, shift = earlier.fitted, earlier.prior_shift
+    if task.warm_start and task.warm_start.machine:
+        fitted = task.warm_start.machine.fitted
     else:
         shift = random.normal(0, config.prior_shift, hyperparameter_count(points.shape[1]))
-        start, shift = (earlier.fitted.position, earlier.prior_shift) if earlier else (None, shift)
-        some = random.permutation(len(train))[:sample_rows]
+        some = random.permutation(len(train))[: affordable_rows(points.shape[1])]
         sample = points[some], targets[some], data.weights_at(train[some])
-        fitted = fit_kernel(*sample, start=start, prior_shift=shift)
+        fitted = fit_kernel(*sample, prior_shift=shift)
     freedom = fitted.freedom * np.sqrt(len(train) / len(fitted.residuals))
-    units = KernelUnits.near(fitted.kernel, points, freedom, config.kernel_numbers, random)
+    numbers = round(config.kernel_numbers * task.share_of_units)
+    units = KernelUnits.near(fitted.kernel, points, freedom, numbers, random)
     output = data.targets.output
     posterior = SparsePosterior(units, points, targets, weights)
     held, held_targets, held_weights = preprocessing.examples(data, test, "float64")
-    if data.are_rows_exchangeable and not task.keeps_kernel and 0 < len(test) < len(train):
+    if data.are_rows_exchangeable and not task.warm_start and 0 < len(test) < len(train):
         scores = posterior.leave_one_out(held, held_targets - means, held_weights)
     else:
         scores = units.values(held) @ posterior.weights
@@ -253,5 +253,5 @@ def _solve_kernel_machine(
     network = Network(posterior.weights.shape, output=output, init="zeros")
     network.weights[0][:], network.biases[0][:] = slope * posterior.weights, offsets
     sums = preprocessing.output_sums(slope * scores + offsets)
-    machine = Machine(units, fitted, shift)
+    machine = Machine(units, fitted)
     return TrainedNetwork(network, preprocessing, len(train), sums, machine=machine)

@@ -13,6 +13,7 @@ LISTED_TARGETS = 6  # more get one table, of their means
 HOLDOUT_NAMES = {
     "without_far_rows": "all but the far rows",
     "shuffled": "shuffled rows",
+    "repeated": "copies of training rows",
     "grouped": "unseen specimens",
     "later": "later rows",
 }

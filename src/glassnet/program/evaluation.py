@@ -33,7 +33,7 @@ _MOST_BLOCK_ROWS = 4_096
 
 def _affine(layer: Affine, source: Array) -> Array:
     sums: Array = source @ layer.weights.astype(source.dtype, copy=False)
-    sums += layer.biases
+    sums += layer.biases.astype(source.dtype, copy=False)
     return sums
 
 
