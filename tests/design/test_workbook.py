@@ -167,6 +167,20 @@ def test_levels_are_read_as_they_are_typed(cli, book, typed):
     assert set(printed(cli("suggest book.xlsx"))["oven"]) <= {190.5, 205}
 
 
+def test_columns_may_be_moved_and_a_setting_corrected(cli, book):
+    def change(sheets):
+        runs = sheets["Runs"]
+        runs[1][runs[0].index("flour")] += 3
+        sheets["Runs"] = [row[::-1] for row in runs]
+
+    edit("book.xlsx", change)
+    set_in_plan("book.xlsx", "flour", "Column", "FLOUR")
+    new = printed(cli("suggest book.xlsx"))
+    assert new["A"].to_numpy() == pytest.approx((new["flour"] - 500) / 100)
+    assert (new["height_low"] < new["predicted_height"]).all()
+    assert "height_low" not in [row[0] for row in campaign_sheets("book-2.xlsx")["Plan"]]
+
+
 def test_what_the_user_added_is_carried_along(cli, book):
     def add(sheets):
         sheets["Stock"] = [["=lot", "kg"], *([k, 2 * k] for k in range(40))]

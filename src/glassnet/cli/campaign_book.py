@@ -15,7 +15,7 @@ from glassnet.columns.column_roles import BOOKKEEPING, REMARK, RESULT, ROLES, SE
 from glassnet.design.progress import BestRun, best_runs, outlook
 from glassnet.design.suggestion import Round
 from glassnet.tables.cells import is_date
-from glassnet.tables.names import interval_names, prediction_columns
+from glassnet.tables.names import interval_names
 from glassnet.tables.workbook import EARLIER_SHEET, PLAN_SHEET, RUNS_SHEET
 from glassnet.tables.writing import SheetWriter, check_fits_a_sheet, new_workbook
 
@@ -51,8 +51,7 @@ def write_campaign(
     """Without `with_data`, the earlier runs have a sheet of their own."""
     earlier = sheet.earlier_rows().reindex(columns=new.columns)
     plan, units = _settled(plan, sheet, chosen), sheet.stated_units()
-    results = [name for name, role in plan.roles.items() if role == RESULT]
-    predicted = prediction_columns(results, list(new.columns))
+    predicted = plan.predictions(list(new.columns))
     styles = _column_styles(plan, new, predicted)
     others = dict(sheet.sheets)
     if stray := list(sheet.other_cells()):
@@ -78,7 +77,8 @@ def write_campaign(
 def _settled(plan: Plan, sheet: RunSheet, chosen: Round) -> Plan:
     """With the roles and ranges that the data gave, so that they can be read and edited."""
     roles, notes, bounds, levels = {}, dict(plan.notes), dict(plan.bounds), dict(plan.levels)
-    for name, values in sheet.frame.items():
+    predicted = plan.predictions(list(sheet.frame.columns))
+    for name, values in sheet.frame.drop(columns=predicted).items():
         if values.notna().any():
             roles[str(name)] = BOOKKEEPING if is_date(values.dropna().iloc[0]) else REMARK
     roles |= {name: role or REMARK for name, role in plan.roles.items()}

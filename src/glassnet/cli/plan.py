@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
@@ -10,7 +10,7 @@ from glassnet.cli.goal_flags import GoalFlags, InputFlags
 from glassnet.columns.column_roles import RESULT, ROLES, SETTING
 from glassnet.errors import InputError, suggestion
 from glassnet.tables.cells import any_number, folded, is_number, number
-from glassnet.tables.names import listed
+from glassnet.tables.names import interval_names, listed, prediction_columns
 from glassnet.tables.number_format import decimal_votes
 from glassnet.tables.workbook import PLAN_HEADINGS, PLAN_SHEET
 
@@ -120,6 +120,14 @@ class Plan:
         same = [name for name in self.same if self._is_free(name)]
         return {**self.flags(InputFlags).given(), **ranges, "fixed": fixed, "same": same}
 
+    def predictions(self, names: Sequence[str]) -> list[str]:
+        """The columns of earlier predictions, wherever they have been moved to."""
+        results = [*self.targets, *(name for name, role in self.roles.items() if role == RESULT)]
+        leaders = [name for name in interval_names(results)[::3] if name in names]
+        is_campaign = RESULT in self.roles.values()
+        others = [name for name in names if name not in self.roles]
+        return prediction_columns(results, [*dict.fromkeys(leaders * is_campaign + others)])
+
     def _is_free(self, name: str) -> bool:
         return name not in self.fixed and self.roles.get(name, SETTING) == SETTING
 
@@ -147,7 +155,13 @@ class Plan:
         return [*cells.values(), *self.notes.get((COLUMN, name), ())]
 
 
-def read_plan(grid: Sequence[Sequence[Any]]) -> Plan:
+def spelt(name: str, columns: Iterable[str]) -> str:
+    """As the table has it, if just one column is so named in any case."""
+    alike = [column for column in columns if folded(column) == folded(name)]
+    return alike[0] if len(alike) == 1 else name
+
+
+def read_plan(grid: Sequence[Sequence[Any]], columns: Sequence[str] = ()) -> Plan:
     """Rows that are in neither table are the user's own, and are kept."""
     plan, headings, in_rules = Plan(), list[str](), False
     flags = {folded(label): flag for flag, label in RULES.items()}
@@ -172,7 +186,7 @@ def read_plan(grid: Sequence[Sequence[Any]]) -> Plan:
             cells = list(zip(headings, row, strict=False))
             notes = [cell for heading, cell in cells if heading in ("", NOTES) and cell != ""]
             try:
-                _read_column(plan, texts[0], dict(cells), notes)
+                _read_column(plan, spelt(texts[0], columns), dict(cells), notes)
             except InputError as error:
                 raise InputError(f"{where}, {error}") from None
         elif any(texts):

@@ -12,7 +12,7 @@ import pandas as pd
 
 from glassnet.cli.data import named, read
 from glassnet.cli.flags import ColumnFlags, ReadingFlags
-from glassnet.cli.plan import Plan, read_plan
+from glassnet.cli.plan import read_plan
 from glassnet.columns.column_roles import SETTING
 from glassnet.columns.values import MissingMarkers
 from glassnet.errors import InputError
@@ -32,9 +32,9 @@ class RunSheet:
 
     def __init__(self, path: str | None, reading: ReadingFlags, labels: Sequence[str]) -> None:
         self.sheets = campaign_sheets(path) if path and reading.sheet is None else {}
-        self.plan = read_plan(self.sheets.pop(PLAN_SHEET)) if self.sheets else Plan()
+        grid = self.sheets.pop(PLAN_SHEET, [])
         self.has_plan, self.path, self._reading = bool(self.sheets), path, reading
-        self._labels = labels or self.plan.rules.get("category", ())
+        self._labels = labels or read_plan(grid).rules.get("category", ())
         self.parts: list[Table] = []
         if path is not None and not self.has_plan:
             self.parts = [_read_runs(path, reading, self._labels)]
@@ -44,10 +44,11 @@ class RunSheet:
                 del self.sheets[name]
         self.frame = _stacked([part.frame for part in self.parts])
         self.candidates: Table | None = None
+        self.plan = read_plan(grid, list(self.frame.columns))
         self._match_plan()
 
     def _match_plan(self) -> None:
-        for name in {*self.plan.targets, *self.plan.roles} - set(self.frame.columns):
+        for name in sorted({*self.plan.targets, *self.plan.roles} - set(self.frame.columns)):
             if name in self.plan.targets or self.plan.roles[name] == SETTING:
                 raise InputError(
                     f"the sheet {PLAN_SHEET} names {name!r}, but the runs have no such column: "

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from functools import partial
 from itertools import count as counting
 from pathlib import Path
 from shlex import quote
@@ -107,19 +108,16 @@ def _plan(
     """That of the workbook, if there is one, under the flags."""
     import pandas as pd
 
+    from glassnet.cli import plan as plans
     from glassnet.cli.data import named
     from glassnet.cli.plan import RULES, Plan
     from glassnet.columns.column_roles import SETTING
-    from glassnet.tables.cells import folded
 
     if columns.use and columns.drop:
         raise InputError("give either --use or --drop, not both")
     frame = sheet.frame if sheet.parts else pd.DataFrame() if options is None else options
 
-    def spelt(name: str) -> str:
-        """As the table has it, if it has."""
-        alike = [column for column in frame.columns if folded(column) == folded(name)]
-        return alike[0] if len(alike) == 1 and sheet.parts else name
+    spelt = partial(plans.spelt, columns=sheet.frame.columns)
 
     def by_column(values: Mapping[str, Any]) -> dict[str, Any]:
         if len(renamed := {spelt(name): value for name, value in values.items()}) < len(values):
@@ -137,16 +135,20 @@ def _plan(
     use, drop = named(frame, columns.use), named(frame, columns.drop)
     if clash := [name for name in use if name in targets]:
         raise InputError(f"{clash[0]!r} is a target, so --use cannot name it")
-    drop = drop or [name for name in frame.columns if use and name not in use]
+    if use:
+        predicted = replace(sheet.plan, targets=targets).predictions(list(frame.columns))
+        drop = [name for name in frame.columns if name not in (*use, *predicted)]
     roles = {name: "" for name in drop if sheet.plan.roles.get(name, SETTING) == SETTING}
-    ranges = {key: by_column(allowed[key]) for key in ("fixed", "bounds", "levels", "steps")}
+    ranges: dict[str, Any] = {
+        key: by_column(allowed[key]) for key in ("fixed", "bounds", "levels", "steps")
+    }
     if clash := [name for values in ranges.values() for name in values if name in drop]:
         raise InputError(f"{clash[0]!r} is left out by --use or --drop, so it can have no rule")
-    flags = Plan(targets, goal, roles | dict.fromkeys(use, SETTING), same=list(map(spelt, same)))
+    roles |= dict.fromkeys(use, SETTING)
+    flags = Plan(targets, goal, roles, same=list(map(spelt, same)), rules=rules, **ranges)
     for flag in ("constraint", "at_most"):
         if flag in rules and (lost := set(sheet.plan.rules.get(flag, ())) - set(rules[flag])):
             note(f"the flags replace the plan's rule {RULES[flag]!r}: {'; '.join(sorted(lost))}")
-    vars(flags).update(ranges, rules=rules)
     plan = sheet.plan.overridden(flags)
     plan.rules.setdefault("count", (str(_COUNT),))
     return plan
@@ -156,11 +158,10 @@ def _next_round(sheet: "RunSheet", options: "DataFrame | None", plan: "Plan") ->
     import pandas as pd
 
     from glassnet.cli.data import named
-    from glassnet.columns.column_roles import RESULT, SETTING
+    from glassnet.columns.column_roles import SETTING
     from glassnet.design.other_columns import SheetRoles
     from glassnet.design.restrictions import Rules
     from glassnet.design.suggestion import next_round
-    from glassnet.tables.names import prediction_columns
 
     frame = sheet.frame if sheet.parts else pd.DataFrame(columns=plan.targets, dtype=float)
     labels = plan.rules.get("category", ())
@@ -170,8 +171,7 @@ def _next_round(sheet: "RunSheet", options: "DataFrame | None", plan: "Plan") ->
         options = options.astype(dict.fromkeys(named(options, labels), "category"))
     if options is not None:
         options = options[[k for k in options.columns if plan.roles.get(k, SETTING) == SETTING]]
-    results = [name for name, role in plan.roles.items() if role == RESULT]
-    frame = frame.drop(columns=prediction_columns([*plan.targets, *results], list(frame.columns)))
+    frame = frame.drop(columns=plan.predictions(list(frame.columns)))
     names = list(frame.columns)
     after = names[min(map(names.index, plan.targets)) :]
     settings = plan.flags(KnowledgeFlags).given() | {

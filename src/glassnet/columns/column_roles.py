@@ -32,6 +32,7 @@ _LEAST_ROWS, _MOST_TARGETS = 6, 6
 _MOST_LEVELS = 5  # of a designed factor, as in a central composite design
 _JUDGED_ROWS = 80  # that tell a result from a setting
 _MOST_COUNTERS = 2  # the standard order and the run order; more make a Latin hypercube
+_CORRECTED = 0.15  # of the runs, at most
 _EVIDENCE = 3.0  # the log of a Bayes factor
 _EXPLAINED, _PREDICTABLE = 0.5, 0.75  # shares of a variance
 
@@ -106,7 +107,7 @@ class RoleFinder:
             if k in needed or names[k] in self.settings or (only_coded and not coded[k]):
                 continue
             sources = [j for j in numbers if j != k and j not in roles and not self._is_barred(j)]
-            if derivation := find_derivation(self.slots, k, sources):
+            if derivation := self._derivation(k, sources):
                 is_copy = coded[k] and derivation.is_copy(self.slots, k)
                 reason = f"it is {derivation.text(names)}"
                 roles[k] = Role(DERIVED, reason, derivation=derivation, is_redundant=is_copy)
@@ -206,6 +207,19 @@ class RoleFinder:
             dependence.squared_gaps(self.slots[rows, k], bool(self.columns[k].categories))
             for k in columns
         ]
+
+    def _derivation(self, column: int, sources: list[int]) -> Derivation | None:
+        """In a few later runs, a setting may have been corrected to what was really weighed."""
+        if derivation := find_derivation(self.slots, column, sources):
+            return derivation
+        if derivation := find_derivation(self.slots[: len(self.slots) // 2], column, sources):
+            errors = np.abs(derivation.values(self.slots) - self.slots[:, column])
+            misses = errors > 2 * 0.1**derivation.decimals
+            # Two settings that rarely move may merely have moved together at first.
+            is_telling = len(derivation.sources) > 1 or is_coded(self._values(column))
+            if self._is_barred(column) or (is_telling and misses.mean() <= _CORRECTED):
+                return derivation
+        return None
 
     def _is_barred(self, column: int) -> bool:
         return self.columns[column].name in self.non_settings

@@ -13,6 +13,7 @@ from glassnet.arrays import Floats
 from glassnet.columns import column_roles as roles
 from glassnet.columns.column_roles import Role, RoleFinder
 from glassnet.notes import worded
+from glassnet.tables.cells import normalized
 from glassnet.tables.names import listed
 
 _LOGGER = logging.getLogger("glassnet")
@@ -113,7 +114,7 @@ class OtherColumns:
 
 def _next_numbers(cells: "pd.Series[Any]", role: Role, count: int) -> list[Any]:
     """After 7 comes 8, and after `S-07` comes `S-08`. None, unless the cells count in that way."""
-    texts = [str(cell).strip().removesuffix(".0") for cell in cells.dropna()]
+    texts = [normalized(str(cell)).removesuffix(".0") for cell in cells.dropna()]
     matches = [match for text in texts if (match := roles.NUMBERED.fullmatch(text))]
     if len(matches) < len(texts) or len({match[1] for match in matches}) != 1:
         return []
