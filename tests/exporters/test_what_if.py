@@ -292,30 +292,32 @@ def test_names_and_classes_stay_text(visit):
     np.testing.assert_allclose(shown(tab), expected)
 
 
-def test_the_steps_are_the_contributions_against_the_compared_case(visit):
+@pytest.mark.parametrize(("inputs", "tolerance"), [(10, 1e-9), (14, 0.15)], ids=["all", "sampled"])
+def test_the_steps_are_the_contributions_against_the_compared_case(visit, inputs, tolerance):
     formula = {"y": lambda *x: x[0] * x[1] * x[2] * 9 + x[3] * x[9] + x[4]}
-    model = formula_model({f"x{k}": (0.0, 1.0) for k in range(10)}, formula)
+    model = formula_model({f"x{k}": (0.0, 1.0) for k in range(inputs)}, formula)
     tab = visit(model)
     typical = entered(tab, model)
 
-    def assert_steps_agree(other, tolerance):
+    def assert_steps_agree(other):
         values = model.contributions(entered(settled(tab), model), other).iloc[0]
         steps = tab.each("#steps data", "Number(it.value)")
         sizes = sorted(values[:-1][(entered(tab, model) != other).iloc[0]], key=abs, reverse=True)
+        sizes = [*sizes[:9], sum(sizes[9:])] if len(sizes) > 10 else sizes
         np.testing.assert_allclose(
             steps, [values["baseline"], *sizes, values.sum()], atol=tolerance
         )
 
     for slot in range(3):
         tab.fill(f"#input-{slot}", f"0.{9 - slot}")
-    assert_steps_agree(typical, 1e-9)
+    assert_steps_agree(typical)
     tab.click("#pin")
     pinned = entered(settled(tab), model)
     tab.choose("#compared", "Case 1")
-    for slot in range(10):
-        tab.fill(f"#input-{slot}", f"0.{slot}1")
+    for slot in range(inputs):
+        tab.fill(f"#input-{slot}", f"0.{slot % 10}1")
     tab.reload()
-    assert_steps_agree(pinned, 0.15)
+    assert_steps_agree(pinned)
 
 
 def test_the_yield_is_that_of_propagate_and_outlives_a_reload(visit):

@@ -13,8 +13,9 @@ import {
   state,
 } from "./state.js";
 
-const EXACT_INPUTS = 8; // that differ; with more, the orders of changing them are sampled
-const ORDERS = 32;
+// If every coalition of the inputs that differ would take more, orders of them are sampled.
+const PREDICTIONS = 4096;
+const DRAFT_PREDICTIONS = 16;
 const MOST_STEPS = 10;
 
 const comparedCase = () => state.cases[state.compared] ?? { name: "", values: INITIAL.values };
@@ -42,10 +43,10 @@ export class Reasons {
       const row = other.values.map((old, slot) => (changed.includes(slot) ? values[slot] : old));
       return nearestTurn(globalThis.model.predict(row)[output], end, outputs[output].period);
     };
-    const isExact = slots.length <= (isDraft ? EXACT_INPUTS / 2 : EXACT_INPUTS);
-    const sizes = yield* isExact
+    const budget = isDraft ? DRAFT_PREDICTIONS : PREDICTIONS;
+    const sizes = yield* 2 ** slots.length <= budget
       ? everyCoalition(slots, predict)
-      : someOrders(slots, predict, isDraft ? 1 : ORDERS);
+      : someOrders(slots, predict, Math.ceil(budget / (2 * slots.length)));
     const steps = slots.map((slot, k) => {
       const [from, to] = [other.values, values].map((row) => inputText(inputs[slot], row[slot]));
       return { name: `${inputs[slot].name}: ${from} → ${to}`, size: sizes[k] };
