@@ -77,7 +77,7 @@ class Inspect(Struct, tag="inspect"):
 class DownloadModel(Struct, tag="download"):
     """Of the selected network or, if `fitted`, of the model that `fit` made of the table."""
 
-    format: Literal["json", "c", "py", "js", "m", "html", "onnx", "xlsx", "txt"]
+    format: Literal["json", "c", "py", "js", "m", "html", "onnx", "fmu", "xlsx", "txt"]
     fitted: bool = False
 
 

@@ -12,6 +12,7 @@ const FORMATS = {
   m: "MATLAB",
   html: "What-if page",
   onnx: "ONNX",
+  fmu: "FMU",
   xlsx: "Workbook",
   txt: "Equations",
 };
