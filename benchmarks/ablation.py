@@ -60,7 +60,7 @@ def reusing(results):
         return [results[key] for key in keys]
 
     def choose_once(*arguments):
-        if (key := arguments[-1].log_min_rows) not in results:
+        if (key := arguments[4].log_min_rows) not in results:
             results[key] = choose_logs(*arguments)
         return results[key]
 

@@ -23,6 +23,10 @@ COLUMNS = 20_000
 CATEGORIES = 1_000  # classes, or labels that each have an indicator
 INPUT_LABELS = 20_000
 
+FORMULA_CHARACTERS = 2_000
+FORMULA_DEPTH = 100
+FORMULA_CONSTANTS = 50
+
 ANSWERS = 500  # from `optimize` or `suggest`
 SEARCHED_INPUTS = 300
 INTERACTING_INPUTS = 300

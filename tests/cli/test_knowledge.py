@@ -124,3 +124,22 @@ def test_time_is_advised_only_if_it_was_not_given(fit, flag):
     assert "left out 'day'" in printed.err
     assert ("--time day" in printed.err) == (not flag)
     assert ("forward in time" in printed.out) == bool(flag)
+
+
+def test_a_formula_with_known_errors_and_a_report(fit, tmp_path):
+    flags = "--formula a*exp(k*x) --start k=0:9 --start a=1 --networks 0 --sigma sd --report r.html"
+    model, printed = fit(flags, x=X, sd=0.01 + 0 * X, y=2 * np.exp(3 * X) + 0.01 * NOISE)
+    assert model.inputs == ["x"]
+    assert model.constants["value"].tolist() == pytest.approx([2, 3], abs=0.01)
+    assert "so the two agree" in printed.out
+    assert "The formula: a*exp(k*x)" in (tmp_path / "r.html").read_text()
+
+
+def test_a_base_slopes_and_cells_beyond_a_limit(fit, tmp_path):
+    fit("", x=X, y=np.sin(5 * X))[0].save("cheap.json")
+    x = np.linspace(0, 1, 7)
+    y = [*(2 * np.sin(5 * x[:-1]) + x[:-1]), "<-0.5"]
+    model, _ = fit("--base cheap.json --slope x=dy", x=x, dy=10 * np.cos(5 * x) + 1, y=y)
+    assert model.inputs == ["x"]
+    np.testing.assert_allclose(model.predict(X), 2 * np.sin(5 * X) + X, atol=0.05)
+    assert "INPUT=COLUMN" in fit("--slope dy", 2, x=x, dy=x, y=x**2)[1].err

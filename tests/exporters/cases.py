@@ -178,6 +178,24 @@ def fitted():
     return glassnet.fit(X, y, effort="low")
 
 
+def with_formula(networks=None):
+    """It has every function, and networks that fade beyond the rows."""
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"T": random.uniform(1, 3, 36), "p q": random.uniform(1, 2, 36)})
+    y = 3 * X["T"] ** 0.7 + np.log(X["p q"]) + 0.1 * np.sin(4 * X["T"])
+    formula = "a * abs(T)^n + log(`p q`^2) / 2"
+    formula += " + 0.01 * (abs(cos(T)) + arctan(T) / T^2 + tanh(sqrt(T + 99)))"
+    return glassnet.fit(X, y + random.normal(0, 0.02, 36), formula=formula, networks=networks)
+
+
+def with_base():
+    """The base has other labels, and its inputs in another order."""
+    random = np.random.default_rng(1)
+    X = pd.DataFrame({"site": random.choice(["FR", "NA"], 20), "load": random.uniform(1, 3, 20)})
+    y = 2 * case("fitted").predict(X) + 0.1 * X["load"] + random.normal(0, 0.01, 20)
+    return glassnet.fit(X, y.rename("y"), base=case("fitted"), effort="low")
+
+
 def gaussian_process(noise=1e-2):
     """Its weights cancel, and the more so with little noise."""
     random = np.random.default_rng(0)
@@ -261,10 +279,15 @@ BUILDERS = {
     "fitted": fitted,
     "gaussian_process": gaussian_process,
     "many_labels": many_labels,
+    "formula": with_formula,
+    "base": with_base,
     "transforms": transformed_model,
 }
 WITH_ERROR_BARS = {
     "fitted": fitted,
+    "formula": with_formula,
+    "formula_alone": lambda: with_formula(networks=0),
+    "base": with_base,
     "every_variance": lambda: with_error_bars(case("two_targets")),
     "transformed_bounds": lambda: with_error_bars(transformed()),
     "constant_noise": transformed_model,

@@ -23,7 +23,14 @@ BUILDERS = {
     "tiny_units": lambda: curve(3e-12, 1e-12, -4e15, 1e15),
 } | {
     name: lambda name=name: case(name)
-    for name in ("fitted", "every_operation", "transformed_bounds", "gaussian_process")
+    for name in (
+        "fitted",
+        "every_operation",
+        "transformed_bounds",
+        "gaussian_process",
+        "formula",
+        "base",
+    )
 }
 SANITIZED = ["-fsanitize=undefined,bounds-strict", "-fno-sanitize-recover", "-O1"]
 CORTEX_M0 = ["-mcpu=cortex-m0", "-mthumb", "-Os"]

@@ -52,7 +52,7 @@ class ModelFlags:
     task: Annotated[str | None, choice(vocabulary.TASKS, "What to predict")] = None
     effort: Annotated[str | None, choice(vocabulary.EFFORTS, "Time spent on accuracy")] = None
     networks: int | None = None
-    """The number of networks in the model."""
+    """The number of networks in the model. With --formula, 0 fits that alone."""
     max_weights: int | None = None
     """The most weights that the whole model may have."""
     max_error: float | None = None
@@ -94,6 +94,27 @@ class KnowledgeFlags:
         }
 
 
+@Parameter(name="*", group=Group("A formula, another source, and the measurements", sort_key=1))
+@dataclass(frozen=True, kw_only=True)
+class SourceFlags:
+    formula: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
+    """A law for the target, such as "A * exp(-E / T)". Names that are no columns are fitted."""
+    start: tuple[str, ...] = ()
+    """A constant's start, as E=5e4, or its bounds, as E=0:1e5. May be repeated."""
+    base: str | None = None
+    """A saved model of a cheaper or related source."""
+    sigma: str | None = None
+    """The column that has the known standard deviation of each row's target."""
+    slope: tuple[str, ...] = ()
+    """The column that has the target's slope along an input, as INPUT=COLUMN. May be repeated."""
+
+    def given(self) -> dict[str, Any]:
+        starts = (
+            (named_range if ":" in text else named_number)("--start", text) for text in self.start
+        )
+        return {"formula": self.formula, "start": dict(starts)}
+
+
 def fit(
     data: File,
     /,
@@ -106,6 +127,7 @@ def fit(
     columns: FitColumnFlags = FitColumnFlags(),
     model_flags: ModelFlags = ModelFlags(),
     knowledge: KnowledgeFlags = KnowledgeFlags(),
+    sources: SourceFlags = SourceFlags(),
     settings: TrainingFlags = NO_SETTINGS,
     reading: ReadingFlags = GUESSED,
 ) -> None:
@@ -118,27 +140,31 @@ def fit(
         report: Also write a page, such as report.html, on the data, the model and its errors.
     """
     arguments = settings.given() | {k: v for k, v in vars(model_flags).items() if v is not None}
-    arguments |= knowledge.given()
+    arguments |= knowledge.given() | sources.given()
     if columns.time is not None and columns.no_time:
         raise InputError("give either --time or --no-time, not both")
     if out is None:
         out = "model.json"
         check_replaceable(Path(out), _MODEL_SIGNATURE, "name a file with --out")
     if report is not None:
-        check_report(report, out, data, test, settings.validation)
-    check_model("--out", out, data, test, settings.validation)
+        check_report(report, out, data, test, settings.validation, sources.base)
+    check_model("--out", out, data, test, settings.validation, sources.base)
 
     from glassnet import fitting
     from glassnet.cli.data import examples_for
-    from glassnet.cli.roles import training_data
+    from glassnet.cli.roles import measurement_columns, training_data
     from glassnet.cli.run_sheet import read_for_fitting
     from glassnet.columns.prepare import prepare
-    from glassnet.model.model import state_of
+    from glassnet.model.model import load, state_of
 
     table, columns, reading = read_for_fitting(data, columns, reading)
+    frame, measurements = measurement_columns(table.frame, sources.sigma, sources.slope)
     X, y, by_row = training_data(
-        table.frame, columns, reading, columns.group, columns.weight, columns.time
+        frame, columns, reading, columns.group, columns.weight, columns.time
     )
+    if y.ndim > 1 and sources.slope:
+        raise InputError("--slope is for one target: fit each target alone")
+    arguments |= measurements | {"base": sources.base and load(sources.base)}
     if columns.no_time:
         by_row["time"] = False
 
@@ -164,7 +190,7 @@ def fit(
     else:
         show(str(model) + (f"\n\nOn {test}: {score_text(scores)}" if scores else ""))
     if report is not None:
-        flags = vars(columns) | vars(model_flags) | vars(knowledge) | vars(settings)
+        flags = vars(columns) | vars(model_flags) | vars(knowledge) | vars(sources) | vars(settings)
         flags |= vars(reading) | {"test": test, "out": out, "report": report}
         save_report(model, table, (X, y), data, flags, scores, test_data)
     # The verdict on a tolerance is the first remark.

@@ -41,6 +41,8 @@ def save_report(
     roles = dict.fromkeys(frame.columns, "dropped")
     roles |= dict.fromkeys(named(frame, flags["group"]), "group")
     roles |= dict.fromkeys(named(frame, weight), "weight")
+    measured = [flags["sigma"], *(text.partition("=")[2].strip() for text in flags["slope"])]
+    roles |= dict.fromkeys(named(frame, list(filter(None, measured))), "error or slope")
     roles |= {name: "time" for name in frame.columns if folded(name) == folded(flags["time"] or "")}
     provenance = Provenance(
         source="standard input" if data == "-" else Path(data).name,

@@ -46,6 +46,25 @@ def training_data(
     return X, frame[targets if len(targets) > 1 else targets[0]], by_row
 
 
+def measurement_columns(
+    frame: pd.DataFrame, sigma: str | None, slopes: Sequence[str]
+) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """The table without the columns of known errors and slopes, and those as `fit` takes them."""
+    if faulty := [text for text in slopes if "=" not in text]:
+        raise InputError(f"--slope must be INPUT=COLUMN, not {faulty[0]!r}")
+    by_input = {}
+    for text in slopes:
+        name, column = (named(frame, [side.strip()])[0] for side in text.split("=", 1))
+        by_input[name] = column
+    errors = named(frame, [] if sigma is None else [sigma])
+    arguments: dict[str, Any] = {"sigma": frame[errors[0]]} if errors else {}
+    if by_input:
+        arguments["slopes"] = pd.DataFrame(
+            {name: frame[column] for name, column in by_input.items()}
+        )
+    return frame.drop(columns=list({*errors, *by_input.values()})), arguments
+
+
 def _time_argument(frame: pd.DataFrame, time: str, inputs: Sequence[str]) -> Any:
     """The word `row` means the rows' order, unless a column has that name."""
     if folded(time) == "row" and "row" not in map(folded, frame.columns):

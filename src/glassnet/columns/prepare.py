@@ -70,13 +70,15 @@ def prepare(
     has_time: bool = False,
     dates: bool = False,
     named: Sequence[Any] = (),
+    needed: Collection[str] = (),
 ) -> Prepared:
     """Work out the columns and the task. With `keep_all`, no numeric input is left out.
 
     With `partly_measured`, a regression keeps every row that has any of its targets. With
     `has_time` the caller has said what orders the rows, so no note suggests it. With `dates`, the
     parts of each date are inputs too. `named` has the caller's other arguments that name columns,
-    which are then never taken for bookkeeping or copies.
+    which are then never taken for bookkeeping or copies. A `needed` column of numbers is an input,
+    whatever it looks like.
     """
     notes: list[Note] = []
     given_x, given_y = as_raw_table("X", X), as_raw_table("y", align_rows(X, y, "y", notes.append))
@@ -120,9 +122,10 @@ def prepare(
         if (parts := date_parts(given_x.column(k, profile.name, subset), markers))
     }
     stated = getattr(given_x.data, "attrs", {}).get(STATED_INPUTS, ())
+    kept_as = {**dict.fromkeys(stated, ("id",)), **dict.fromkeys(needed, ("id", "constant"))}
     profiles = [
         replace(profile, exclusion=None)
-        if profile.name in stated and profile.numeric and profile.exclusion == "id"
+        if profile.numeric and profile.exclusion in kept_as.get(profile.name, ())
         else profile
         for profile in profiles
         if profile.name not in dated
@@ -137,7 +140,7 @@ def prepare(
     prepared = Prepared(schema, inputs, target_slots[kept], kept, notes, index)
     if keep_all or given_x.names is None or len(inputs) > MOST_ROWS:
         return prepared
-    wanted = {*stated, *_names_in(named, names), *(column.name for column in parts_of_dates)}
+    wanted = {*kept_as, *_names_in(named, names), *(column.name for column in parts_of_dates)}
     has_ids = any(profile.exclusion == "id" for profile in profiles)
     return _without_needless(prepared, wanted, has_ids)
 

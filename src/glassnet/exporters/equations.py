@@ -9,6 +9,7 @@ from glassnet.exporters.expressions import ExpressionPrinter
 from glassnet.exporters.schedule import Schedule
 from glassnet.exporters.specification import ExportSpec
 from glassnet.exporters.templating import LINE_WIDTH, columns
+from glassnet.model.summary import formula_lines
 from glassnet.program.functions import FUNCTIONS, PRECEDENCE
 from glassnet.program.graph import (
     IDENTITY_ELEMENTS,
@@ -29,6 +30,7 @@ def render(spec: ExportSpec, path: Path) -> dict[Path, bytes]:
     printer = _EquationPrinter(spec, schedule)
     used = (function.syntax for name, function in FUNCTIONS.items() if name in schedule.needs)
     sections: list[tuple[str, Iterable[str]]] = [
+        ("As it was given", formula_lines(spec.state)),
         ("Inputs", _inputs(spec)),
         ("Outputs", _outputs(spec)),
         ("Functions", [syntax.definition for syntax in used if syntax.definition]),
@@ -76,7 +78,8 @@ class _EquationPrinter(ExpressionPrinter[int]):
         for index in range(step.size):
             self._fills, self._has_label = {}, False
             text = self.compute(step, index)
-            if not is_result and isinstance(step, Gather | Concatenation) and text.isidentifier():
+            is_copy = isinstance(step, Gather | Concatenation) and text.isidentifier()
+            if is_copy and not (is_result or self._fills):
                 symbols.append(text)  # a copy needs no symbol of its own
                 continue
             self._counts[letter] += 1

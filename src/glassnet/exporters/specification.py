@@ -245,7 +245,8 @@ def _with_spreading_blanks(program: Program, guarded: list[int]) -> Program:
     zero_or_nan = (total - total).named("zero_or_nan", "Result")
 
     def rule(value: Value) -> Value:
-        if isinstance(value, Elementwise) and value.function == "missing_if":
+        is_guard = isinstance(value, Elementwise) and value.function == "missing_if"
+        if is_guard and _is_of_blanks(value.arguments[1]):
             spread = Elementwise("add", value.source, zero_or_nan)
             return spread.named(*value.label) if value.label else spread
         if isinstance(value, Elementwise) and value.function == "if_missing" and not value.label:
@@ -255,6 +256,12 @@ def _with_spreading_blanks(program: Program, guarded: list[int]) -> Program:
         return value
 
     return program.rewritten(rule)
+
+
+def _is_of_blanks(flag: Value) -> bool:
+    return any(
+        part.label and part.label.name == "unexpected_blanks" for part in (flag, *flag.arguments)
+    )
 
 
 def _with_float32_floor(value: Value) -> Value:

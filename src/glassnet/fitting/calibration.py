@@ -54,6 +54,8 @@ def calibrate(
     rows = held_out_rows(holdout.splits)
     measured = data.targets.measured(rows)
     residuals = _resampled(scorer.residuals(holdout.predictions), measured)
+    if data.doubts is not None:
+        residuals += data.doubts[rows] * np.random.default_rng(0).normal(size=residuals.shape)
     some = np.random.default_rng(0).permutation(len(rows))[: config.calibration_rows]
     by_row = holdout.predictions, holdout.spreads, residuals, scorer.weights
     held = _HeldOutRows(rows[some], data.slots[rows[some]], *(values[some] for values in by_row))
@@ -73,9 +75,8 @@ def calibrate(
         covariates, held.residuals, held.spreads, held.weights, effective_rows, config
     )
     bars = replace(bars, noise=replace(noise, inputs=tuple(inputs.tolist())).times(factors))
-    bars = replace(
-        _with_extrapolation(bars, data, held, clusters), log_ceilings=_log_ceilings(data, config)
-    )
+    bars = _with_extrapolation(bars, data, held, clusters) if bars.extrapolation else bars
+    bars = replace(bars, log_ceilings=_log_ceilings(data, config))
     # A longer refit shrinks the usual errors, but not the rare large ones that rule the variance.
     narrowing = np.sqrt(refit_gain(selection, config) if data.validation is None else 1)
     bars = replace(
@@ -99,7 +100,10 @@ def _known_specimens(bars: ErrorBars, holdouts: Holdouts) -> KnownSpecimens | No
     if specimens.varying is None:
         # Replicated settings: holding some out leaves gaps in a curve, which would rule the mean.
         excess = np.median(squares / normal_width(0.5) ** 2 - allowed, axis=0)
-    fixed = np.flatnonzero(data.standardized.slots != specimens.varying)
+    fixed = np.flatnonzero(
+        (data.standardized.slots != specimens.varying)
+        & (data.standardized.slots < data.given_inputs)
+    )
     features = select_features(data.standardized, fixed.tolist())
     return KnownSpecimens.of(features, data.slots[data.rows], np.sqrt(excess.clip(0)))
 
@@ -121,7 +125,13 @@ def rough_error_bars(
     design = np.column_stack([data.values(data.standardized, data.rows), np.ones(len(data.rows))])
     targets, freedom = data.targets.values[data.rows], len(design) - design.shape[1]
     bars, _ = _from_the_inputs(data, blend, support, config)
-    if freedom > 0 and data.targets.measured(data.rows).all():
+    if data.trend:
+        freedom = max(data.trend.estimate.freedom, 1)
+        noise = bars.noise.times(np.array([len(design) / freedom]))
+        bars = replace(
+            bars, noise=noise, widths=student_widths(freedom)[None], curve_shares=np.zeros(1)
+        )
+    elif freedom > 0 and data.targets.measured(data.rows).all():
         squares = ((design @ np.linalg.lstsq(design, targets)[0] - targets) ** 2).sum(axis=0)
         widths = np.tile(student_widths(freedom), (data.outputs, 1))
         bars = replace(bars, noise=bars.noise.times(squares / freedom + 1e-32), widths=widths)
@@ -149,6 +159,8 @@ def _from_the_inputs(
         extrapolation=Extrapolation.of(support, features, extremes, effects[kept], config),
         blank_variances=blanks,
     )
+    if data.trend and data.trend.is_alone:  # which the caller trusts however far it goes
+        bars = replace(bars, extrapolation=None)
     return bars, effects[kept]
 
 
@@ -235,7 +247,7 @@ def _best_slopes(beyond: Floats, residuals: Floats, near: Floats, config: Recipe
 def _log_ceilings(data: Dataset, config: RecipeConfig) -> Floats | None:
     """Under a log, the deviation in the user's units is prediction × scale × the scaled one."""
     decoder, ceilings = data.targets.decoder, []
-    if not any(transform.log for transform in decoder.transforms):
+    if data.trend or not any(transform.log for transform in decoder.transforms):
         return None
     for (transform, outputs), values in zip(decoder.layout, data.targets.slots.T, strict=True):
         center, scale = decoder.centers[outputs.start], decoder.scales[outputs.start]

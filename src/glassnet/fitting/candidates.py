@@ -38,6 +38,7 @@ class Candidate:
     components: int = 0  # takes so many whitened principal components of its features
     distilled_rows: int = 0  # learns from so many, which a larger model has labelled
     is_kernel_machine: bool = False  # is not trained, but solved for
+    taylor_rows: int = 0  # learns from so many more beside each row whose slopes are known
     is_closed_form: bool = False  # a linear model that needs no solver
     rows_to_rival_kernel: float = 0  # on fewer, it is left out if there is a kernel machine
     simple: bool = False  # never eliminated, and preferred until the others prove better
@@ -105,6 +106,8 @@ class ProblemSize:
     is_monotonic: bool = False
     is_partly_measured: bool = False
     has_teacher: bool = False
+    has_slopes: bool = False
+    is_formula_alone: bool = False
     is_least_squares: bool = False  # with nothing to bend, hold or leave out of the residuals
 
     @classmethod
@@ -123,6 +126,8 @@ class ProblemSize:
             is_monotonic=is_monotonic,
             is_partly_measured=is_partly_measured,
             has_teacher=bool(data.teachers),
+            has_slopes=data.slopes is not None,
+            is_formula_alone=bool(data.trend and data.trend.is_alone),
             is_least_squares=(data.loss, data.targets.output) == ("squared_error", "identity")
             and not (is_monotonic or is_partly_measured),
         )

@@ -5,18 +5,22 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from glassnet.arrays import Flags, Floats, Ints
+from glassnet.columns.measurements import Measurements
 from glassnet.columns.prepare import Prepared
 from glassnet.columns.row_roles import RowRoles
+from glassnet.fitting.base_model import BaseModel
 from glassnet.fitting.components import count_components
 from glassnet.fitting.config import RecipeConfig
-from glassnet.fitting.features import Features
+from glassnet.fitting.features import Features, select_features
 from glassnet.fitting.logarithms import check_logs, choose_logs, target_transforms
 from glassnet.fitting.options import FitOptions
 from glassnet.fitting.outliers import FarRows, find_far_rows
 from glassnet.fitting.prior_knowledge import PriorKnowledge
 from glassnet.fitting.repeats import first_copies
 from glassnet.fitting.scaling import deskewed_features, standardized_features, unclipped_features
+from glassnet.fitting.slopes import Slopes
 from glassnet.fitting.targets import Targets, encode_targets
+from glassnet.fitting.trend import Trend
 from glassnet.network.losses import checked_loss
 from glassnet.program.graph import Value
 
@@ -46,6 +50,13 @@ class Dataset:
     bound: float | None  # on the size of a hidden-layer network's answers, in scaled units
     huber_delta: float = 1.0  # in scaled units
     teachers: tuple[tuple[Ints, Value], ...] = ()  # for distillation, each with the rows it knows
+    # What the caller knows, as known_parts.py builds it in:
+    base: BaseModel | None = None  # whose outputs are the last slots
+    trend: Trend | None = None
+    slopes: Slopes | None = None
+    sigmas: Floats | None = None  # (rows, targets), in the user's units
+    precisions: Floats | None = None  # the factor in each row's weight that is due to its error
+    doubts: Floats | None = None  # (rows, outputs): the deviation of an imputed target
 
     @property
     def outputs(self) -> int:
@@ -59,6 +70,21 @@ class Dataset:
     def are_rows_exchangeable(self) -> bool:
         """Whether any row may be learnt from, in order to predict any other."""
         return self.groups is None and self.times is None and self.validation is None
+
+    @property
+    def given_inputs(self) -> int:
+        return int(self.slots.shape[1] - (self.base.outputs if self.base else 0))
+
+    def network_features(self, features: Features) -> Features:
+        """Those that a network may take."""
+        if not (self.trend and self.trend.hides_inputs):
+            return features
+        is_read = np.isin(features.slots, list(self.trend.equation.slots.values()))
+        return (
+            features
+            if is_read.all()
+            else select_features(features, np.flatnonzero(~is_read).tolist())
+        )
 
     def is_repeated(self, rows: Ints) -> Flags:
         return np.asarray(np.bincount(self.twins)[self.twins[rows]] > 1)
@@ -95,6 +121,7 @@ def make_dataset(
     config: RecipeConfig,
     roles: RowRoles,
     validation: tuple[Floats, Floats] | float | None = None,
+    known: Measurements | None = None,
 ) -> Dataset:
     """Set far rows aside, merge each row's copies into its weight, and scale what is left.
 
@@ -105,9 +132,13 @@ def make_dataset(
     given = np.where(np.isnan(targets).all(axis=1), 0.0, given)
     rows = np.flatnonzero(given)
     check_logs(schema, _rows_of(slots, rows), targets[rows], options.knowledge)
-    far = _far_rows(prepared, rows, options)
+    known = known or Measurements()
+    # A formula or a stated error may well account for a far row.
+    is_informed = options.equation is not None or known.sigmas is not None
+    far = FarRows(rows[:0], rows[:0]) if is_informed else _far_rows(prepared, rows, options)
     rows = np.setdiff1d(rows, np.concatenate(far), assume_unique=True)
-    first = first_copies(schema, slots, targets, rows) if roles.times is None else rows
+    may_merge = roles.times is None and known.sides is None and known.sigmas is None
+    first = first_copies(schema, slots, targets, rows) if may_merge else rows
     twins = np.arange(len(slots))
     if 0 < np.mean(np.bincount(first)[first] > 1) <= config.repeated_share:
         # New rows will repeat old ones too, so the search should see what that is worth.
@@ -132,7 +163,13 @@ def make_dataset(
         groups = None if groups is None else np.append(groups, groups.max() + 1 + held)
 
     if not len(far.on_trend):  # which says that the line is straight as it stands
-        chosen = choose_logs(schema, _rows_of(slots, scored), targets[scored], options, config)
+        measured = targets.copy()
+        if known.sides is not None:
+            measured[: len(known.sides)][known.sides != 0] = np.nan
+        # A limit of 0 has no logarithm, whatever the measured rows say.
+        keeps_targets = is_informed or bool((targets[np.isnan(measured)] <= 0).any())
+        sample = _rows_of(slots, scored), measured[scored]
+        chosen = choose_logs(schema, *sample, options, config, keeps_targets)
         options = replace(options, knowledge=chosen)
     knowledge = options.knowledge
     standardized = standardized_features(
@@ -158,6 +195,7 @@ def make_dataset(
         slots=slots,
         targets=encoded,
         rows=rows,
+        base=options.base,
         copies=copies,
         twins=twins,
         far_rows=far,

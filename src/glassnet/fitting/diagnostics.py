@@ -13,6 +13,7 @@ from glassnet.columns.prepare import Prepared
 from glassnet.fitting.dataset import Dataset
 from glassnet.fitting.drift import rank_correlations
 from glassnet.fitting.effects import important_effects, is_design
+from glassnet.fitting.known_remarks import known_remarks
 from glassnet.fitting.leaks import find_leaks
 from glassnet.fitting.recipe import CrossValidation, RecipeResult
 from glassnet.fitting.scaling import without_outliers
@@ -29,6 +30,7 @@ _MIN_REAL_GAIN = 0.02  # of the loss: less is not worth claiming
 _DOMINANT_SHARE = 0.02  # so few rows should not hold half of the error
 _SUSPECT_DEVIATIONS = 5.0  # normal noise gets this far once in two million rows
 _MIN_SUSPECT_ERROR = 0.05  # of the target's deviation: less harms nobody
+_NOTABLE_LOG_LOSS = 0.05
 _SUSPECT_PROBABILITY = 0.001  # of a row's own class
 
 Fits = Sequence[tuple[Dataset, RecipeResult]]
@@ -52,6 +54,7 @@ def diagnose(prepared: Prepared, fits: Fits) -> list[Note]:
 
 def _remarks(prepared: Prepared, data: Dataset, result: RecipeResult) -> Iterator[Note]:
     outliers = list(islice(_outliers(prepared, data, result), _MOST_OF_A_KIND))
+    yield from known_remarks(prepared, data, result)
     if not (validation := result.cross_validation):
         bars = "" if data.is_classification else ", and the error bars are a rough guess"
         yield warning(
@@ -61,9 +64,12 @@ def _remarks(prepared: Prepared, data: Dataset, result: RecipeResult) -> Iterato
         return
     contradictions = list(_wrong_directions(prepared, validation))
     yield from contradictions
-    yield from _against_baselines(prepared, result, validation, bool(outliers or contradictions))
-    yield from islice(_leaks(prepared, data, validation), _MOST_OF_A_KIND)
-    yield from _effects(prepared, result, validation)
+    if not data.trend:  # or the rows' targets are only what the formula leaves
+        yield from _against_baselines(
+            prepared, result, validation, bool(outliers or contradictions)
+        )
+        yield from islice(_leaks(prepared, data, validation), _MOST_OF_A_KIND)
+        yield from _effects(prepared, result, validation)
     yield from _transforms(prepared, data)
     yield from _row_structure(prepared, validation)
     yield from outliers
@@ -109,6 +115,8 @@ def _leaks(prepared: Prepared, data: Dataset, validation: CrossValidation) -> It
     if len(data.targets.columns) >= validation.search.scorer.config.min_curve_targets:
         return  # a curve may well start at the value of an input
     for slot, position in find_leaks(prepared.schema, data.slots, data.targets.slots, data.rows):
+        if slot >= data.given_inputs:
+            continue  # a good base is meant to
         name, target = prepared.schema.inputs[slot].name, data.targets.columns[position].name
         yield warning(
             f"The input {name!r} gives {target} away by itself, which is a likely leak. If it is "
@@ -282,7 +290,7 @@ def _row_structure(prepared: Prepared, validation: CrossValidation) -> Iterator[
 
 
 def _outliers(prepared: Prepared, data: Dataset, result: RecipeResult) -> Iterator[Note]:
-    if data.is_classification or data.loss in ("huber", "poisson"):
+    if data.is_classification or data.trend or data.loss in ("huber", "poisson"):
         return
     on_trend, off_trend = data.far_rows
     if len(on_trend):
@@ -336,7 +344,13 @@ def _badly_fitted_rows(
     count = min(_NAMED_ROWS, int(_DOMINANT_SHARE * len(held)))
     worst = np.argsort(-losses, kind="stable")[:count]
     shares = np.cumsum(losses[worst]) / (losses.sum() + 1e-300)
-    if count and shares[-1] > 0.5 and losses[worst[0]] > _MIN_SUSPECT_ERROR**2:
+    # A classifier that is nearly always right has nearly all of its loss in a few rows.
+    least = (
+        _NOTABLE_LOG_LOSS * len(held) / max(count, 1)
+        if data.is_classification
+        else _MIN_SUSPECT_ERROR**2
+    )
+    if count and shares[-1] > 0.5 and losses[worst[0]] > least:
         count = 1 + int(np.argmax(shares > 0.5))
         yield warning(
             f"A few rows hold {shares[count - 1]:.0%} of the held-out loss, so the stated error is "

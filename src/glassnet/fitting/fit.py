@@ -11,16 +11,19 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from glassnet import limits as stated_limits
 from glassnet.arrays import Floats
+from glassnet.columns.measurements import Measurements, checked_measurements, without_sigma
 from glassnet.columns.prepare import Prepared, prepare, validation_slots
 from glassnet.columns.raw import align_rows
 from glassnet.columns.row_roles import RowRoles, combined_weights, group_numbers, row_times
 from glassnet.errors import InputError
 from glassnet.fitting.assembly import TargetFit, fit_trace, model_state
+from glassnet.fitting.base_model import BaseModel
 from glassnet.fitting.compression import run_within_limits
 from glassnet.fitting.config import CONFIGS, RecipeConfig
-from glassnet.fitting.dataset import make_dataset
 from glassnet.fitting.diagnostics import tolerance_note
+from glassnet.fitting.equation import bound_equation
 from glassnet.fitting.held_out_error import worst_error
+from glassnet.fitting.known_parts import informed_dataset
 from glassnet.fitting.options import FitOptions, checked_options, with_knowledge
 from glassnet.fitting.prior_knowledge import checked_knowledge
 from glassnet.fitting.recipe import run_recipe
@@ -29,6 +32,7 @@ from glassnet.fitting.training import TrainingPool
 from glassnet.model import Model
 from glassnet.notes import log_warnings
 from glassnet.parallel import one_blas_thread
+from glassnet.program.formula import Formula
 from glassnet.progress import Progress, reporting
 from glassnet.solvers.training import Callback
 from glassnet.vocabulary import real_number
@@ -45,6 +49,12 @@ def fit(
     networks: int | None = None,
     max_weights: int | None = None,
     max_error: float | None = None,
+    formula: str | None = None,
+    start: Mapping[str, float | tuple[float | None, float | None]] | None = None,
+    base: Model | None = None,
+    sigma: Any = None,
+    slopes: Any = None,
+    censored: Any = None,
     log: Sequence[str | int] | str | bool | None = None,
     monotonic: Mapping[Any, int] | None = None,
     limits: Mapping[Any, tuple[float | None, float | None]] | None = None,
@@ -96,12 +106,27 @@ def fit(
     effort : {"low", "normal", "high"}, default "normal"
         Low does about a third of the work on fewer candidates, and high three times as much.
     networks : int, optional
-        The number of networks in the model.
+        The number of networks in the model. With a `formula`, 0 fits that alone.
     max_weights : int, optional
         The most weights in the whole model, for a microcontroller or a spreadsheet.
     max_error : float, optional
         Find the smallest model whose worst held-out error is within this, in the target's units.
         If there is none, the summary says so.
+    formula : str, optional
+        A law for the target, such as ``"A * exp(-E / (8.314 * T))"``. Each name that is not a
+        column is a constant to fit, and networks learn what it leaves if that helps.
+    start : dict, optional
+        For a constant of the formula, a value to start from, or its bounds as (low, high).
+    base : Model, optional
+        A model of a cheaper or related source, on some or all of these inputs.
+    sigma : array or column, optional
+        The known standard deviation of each row's target.
+    slopes : array or data frame, optional
+        The target's slope along each input, shaped like X, with NaN where it is not known. For
+        several targets, a dict of those by target.
+    censored : array, optional
+        -1 where the truth is below y, 1 where it is above, and 0 where y was measured. A cell
+        such as ``"<0.8"`` needs no argument.
     log : list of columns or False, optional
         The inputs and targets to take logarithms of, or False for none. By default they are
         chosen from the data. A column is a name, or a position in X. An array y is named "y".
@@ -167,6 +192,7 @@ def fit(
     config = CONFIGS[options.effort]
     task = task or ("regression" if options.loss == "poisson" else None)
     has_time = time is not None and time is not False
+    law, (X, sigma) = None if formula is None else Formula(formula), without_sigma(X, sigma)
     prepared = prepare(
         X,
         y,
@@ -176,8 +202,13 @@ def fit(
         has_time=has_time,
         dates=True,
         named=(log, monotonic, periods),
+        needed=[*(law.names if law else ()), *(base.inputs if isinstance(base, Model) else ())],
     )
+    known = checked_measurements(prepared, X, y, sigma, slopes, censored)
     knowledge = checked_knowledge(prepared, log, monotonic, limits, periods)
+    options = replace(
+        options, equation=bound_equation(law, start, prepared.schema) if law else None
+    )
     options = with_knowledge(options, knowledge, prepared.schema.task)
     sample_weight = align_rows(X, sample_weight, "sample_weight", prepared.notes.append)
     groups = align_rows(X, groups, "groups", prepared.notes.append)
@@ -188,15 +219,27 @@ def fit(
     _check_measured(prepared, weights)
     with reporting(progress) as report, one_blas_thread():
         pool = TrainingPool(options, config, callback, report)
-        prepared, roles = with_useful_times(prepared, time_column, roles, options)
-        fits = _fit_targets(
-            prepared, roles, _checked_validation(prepared, validation), options, pool
-        )
+        if law is None and base is None:  # which may need the time as an input
+            prepared, roles = with_useful_times(prepared, time_column, roles, options)
+        held = _checked_validation(prepared, validation)
+        if base is not None:
+            options = _with_base(options, BaseModel.of(base, prepared.schema))
+        extended = options.base.added_to(prepared) if options.base else prepared
+        fits = _fit_targets(extended, roles, known, held, options, pool)
         tolerance = options.max_error and tolerance_note(options.max_error, worst_error(*fits[0]))
-        state = model_state(prepared, fits, [tolerance] if tolerance else [], pool.stopped)
+        state = model_state(extended, fits, [tolerance] if tolerance else [], pool.stopped)
         report(1.0, "done")
     log_warnings([*state.summary.notes, *state.summary.remarks])
     return Model(state, fit_trace(prepared, fits))
+
+
+def _with_base(options: FitOptions, base: BaseModel) -> FitOptions:
+    """Its weights count towards the caller's cap."""
+    if options.max_weights is None:
+        return replace(options, base=base)
+    if (weights := base.state.weight_count) >= options.max_weights:
+        raise InputError(f"max_weights is {options.max_weights:,}, but base alone has {weights:,}")
+    return replace(options, base=base, max_weights=options.max_weights - weights)
 
 
 def _check_measured(prepared: Prepared, weights: Floats | None) -> None:
@@ -221,6 +264,7 @@ def _checked_validation(prepared: Prepared, validation: object) -> Validation:
 def _fit_targets(
     prepared: Prepared,
     roles: RowRoles,
+    known: Measurements,
     validation: Validation,
     options: FitOptions,
     pool: TrainingPool,
@@ -228,7 +272,7 @@ def _fit_targets(
     """Each target alone, so that none is the worse for the others, unless they must share."""
     config, count = CONFIGS[options.effort], len(prepared.schema.targets)
     if count == 1 or _share_networks(prepared.targets, options, config):
-        data = make_dataset(prepared, options, config, roles, validation)
+        data = informed_dataset(prepared, options, config, roles, known, validation)
         return [TargetFit(data, run_within_limits(data, options, config, pool))]
     # The whole model must still fit in a workbook.
     config = replace(config, weights=min(config.weights, stated_limits.DOCUMENT_WEIGHTS // count))
@@ -236,12 +280,12 @@ def _fit_targets(
     for position in range(count):
         held = validation
         if isinstance(validation, tuple):
-            known = ~np.isnan(validation[1][:, position])
-            held = (
-                (validation[0][known], validation[1][known][:, [position]]) if known.any() else None
-            )
+            has = ~np.isnan(validation[1][:, position])
+            held = (validation[0][has], validation[1][has][:, [position]]) if has.any() else None
         pool.restart(1 / (count - position))
-        data = make_dataset(prepared.with_target(position), options, config, roles, held)
+        data = informed_dataset(
+            prepared.with_target(position), options, config, roles, known.of_target(position), held
+        )
         fits.append(TargetFit(data, run_recipe(data, options, config, pool)))
     return fits
 

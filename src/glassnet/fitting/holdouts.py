@@ -10,8 +10,10 @@ from math import ceil
 import numpy as np
 
 from glassnet.arrays import Flags, Floats
+from glassnet.fitting.dataset import Dataset
 from glassnet.fitting.drift import may_drift
 from glassnet.fitting.repeats import Specimens, find_specimens
+from glassnet.fitting.ridge import evidence_ridge
 from glassnet.fitting.scoring import OutOfFoldScorer
 from glassnet.fitting.search import CandidateResult, SearchResult
 from glassnet.fitting.selection import Selection
@@ -72,8 +74,15 @@ def predict_holdouts(
     """`kind` names the search's own folds."""
     scorer, data, config = search.scorer, search.scorer.data, search.scorer.config
     baselines = tuple(baseline.predictions[0] for baseline in search.baselines)
+    if data.trend:
+        baselines = _plain_baselines(data, search.folds)
     searched = Holdout(
-        kind, search.folds, scorer, selection.predictions, selection.variances, baselines
+        kind,
+        search.folds,
+        _as_measured(scorer, search.folds),
+        selection.predictions,
+        selection.variances,
+        baselines,
     )
     held, repeated = held_out_rows(search.folds), None
     if 0 < (is_repeated := data.is_repeated(held)).mean() < 1:
@@ -89,14 +98,16 @@ def predict_holdouts(
     )
     if kind != "folds":  # the caller has said how the rows are to be held out
         return Holdouts(searched, repeated, clusters)
-    specimens, grouped = find_specimens(data.slots[rows]), None
+    specimens, grouped = find_specimens(data.slots[rows, : data.given_inputs]), None
     group_of = data.twins.copy()
     if specimens:
         group_of[rows] = -1 - specimens.groups
         splits = group_splits(rows, group_of, config.holdout_folds, config, pool.random)
         grouped = predict("specimens", splits)
     holdouts = Holdouts(searched, repeated, clusters, specimens, grouped)
-    residuals, linear = map(scorer.residuals, (selection.predictions, baselines[0]))
+    residuals, linear = map(
+        scorer.residuals, (selection.predictions, search.baselines[0].predictions[0])
+    )
     if data.may_be_in_time_order and may_drift(data, held, residuals, linear, group_of, config):
         later = predict("drift", later_splits(rows, config))
         return replace(holdouts, later=later if holdouts.is_harder(later) else None)
@@ -130,7 +141,40 @@ def _predict(
     spreads = np.tile(selection.variances.mean(axis=0), (len(data.slots), 1))
     spreads[held_out_rows(search.folds)] = selection.variances
     baselines = tuple(predictions[len(chosen) :])
-    return Holdout(kind, splits, scorer, blended, spreads[held_out_rows(splits)], baselines)
+    baselines = _plain_baselines(data, splits) if data.trend and is_later else baselines
+    return Holdout(
+        kind,
+        splits,
+        _as_measured(scorer, splits),
+        blended,
+        spreads[held_out_rows(splits)],
+        baselines,
+    )
+
+
+def _as_measured(scorer: OutOfFoldScorer, splits: list[Split]) -> OutOfFoldScorer:
+    """A precise row counts for more in training, but a new measurement may be like any row."""
+    data = scorer.data
+    if data.precisions is None or data.weights is None:
+        return scorer
+    data = replace(data, weights=data.weights / data.precisions, precisions=None)
+    return replace(
+        scorer, data=data, weights=OutOfFoldScorer.of(data, splits, scorer.config).weights
+    )
+
+
+def _plain_baselines(data: Dataset, splits: list[Split]) -> tuple[Floats, ...]:
+    """A line and a constant with no formula, as corrections to the formula."""
+    offsets, lines, constants = data.targets.offsets, [], []
+    assert offsets is not None
+    for train, test in splits:
+        targets = data.targets.values[train] + offsets[train]
+        mean, size = targets.mean(), targets.std() + 1e-100
+        inputs, held = (data.values(data.linear_features, rows) for rows in (train, test))
+        slopes, intercepts = evidence_ridge(inputs, (targets - mean) / size, data.weights_at(train))
+        lines.append(mean + size * (held @ slopes + intercepts) - offsets[test])
+        constants.append(mean - offsets[test])
+    return np.vstack(lines), np.vstack(constants)
 
 
 def _brief_task(

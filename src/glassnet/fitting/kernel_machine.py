@@ -16,6 +16,7 @@ _CENTERS_PER_ROW = 2  # with these, the network is as accurate as the exact mean
 _CENTERS_PER_DEGREE, _MIN_CENTERS = 3, 40  # or with these for each degree of freedom
 _NEIGHBOURS, _SHIFTS = 4, (0.15, 0.3)  # a centre is moved this share of the way to one of those
 _JITTER_SHARE = 1e-3  # of the noise: with less, huge weights cancel, and float32 fails
+_SLOPE_NOISE = 4.0  # the variance of a known slope, over that of a value
 _UNEXPLAINED_SHARE = 0.3  # of the variance that the centres miss at a row, counted as noise
 
 
@@ -43,14 +44,24 @@ class KernelUnits(NamedTuple):
 
     @classmethod
     def near(
-        cls, kernel: Kernel, points: Floats, freedom: float, most: int, random: np.random.Generator
+        cls,
+        kernel: Kernel,
+        points: Floats,
+        freedom: float,
+        most: int,
+        random: np.random.Generator,
+        directions: float = 1,
     ) -> "KernelUnits":
-        """Enough for a fit with these degrees of freedom, but with at most `most` factors."""
+        """Enough for a fit with these degrees of freedom, but with at most `most` factors.
+
+        `directions` is how much a row tells: 1 for its value, and 1 more for each known slope.
+        """
         distinct = np.unique(points, axis=0)
         count = min(
-            _CENTERS_PER_ROW * len(distinct), most // max(8, int(np.count_nonzero(kernel.weights)))
+            round(max(_CENTERS_PER_ROW, directions) * len(distinct)),
+            most // max(8, int(np.count_nonzero(kernel.weights))),
         )
-        count = min(count, max(_MIN_CENTERS, round(_CENTERS_PER_DEGREE * freedom)))
+        count = min(count, max(_MIN_CENTERS, round(_CENTERS_PER_DEGREE * freedom * directions)))
         chosen = distinct[np.resize(random.permutation(len(distinct)), count)]
         stretches = np.sqrt(kernel.relevances)
         squares = squared_distances(chosen * stretches, distinct * stretches)
@@ -78,8 +89,14 @@ class SparsePosterior:
     """Over the weights of some units. Each whitened unit's has a standard normal prior."""
 
     def __init__(
-        self, units: KernelUnits, points: Floats, targets: Floats, weights: Floats | None
+        self,
+        units: KernelUnits,
+        points: Floats,
+        targets: Floats,
+        weights: Floats | None,
+        slopes: tuple[Floats, Floats] | None = None,
     ) -> None:
+        """`slopes` has the units' and the targets', a row for each that is known."""
         from scipy.linalg import solve_triangular
 
         self._units, count = units, len(units.centers)
@@ -89,6 +106,9 @@ class SparsePosterior:
         )
         basis, noise = self._basis_and_noise(points, weights)
         rows = np.hstack([basis, targets]) / np.sqrt(noise)[:, None]
+        if slopes:
+            more = np.hstack([_whitened(self._factor, slopes[0].T).T, slopes[1]])
+            rows = np.vstack([rows, more / np.sqrt(_SLOPE_NOISE * noise.mean())])
         if units.kernel.precision == "float32":
             upper = _cholesky(rows.T @ rows, 1).T[:count]
         else:  # the normal equations of this ridge regression would lose an exact function's digits

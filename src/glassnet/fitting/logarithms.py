@@ -60,7 +60,12 @@ def is_logarithmic(values: Floats) -> bool:
 
 
 def choose_logs(
-    schema: Schema, inputs: Floats, targets: Floats, options: FitOptions, config: RecipeConfig
+    schema: Schema,
+    inputs: Floats,
+    targets: Floats,
+    options: FitOptions,
+    config: RecipeConfig,
+    keeps_targets: bool = False,
 ) -> PriorKnowledge:
     """Of the inputs that can have one, take the logarithms of none, the skewed ones, or all."""
     knowledge = options.knowledge
@@ -81,16 +86,24 @@ def choose_logs(
     )
     log_targets = _positive(schema.targets, targets) - {*knowledge.target_periods}
     is_uniform = len(log_targets) == targets.shape[1] or targets.shape[1] < config.min_curve_targets
-    if options.loss in ("huber", "poisson") or not (
-        is_uniform
-        and _is_of_usual_size(targets[:, [c.name in log_targets for c in schema.targets]])
+    if (
+        keeps_targets
+        or options.loss in ("huber", "poisson")
+        or not (
+            is_uniform
+            and _is_of_usual_size(targets[:, [c.name in log_targets for c in schema.targets]])
+        )
     ):
         log_targets = frozenset()
     width = standardized_features(
         schema.inputs, inputs[sample], False, (), None, config.most_indicators
     ).count
     choices = list(dict.fromkeys([skewed, frozenset(), positive]))
-    if width > config.max_log_features or (len(choices) == 1 and not log_targets):
+    if (
+        options.equation
+        or width > config.max_log_features
+        or (len(choices) == 1 and not log_targets)
+    ):
         return replace(knowledge, log_inputs=skewed)
 
     needed = config.log_evidence * max(len(sample), 30)

@@ -1,11 +1,14 @@
 """What the caller of `fit` has set, and the checks on it."""
 
 from dataclasses import dataclass, field, replace
+from numbers import Integral
 from typing import Any
 
 from glassnet import limits, vocabulary
 from glassnet.errors import InputError
+from glassnet.fitting.base_model import BaseModel
 from glassnet.fitting.config import Widths
+from glassnet.fitting.equation import Equation
 from glassnet.fitting.prior_knowledge import PriorKnowledge
 from glassnet.parallel import checked_jobs
 from glassnet.solvers.settings import TRAINING, checked_settings, incompatibility
@@ -30,6 +33,9 @@ class FitOptions:
     training: dict[str, Any]  # the other settings of `train` that were given
     max_error: float | None = None
     knowledge: PriorKnowledge = field(default_factory=PriorKnowledge)
+    equation: Equation | None = None
+    formula_alone: bool = False
+    base: BaseModel | None = None
 
     @property
     def may_transform(self) -> bool:
@@ -67,9 +73,14 @@ def checked_options(**given: Any) -> FitOptions:
     tolerance = given.get("max_error")
     if scale not in (None, True, False):
         raise InputError(f"scale must be True or False, not {scale!r}")
+    has_formula = given.get("formula") is not None
+    formula_alone = (
+        has_formula and isinstance(given.get("networks"), Integral) and not given["networks"]
+    )
     options = FitOptions(
         effort=name("effort", vocabulary.EFFORTS) or "normal",
-        networks=count("networks", limits.NETWORKS),
+        networks=None if formula_alone else count("networks", limits.NETWORKS),
+        formula_alone=formula_alone,
         max_weights=count("max_weights"),
         scale=scale is None or bool(scale),
         n_jobs=checked_jobs(given.get("n_jobs")),
@@ -84,6 +95,12 @@ def checked_options(**given: Any) -> FitOptions:
     )
     if options.loss == "poisson" and options.output not in (None, "exp"):
         raise InputError(f"the Poisson loss needs the output 'exp', not {options.output!r}")
+    if has_formula and (options.output or options.loss not in (None, "squared_error")):
+        raise InputError("a formula is fitted by least squares: give it no other loss or output")
+    if given.get("start") and not has_formula:
+        raise InputError("start is for the constants of a formula: give formula too")
+    if formula_alone and given.get("base") is not None:
+        raise InputError("only networks can use base, so networks cannot be 0")
     if not options.solvers:
         raise InputError(str(incompatibility(settings.get("solver", "sgd"), settings)))
     return options
@@ -102,4 +119,6 @@ def with_knowledge(options: FitOptions, knowledge: PriorKnowledge, task: str) ->
         raise InputError("the output 'softmax' cannot be monotonic: use 'logistic'")
     if options.loss == "poisson" and (knowledge.log_targets or knowledge.target_periods):
         raise InputError("the Poisson loss is for counts as they are: give them no log or period")
+    if options.equation and knowledge.target_periods:
+        raise InputError("a formula cannot be fitted to a target that wraps around")
     return replace(options, knowledge=knowledge)

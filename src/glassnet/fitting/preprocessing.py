@@ -63,6 +63,23 @@ class Preprocessing:
         weights = data.weights_at(rows) if len(rows) else None
         return inputs.astype(dtype, copy=False), self.targets(data.targets.values[rows]), weights
 
+    def taylor_examples(
+        self,
+        data: Dataset,
+        rows: Ints,
+        count: int,
+        length: float,
+        dtype: str,
+        random: np.random.Generator,
+    ) -> Examples:
+        """The rows, and up to `count` more beside each from its slopes."""
+        assert data.slopes
+        parents, slots, rises = data.slopes.taylor_rows(data.slots, rows, count, length, random)
+        inputs, targets, _ = self.examples(data, rows, dtype)
+        inputs = np.vstack([inputs, self.inputs(self.features.values(slots))], dtype=dtype)
+        targets = np.vstack([targets, targets[parents] + self.targets(rises)])
+        return inputs, targets, data.weights_at(np.append(rows, rows[parents]))
+
     def output_sums(self, sums: Floats) -> Floats:
         """From the output layer's sums as trained, to those of the `standalone` network."""
         sums = sums if self.count_scales is None else sums - np.log(self.count_scales)
@@ -92,6 +109,7 @@ def choose_preprocessing(
 ) -> Preprocessing:
     features = data.deskewed if candidate.deskewed else data.standardized
     features = data.linear_features if candidate.is_linear else features
+    features = data.network_features(features)
     random, chosen = np.random.default_rng(seed), Preprocessing(features)
     if data.loss == "poisson":
         chosen = replace(chosen, count_scales=np.array(data.targets.decoder.scales))

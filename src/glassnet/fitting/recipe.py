@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+import numpy as np
+
 from glassnet.fitting.calibration import calibrate, rough_error_bars
 from glassnet.fitting.candidates import ProblemSize, baselines
 from glassnet.fitting.config import RecipeConfig
@@ -45,6 +47,7 @@ class RecipeResult:
     support: Support
     error_bars: ErrorBars | None  # None for a classifier
     cross_validation: CrossValidation | None = None  # None if no row could be held out
+    is_formula_alone: bool = False
 
 
 def run_recipe(
@@ -62,7 +65,10 @@ def run_recipe(
         ensembles = [simplest_close_fit(data, candidates, budget, config, pool)]
         blend = FittedBlend(data, ensembles)
         bars = None if data.is_classification else rough_error_bars(data, blend, support, config)
-        return RecipeResult(plan, ensembles, blend, data.targets.decoder, support, bars)
+        is_alone = size.is_formula_alone
+        return RecipeResult(
+            plan, ensembles, blend, data.targets.decoder, support, bars, None, is_alone
+        )
     if data.loss == "huber":
         delta = estimate_huber_delta(data, candidates, plan.folds[0], config, pool)
         data = replace(data, huber_delta=delta)
@@ -74,7 +80,11 @@ def run_recipe(
     )
 
     # Select the weights with which those predictions blend best.
-    selection = select_blend(search, budget)
+    selection, rows = select_blend(search, budget), held_out_rows(search.folds)
+    if data.trend:  # its constants have seen the held-out rows
+        errors = selection.predictions - search.scorer.truth
+        errors /= 1 - data.trend.leverages[rows, None]
+        selection = replace(selection, predictions=search.scorer.truth + errors)
 
     # Refit the selected candidates on every row.
     ensembles = refit(data, selection, plan, budget, config, pool)
@@ -87,7 +97,10 @@ def run_recipe(
     holdouts, bars = predict_holdouts(search, selection, plan.kind, pool), None
     if not data.is_classification:
         bars = calibrate(blend, support, selection, holdouts)
-    rows = held_out_rows(search.folds)
     decoder = smeared(data.targets, rows, selection.predictions, search.scorer.weights)
+    is_alone = bool(data.trend) and all(kind.candidate.init == "constant" for kind in ensembles)
+    if data.trend and bars and is_alone:  # whose doubt is its constants', and is added with them
+        noise = bars.noise.times(1 - data.trend.leverages[rows].mean(keepdims=True))
+        decoder, bars = data.targets.decoder, replace(bars, noise=noise, curve_shares=np.zeros(1))
     validation = CrossValidation(search, selection, holdouts)
-    return RecipeResult(plan, ensembles, blend, decoder, support, bars, validation)
+    return RecipeResult(plan, ensembles, blend, decoder, support, bars, validation, is_alone)

@@ -22,7 +22,8 @@ def evidence_ridge(
     observations = outputs * (weights.sum() ** 2 / (weights @ weights) - 1)
     # The least penalty keeps collinear inputs solvable.
     least = 1e-14 * gram.diagonal() + 1e-100
-    penalties = least + 1e-3 * np.mean(centered**2)
+    # With enough rows, it starts from least squares, so that an exact line is not missed.
+    penalties = least + (len(inputs) <= len(gram)) * 1e-3 * np.mean(centered**2)
     for _ in range(_ITERATIONS):
         inverse = np.linalg.inv(gram + np.diag(penalties))
         slopes = inverse @ moments

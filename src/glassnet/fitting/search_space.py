@@ -29,9 +29,11 @@ def list_candidates(
     """Simplest first. With no rows to test on, there is only a linear one and an interpolator."""
     _check_weight_limit(size, options)
     linear, constant = baselines(size, config)
+    if size.is_formula_alone:
+        return [constant]
     offered = [linear] if not options.hidden else []
     if options.hidden != ():
-        kinds = portfolio(size, config).values() if plan.folds else [interpolator(size, config)]
+        kinds = portfolio(size, config).values() if plan.folds else _interpolators(size, config)
         offered += filter(None, (_suited(kind, size, options, config) for kind in kinds))
     shaped = (_apply_shape_options(candidate, size, options) for candidate in offered)
     candidates = [
@@ -41,6 +43,9 @@ def list_candidates(
     ]
     if any(kind.is_kernel_machine for kind in candidates):
         candidates = [kind for kind in candidates if size.all_rows >= kind.rows_to_rival_kernel]
+    elif size.has_slopes:  # which a kernel machine makes far more of
+        count = max(1, config.distilled_rows // size.all_rows)
+        candidates = [replace(kind, taylor_rows=count) for kind in candidates]
     given = options.training or options.activation or options.init
     if plan.folds and options.hidden is None and not given:
         candidates.insert(0, constant)
@@ -52,6 +57,11 @@ def list_candidates(
     if plan.validating and options.networks:  # the search's networks will be the final ones
         candidates = [replace(candidate, copies=options.networks) for candidate in candidates]
     return list(dict.fromkeys(candidates))
+
+
+def _interpolators(size: ProblemSize, config: RecipeConfig) -> list[Candidate]:
+    kernel = portfolio(size, config).get("kernel") if size.has_slopes else None
+    return [*filter(None, [kernel]), interpolator(size, config)]
 
 
 def _suited(

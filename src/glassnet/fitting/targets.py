@@ -22,6 +22,7 @@ class Targets:
     values: Floats  # (rows, outputs), with NaN where a target was not measured
     output: str
     decoder: TargetDecoder
+    offsets: Floats | None = None  # a formula's part of the scaled targets, which `values` lack
 
     @property
     def is_classification(self) -> bool:
@@ -33,6 +34,7 @@ class Targets:
 
     def in_units(self, decoder: TargetDecoder, means: Floats, rows: Ints) -> Floats:
         """Predictions for these rows. An angle is given as near as it can be to the true one."""
+        means = means if self.offsets is None else means + self.offsets[rows]
         return decoder.nearest(decoder.decode(means), self.slots[rows])
 
 
@@ -108,7 +110,11 @@ def smeared(targets: Targets, rows: Ints, means: Floats, weights: Floats) -> Tar
         known = ~np.isnan(truth := targets.values[rows, output])
         if known.sum() > 2:
             level, scale = means[known, output], scales[output]
-            offset, slope = _log_mean_ratio(level, scale * (truth[known] - level), weights[known])
+            ratios = scale * (truth[known] - level)
+            # A slope would change a formula's powers.
+            offset, slope = _log_mean_ratio(
+                level * (targets.offsets is None), ratios, weights[known]
+            )
             centers[output] += offset
             scales[output] += float(np.clip(slope, -scale / 2, scale / 2))  # so it still rises
     return replace(decoder, centers=tuple(centers), scales=tuple(scales))

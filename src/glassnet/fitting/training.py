@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glassnet.arrays import Floats
+from glassnet.arrays import Floats, Ints
 from glassnet.errors import DivergedError
 from glassnet.fitting.candidates import Candidate
 from glassnet.fitting.config import RecipeConfig
@@ -33,6 +33,10 @@ from glassnet.solvers.training import Callback
 
 _CALLBACK_SECONDS = 0.2
 _BLOCK_ROWS = 512
+_SLOPES_PER_UNIT, _DIFFERENCE = 2, 1e-6
+# Along a known slope, in deviations: far enough for each to tell, and still nearly straight.
+_KERNEL_STEP, _NETWORK_STEP = 0.025, 0.1
+_SLOPE_SHARE = 0.7  # of the usual rows and units: slopes make each of them cost more
 _LOGIT_SLOPE = 6.0  # from a class's least-squares score to a first guess at its logit
 
 
@@ -164,6 +168,9 @@ def train_network(
         train = np.append(train, data.far_rows.on_trend)
     both = preprocessing.repeated(data, train), test
     examples, held = (preprocessing.examples(data, rows, settings.dtype) for rows in both)
+    if candidate.taylor_rows:
+        more = candidate.taylor_rows, _NETWORK_STEP, settings.dtype, np.random.default_rng(seed)
+        examples = preprocessing.taylor_examples(data, train, *more)
     if candidate.distilled_rows:
         examples = with_teachers_examples(
             data, train, preprocessing, candidate.distilled_rows, seed
@@ -176,6 +183,8 @@ def train_network(
     if not candidate.needs_solver:
         if candidate.is_closed_form:
             network.weights[0][:], network.biases[0][:] = evidence_ridge(*examples)
+        elif data.trend:  # the constant leaves a formula as it is
+            network.biases[0][:] = 0
         sums = preprocessing.output_sums(_output_sums(network, held[0]))
         return TrainedNetwork(network, preprocessing, len(train), sums)
 
@@ -233,16 +242,32 @@ def _solve_kernel_machine(
         fitted = task.warm_start.machine.fitted
     else:
         shift = random.normal(0, config.prior_shift, hyperparameter_count(points.shape[1]))
-        some = random.permutation(len(train))[: affordable_rows(points.shape[1])]
-        sample = points[some], targets[some], data.weights_at(train[some])
-        fitted = fit_kernel(*sample, prior_shift=shift)
-    freedom = fitted.freedom * np.sqrt(len(train) / len(fitted.residuals))
-    numbers = round(config.kernel_numbers * task.share_of_units)
-    units = KernelUnits.near(fitted.kernel, points, freedom, numbers, random)
+        fitted = _fit_to_sample(
+            data, preprocessing, random.permutation(train), means, shift, random
+        )
+    freedom = (
+        len(train) if data.slopes else fitted.freedom * np.sqrt(len(train) / len(fitted.residuals))
+    )
+    numbers = round(
+        config.kernel_numbers * task.share_of_units * (_SLOPE_SHARE if data.slopes else 1)
+    )
+    directions = 1 + (data.slopes.is_known(train).sum() / len(train) if data.slopes else 0)
+    units = KernelUnits.near(fitted.kernel, points, freedom, numbers, random, directions)
     output = data.targets.output
-    posterior = SparsePosterior(units, points, targets, weights)
+    posterior = SparsePosterior(
+        units,
+        points,
+        targets,
+        weights,
+        _slope_equations(data, preprocessing, train, points, units, random),
+    )
     held, held_targets, held_weights = preprocessing.examples(data, test, "float64")
-    if data.are_rows_exchangeable and not task.warm_start and 0 < len(test) < len(train):
+    if (
+        data.are_rows_exchangeable
+        and not data.slopes
+        and not task.warm_start
+        and 0 < len(test) < len(train)
+    ):
         scores = posterior.leave_one_out(held, held_targets - means, held_weights)
     else:
         scores = units.values(held) @ posterior.weights
@@ -255,3 +280,43 @@ def _solve_kernel_machine(
     sums = preprocessing.output_sums(slope * scores + offsets)
     machine = Machine(units, fitted)
     return TrainedNetwork(network, preprocessing, len(train), sums, machine=machine)
+
+
+def _fit_to_sample(
+    data: Dataset,
+    preprocessing: Preprocessing,
+    rows: Ints,
+    means: Floats,
+    shift: Floats,
+    random: np.random.Generator,
+) -> KernelFit:
+    """Choose a kernel by as many of the first rows as can be afforded."""
+    most = affordable_rows(preprocessing.features.count)
+    if data.slopes:
+        most = round(most * _SLOPE_SHARE)
+        rows = rows[: most // min(3, 1 + len(data.slopes.inputs))]
+        more = most // len(rows) - 1, _KERNEL_STEP, "float64", random
+        points, targets, weights = preprocessing.taylor_examples(data, rows, *more)
+    else:
+        points, targets, weights = preprocessing.examples(data, rows[:most], "float64")
+    return fit_kernel(points, targets - means, weights, prior_shift=shift)
+
+
+def _slope_equations(
+    data: Dataset,
+    preprocessing: Preprocessing,
+    rows: Ints,
+    points: Floats,
+    units: KernelUnits,
+    random: np.random.Generator,
+) -> tuple[Floats, Floats] | None:
+    """The units' slopes, by finite differences, and the targets'."""
+    if not data.slopes:
+        return None
+    known = random.permutation(np.argwhere(data.slopes.is_known(rows)))
+    places, inputs = known[: _SLOPES_PER_UNIT * len(units.centers)].T
+    steps = _DIFFERENCE * np.eye(len(data.slopes.inputs))[inputs]
+    slots, rises = data.slopes.moved(data.slots, rows[places], steps)
+    moved = preprocessing.inputs(preprocessing.features.values(slots))
+    before, after = (units.kernel.covariances(part, units.centers) for part in (points, moved))
+    return (after - before[places]) / _DIFFERENCE, preprocessing.targets(rises) / _DIFFERENCE

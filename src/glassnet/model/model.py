@@ -8,9 +8,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from msgspec import to_builtins
+from msgspec.structs import astuple
 from numpy.typing import NDArray
 
 from glassnet.arrays import Floats
+from glassnet.columns.measurements import measured_slots
 from glassnet.columns.raw import align_rows
 from glassnet.columns.schema import Label
 from glassnet.errors import InputError
@@ -21,7 +24,7 @@ from glassnet.model.notebook import summary_html
 from glassnet.model.scores import figures_of, with_labels
 from glassnet.model.sensitivity import find_interactions, permutation_importance
 from glassnet.model.single_network import state_from_network
-from glassnet.model.state import FitTrace, HoldoutError, ModelState
+from glassnet.model.state import FittedConstant, FitTrace, HoldoutError, ModelState
 from glassnet.model.summary import blank_notes, summary_text
 from glassnet.network import Network
 from glassnet.program.differentiation import jacobian
@@ -85,6 +88,16 @@ class Model:
     def networks(self) -> list[Network]:
         """Copies of the networks whose answers are blended. They work on encoded values."""
         return [self._state.member(index).network for index in range(len(self._state.members))]
+
+    @property
+    def constants(self) -> pd.DataFrame:
+        """A formula's constants by name: `value`, `std_error`, and the 95% `low` and `high`.
+
+        The last three are NaN for one that the rows cannot tell from others.
+        """
+        formula, columns = self._state.summary.formula, FittedConstant.__struct_fields__
+        rows = list(map(astuple, formula.constants if formula else ()))
+        return pd.DataFrame(rows, columns=list(columns)).set_index("name").astype(float)
 
     @property
     def notes(self) -> list[str]:
@@ -296,6 +309,7 @@ class Model:
                 "constant": labelled(held_out.constant),
                 **{name: described(other) for name, other in held_out.others.items()},
             },
+            **({"formula": to_builtins(summary.formula)} if summary.formula else {}),
             "remarks": list(map(str, summary.remarks)),
             "notes": self.notes,
         }
@@ -324,7 +338,7 @@ class Model:
 
     def _examples(self, X: Any, y: Any) -> tuple[Floats, Floats]:
         """The slots of the rows that have a target."""
-        slots, actual = self._slots(X), self._state.schema.target_slots(align_rows(X, y, "y"))
+        slots, actual = self._slots(X), measured_slots(self._state.schema, align_rows(X, y, "y"))
         if len(slots) != len(actual):
             raise InputError(f"X has {len(slots):,} rows, but y has {len(actual):,}")
         known = ~np.isnan(actual).all(axis=1)
@@ -349,7 +363,12 @@ class Model:
             if not np.isfinite(result).all():
                 row = slots[np.isfinite(result).all(axis=1).argmin()]
                 shown = np.array2string(row, threshold=20, separator=", ", max_line_width=999)
-                raise InputError(f"the inputs {shown} are too extreme for this model")
+                fault = (
+                    "beyond what the formula can take"
+                    if self._state.summary.formula
+                    else "too extreme for this model"
+                )
+                raise InputError(f"the inputs {shown} are {fault}")
         return results
 
     def _outputs(self, slots: Floats) -> Floats:

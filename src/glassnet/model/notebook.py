@@ -7,6 +7,7 @@ from glassnet.model.state import HeldOut, ModelState
 from glassnet.model.summary import (
     LISTED_TARGETS,
     MEASURES,
+    formula_lines,
     headline,
     kinds_of_network,
     measure_text,
@@ -34,6 +35,7 @@ def summary_html(state: ModelState) -> str:
         _element("p", _text("strong", headline(state))),
         _error_table(state, summary.held_out) if summary.held_out else "",
         _text("p", rare) if (rare := rare_class_text(state)) else "",
+        _text("pre", "\n".join(lines)) if (lines := formula_lines(state)) else "",
         *(_text("p", str(remark)) for remark in remarks),
         _details(counted(len(ranges), "input"), inputs),
         _details(size_text(state), kinds_of_network(state)),

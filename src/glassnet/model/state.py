@@ -61,6 +61,21 @@ class HeldOut(HoldoutError, frozen=True):
     others: dict[str, HoldoutError] = {}  # by the keys of `summary.HOLDOUT_NAMES`
 
 
+class FittedConstant(_Record, frozen=True):
+    """It has no error and no 95% interval if the rows cannot tell it from others."""
+
+    name: str
+    value: float
+    std_error: float | None = None
+    low: float | None = None
+    high: float | None = None
+
+
+class FittedFormula(_Record, frozen=True):
+    text: str  # as the user wrote it. It is only shown: the program has what it means.
+    constants: tuple[FittedConstant, ...]
+
+
 class Summary(_Record, frozen=True):
     """What `fit` did. Prediction needs none of it."""
 
@@ -69,6 +84,7 @@ class Summary(_Record, frozen=True):
     held_out: HeldOut | None = None
     remarks: tuple[Note, ...] = ()  # on the result: how good it is, and why training ended
     notes: tuple[Note, ...] = ()  # on the data: what was left out or filled in
+    formula: FittedFormula | None = None
 
 
 class Mixture(_Record, frozen=True):

@@ -1,6 +1,7 @@
 """A model in plain words."""
 
 import numpy as np
+from msgspec.structs import astuple
 
 from glassnet.arrays import Floats
 from glassnet.model.scores import Figures, with_means
@@ -100,6 +101,19 @@ def kinds_of_network(state: ModelState) -> list[str]:
     return list(state.summary.chosen) or [repr(member.network) for member in members]
 
 
+def formula_lines(state: ModelState) -> list[str]:
+    if not (formula := state.summary.formula):
+        return []
+    lines = [f"The formula: {formula.text}"]
+    width = max((len(constant.name) for constant in formula.constants), default=0)
+    for name, value, error, low, high in map(astuple, formula.constants):
+        doubt = "not determined"
+        if None not in (error, low, high):
+            doubt = f"± {readable(error, '.2g'):10} 95% from {low:.6g} to {high:.6g}"
+        lines.append(f"  {name:{width}} = {value:<13.7g} {doubt}")
+    return lines
+
+
 def summary_text(state: ModelState) -> str:
     """How good it is and beside what, then any reason to distrust it, and then the rest."""
     summary = state.summary
@@ -108,9 +122,11 @@ def summary_text(state: ModelState) -> str:
     paragraphs = [
         [headline(state)],
         [*errors, *filter(None, [rare_class_text(state)])],
+        formula_lines(state),
         ["Take care:", *warnings] if warnings else [],
         [str(remark) for remark in summary.remarks if not remark.is_warning],
-        [f"{size_text(state)}:", *(f"  {kind}" for kind in kinds_of_network(state))],
+        [f"{size_text(state)}:", *(f"  {kind}" for kind in kinds_of_network(state))]
+        * bool(state.members),
     ]
     return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
 

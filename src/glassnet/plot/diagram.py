@@ -27,6 +27,8 @@ def network(model: Model | Network, *, network: int = 0, ax: Axes | None = None)
     model's networks work on scaled inputs and targets.
     """
     state = state_of(Model.from_network(model) if isinstance(model, Network) else model)
+    if not state.members:
+        raise InputError("this model is a formula alone, so it has no network to draw")
     member = state.member(whole_number("network", network, 0, len(state.members) - 1))
     net = member.network
     if not np.isfinite(net.parameters).all():

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axis import Axis
 
 from glassnet.arrays import Flags, Floats, Ints
+from glassnet.columns.measurements import measured_slots
 from glassnet.columns.raw import align_rows, as_raw_table
 from glassnet.columns.schema import Column
 from glassnet.errors import InputError
@@ -45,7 +46,7 @@ class TargetData:
         self.actual = np.full(len(self.slots), np.nan)
         """A number or a class's index for each row; NaN if it is unknown."""
         if y is not None:
-            self.actual = schema.target_slots(align_rows(X, y, "y"))[:, self.index]
+            self.actual = measured_slots(schema, align_rows(X, y, "y"))[:, self.index]
             if len(self.actual) != len(self.slots):
                 raise InputError(f"X has {len(self.slots):,} rows, but y has {len(self.actual):,}")
         if self.classes:

@@ -1,7 +1,7 @@
 """Reverse-mode differentiation, from a graph to a graph, which every pass can then run or print."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import reduce
 
 import numpy as np
@@ -10,6 +10,7 @@ from glassnet.program.functions import FUNCTIONS, TINY
 from glassnet.program.graph import (
     Affine,
     Concatenation,
+    Constant,
     Elementwise,
     Gather,
     Inputs,
@@ -100,3 +101,14 @@ def _scattered(terms: Value, positions: np.ndarray, size: int, zero: Value) -> V
     places = np.full(size, terms.size)
     places[distinct] = order
     return concatenate([terms, zero])[places]
+
+
+def directional_slopes(result: Value, directions: Mapping[Value, Value]) -> Value:
+    """Forward mode, for an elementwise graph: how the result moves as some values move so."""
+    moves = dict(directions)
+    for value in needed_for([result]):
+        if isinstance(value, Elementwise) and not moves.keys().isdisjoint(value.arguments):
+            pairs = zip(value.arguments, _local_slopes(value), strict=False)
+            terms = [moves[argument] * slope for argument, slope in pairs if argument in moves]
+            moves |= {value: reduce(Value.__add__, terms)} if terms else {}
+    return moves.get(result) or Constant(0.0)

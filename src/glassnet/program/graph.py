@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 
 IDENTITY_ELEMENTS = {"add": 0, "subtract": 0, "multiply": 1, "divide": 1}
 REDUCTIONS = ("add", "min", "max", "hypot")
+READERS = ("if_missing", "indicator")  # the only functions that read inputs
 MISSING = -1  # the category of an indicator that says only whether its input is missing
 
 _SERIALS = count()

@@ -11,6 +11,7 @@ from msgspec import Meta, Struct
 from glassnet import limits
 from glassnet.program.functions import FUNCTIONS
 from glassnet.program.graph import (
+    READERS,
     REDUCTIONS,
     Affine,
     Concatenation,
@@ -31,7 +32,6 @@ _Identifier = Annotated[str, Meta(pattern=r"\A[a-z][a-z0-9_]{0,79}\Z")]
 _Sentence = Annotated[str, Meta(pattern=r"\A[A-Za-z0-9 ,.:;()'-]{0,400}\Z")]
 _Index = Annotated[int, Meta(ge=0, lt=2**31)]
 _DEEPEST_EXPRESSION = 100  # the exports print one by recursion
-_READERS = ("if_missing", "indicator")
 
 
 class LabelRecord(Struct, omit_defaults=True, forbid_unknown_fields=True):
@@ -149,7 +149,7 @@ def _check_roles(program: Program) -> None:
         is_elementwise = isinstance(value, Elementwise)
         reads_inputs = [argument in raw for argument in value.arguments]
         varies = [argument in by_row for argument in value.arguments]
-        if isinstance(value, Elementwise) and value.function in _READERS:
+        if isinstance(value, Elementwise) and value.function in READERS:
             is_sound = reads_inputs[0] and not any(varies[1:])
         elif isinstance(value, Gather) and reads_inputs[0]:
             is_sound = value.source is program.inputs

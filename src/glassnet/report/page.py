@@ -14,7 +14,7 @@ from glassnet import __version__
 from glassnet.arrays import Flags
 from glassnet.files import replacing
 from glassnet.model.model import Model, state_of, trace_of, without_notes
-from glassnet.model.summary import hardest_first, other_holdouts, rare_class_text
+from glassnet.model.summary import formula_lines, hardest_first, other_holdouts, rare_class_text
 from glassnet.notes import counted
 from glassnet.plot.target_data import RowPredictions, TargetData
 from glassnet.report import charts, tables
@@ -141,6 +141,7 @@ def _content(model: Model, X: Any, y: Any, provenance: Provenance) -> dict[str, 
         "rows": _rows_used(state.summary.rows, has_target, provenance.source),
         "size": f"{counted(len(state.members), 'network')} with "
         f"{counted(state.weight_count, 'weight')} in all",
+        "formula": "\n".join(formula_lines(state)),
         "provenance": provenance,
         "version": __version__,
         "summary": state.summary,

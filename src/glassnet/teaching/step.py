@@ -73,6 +73,8 @@ def explain(
     if not isinstance(net, Network | Model):
         raise InputError(f"explain needs a Network or a Model, not {type(net).__name__}")
     networks = net.networks if isinstance(net, Model) else [net]
+    if isinstance(net, Model) and state_of(net).summary.formula:
+        raise InputError("explain cannot follow a formula: fit the model without it")
     chosen = networks[whole_number("network", network, 0, len(networks) - 1)]
     encoding: list[Part] = []
     if isinstance(net, Model):

@@ -90,7 +90,8 @@ def _check_program(state: ModelState) -> None:
 
 
 def _check_members(state: ModelState) -> None:
-    _require(0 < len(state.members) <= limits.NETWORKS, "networks")
+    _require(state.members or state.summary.formula, "networks")
+    _require(len(state.members) <= limits.NETWORKS, "networks")
     outputs = state.decoder.layout[-1][1].stop
     for index, label in enumerate(state.members):
         last = state.program.results[network_name(index)]
