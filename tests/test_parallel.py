@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import threading
 import time
 
@@ -42,8 +44,18 @@ def test_blas_gets_its_threads_back_from_a_worker_that_did_not_take_them():
     time.sleep(0.2)  # for the workers that other tests have called off
     before = blas_threads()
     during = run_all(work, [0.02, 0.1], 2, Signals())
-    assert all(1 in threads for threads in during)
+    assert all(threads == {1} for threads in during)
     assert blas_threads() == before
+
+
+def test_scipys_own_blas_is_limited_too_though_it_is_imported_late():
+    program = (
+        "import glassnet.parallel, threadpoolctl\n"
+        "with glassnet.parallel.one_blas_thread():\n"
+        "    import scipy.linalg\n"
+        "    print({pool['num_threads'] for pool in threadpoolctl.threadpool_info()})"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "{1}"
 
 
 def test_a_backend_that_cannot_stream_its_results_gives_way_to_threads():

@@ -146,6 +146,7 @@ def _numbered(
 
 @cache
 def _blas() -> Any:
+    import scipy.linalg  # noqa: F401  It has a BLAS of its own, which is found only once loaded.
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController().select(user_api="blas")
