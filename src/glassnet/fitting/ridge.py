@@ -20,15 +20,19 @@ def evidence_ridge(
     design, centered = (inputs - center) * roots, (targets - means) * roots
     gram, moments = design.T @ design, design.T @ centered
     observations = outputs * (weights.sum() ** 2 / (weights @ weights) - 1)
-    # The least penalty keeps collinear inputs solvable.
-    least = 1e-14 * gram.diagonal() + 1e-100
+    # The least penalty keeps inputs solvable that are collinear, or constant in these rows.
+    least = 1e-14 * np.maximum(gram.diagonal(), weights.sum())
     # With enough rows, it starts from least squares, so that an exact line is not missed.
     penalties = least + (len(inputs) <= len(gram)) * 1e-3 * np.mean(centered**2)
-    for _ in range(_ITERATIONS):
+    for iteration in range(_ITERATIONS):
         inverse = np.linalg.inv(gram + np.diag(penalties))
         slopes = inverse @ moments
         determined = outputs * (1 - penalties * inverse.diagonal()).clip(0, 1)
         noise = np.sum((design @ slopes - centered) ** 2) / max(observations - determined.sum(), 1)
         # The small constants are a vague prior on the prior, so that no input is frozen at 0.
-        penalties = least + noise * (determined + 0.1) / ((slopes**2).sum(axis=1) + 1e-4)
+        squares = (slopes**2).sum(axis=1) + 1e-4
+        # Least squares may give huge slopes that cancel, which would then excuse themselves.
+        penalties = least + noise * (determined + 0.1) / (
+            squares if iteration else squares.clip(0, 1)
+        )
     return slopes, means - center @ slopes
