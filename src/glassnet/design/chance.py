@@ -18,6 +18,8 @@ from glassnet.vocabulary import real_number
 
 # The ends of the intervals at these levels trace the distribution, whatever its skew and tails.
 _LEVELS = (0.5, 0.8, 0.95, 0.99)
+# A search is drawn to where the model errs in its favour, so its doubt counts this many times.
+_DOUBT_FACTOR = 1.7
 
 
 class Forecast(NamedTuple):
@@ -46,10 +48,15 @@ class Forecast(NamedTuple):
         return self._replace(mean=self.mean + turns, quantiles=self.quantiles + turns[..., None])
 
     def chance_within(self, goal: Goal) -> Floats:
-        """For each row, the chance of keeping every limit. Errors count as independent."""
+        """For each row that a search has found, the chance of keeping every limit.
+
+        The errors of different targets count as independent.
+        """
         near = self.near(goal.middles, goal.periods)
-        shares = [near.share_within(k, goal.lows[k], goal.highs[k]) for k in goal.windows]
-        return np.asarray(np.prod(shares, axis=0))
+        shares = np.array([near.share_within(k, goal.lows[k], goal.highs[k]) for k in goal.windows])
+        doubts = (self.curve_std / np.maximum(self.std, 1e-300)).T[list(goal.windows)]
+        widened = ndtr(ndtri(shares.clip(0, 1)) / np.sqrt(1 + (_DOUBT_FACTOR**2 - 1) * doubts**2))
+        return np.asarray(np.minimum(shares, widened).prod(axis=0))
 
 
 class Forecaster:
