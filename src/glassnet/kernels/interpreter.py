@@ -6,6 +6,7 @@ run past the end of a value, and so every value is followed by `SPARE_LINES`.
 """
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -26,29 +27,29 @@ from glassnet.kernels.vector import (
     Vector,
     absolute,
     broadcast,
+    broadcaster,
     if_less,
     lanes_of,
     load,
-    load_wide,
+    loader,
     square_root,
     store,
 )
 
 BLOCK_ROWS = 32  # few enough that a layer's inputs stay in the fastest cache
-SPARE_LINES = WIDE * VECTOR_BYTES // 8
+SPARE_LINES = BLOCK_ROWS
+_LANES = WIDE * VECTOR_BYTES // 8
 
 READ, WRITE, FILL, GATHER, PRODUCT, ELEMENTWISE, REDUCE = range(7)
 # An instruction fills `size` lines from `target` on. `table` is where its constants or indices
-# begin, `count` is the length of a sum, and the last fields are the first lines of its arguments.
-INSTRUCTION = np.dtype(
-    [
-        (field, np.int64)
-        for field in (
-            *("operation", "function", "target", "size", "table", "count"),
-            *("first", "second", "third", "fourth"),
-        )
-    ]
-)
+# begin, `count` is the length of a sum, and `source` is the first line that is summed.
+_FIELDS = "operation", "function", "target", "size", "table", "count", "source"
+INSTRUCTION = np.dtype([(field, np.int64) for field in _FIELDS])
+# An elementwise function's indices are three for each argument: where it starts, 1 unless it is a
+# single element that serves them all, and 1 if it is among the constants and not in the workspace.
+MOST_ARGUMENTS = 4
+Operand = tuple[int, int, int]
+Place = tuple[Floats, Floats, int, int, int]  # the constants, workspace, width, line and row
 
 FUNCTION_CODES: dict[str, int] = {}
 
@@ -73,9 +74,37 @@ def _fold(function: int, a: Vector, b: Vector) -> Vector:
     return a + b * b if function == HYPOT else a + b
 
 
+def _reader(lanes: int) -> Callable[[Operand, Place], Vector]:
+    registers = lanes * 8 // VECTOR_BYTES
+    load_run, repeat = loader(registers), broadcaster(registers)
+
+    @inlined
+    def read(operand: Operand, place: Place) -> Vector:
+        (start, stride, is_constant), (numbers, work, width, line, row) = operand, place
+        line = start + stride * line
+        if is_constant:
+            return load_run(numbers, line) if width == 1 and stride else repeat(work, numbers[line])
+        if width == 1 and not stride:
+            return repeat(work, work[line])
+        return load_run(work, line * width + row)
+
+    return read
+
+
+# Choosing what to do costs more than a sum or a product, so those take a whole line at once.
+_read, _read_line = _reader(_LANES), _reader(BLOCK_ROWS)
+
+
 @inlined
-def _elementwise(function: int, a: Vector, work: Floats, step: Ints, at: int) -> Vector:
-    """`a` is the first argument, and the others are read from `at` on in their lines."""
+def _arithmetic(function: int, a: Vector, b: Vector) -> Vector:
+    if function == MULTIPLY:
+        return a * b
+    return a + b if function == ADD else a - b
+
+
+@inlined
+def _elementwise(function: int, operands: tuple[Operand, ...], place: Place) -> Vector:
+    a = _read(operands[0], place)
     if function == RELU:
         return if_less(a, 0.0, 0.0, a)
     if function in (LOGISTIC, SILU):
@@ -93,11 +122,7 @@ def _elementwise(function: int, a: Vector, work: Floats, step: Ints, at: int) ->
         return if_less(0.0, a, log(a), math.nan)
     if function == SQRT:
         return square_root(a)
-    b = load_wide(work, step[0] + at)
-    if function == MULTIPLY:
-        return a * b
-    if function == SUBTRACT:
-        return a - b
+    b = _read(operands[1], place)
     if function == DIVIDE:
         return a / b
     if function == LESS:
@@ -110,9 +135,9 @@ def _elementwise(function: int, a: Vector, work: Floats, step: Ints, at: int) ->
         return if_less(0.0, b, math.nan, a)
     if function == INDICATOR:
         holds = if_less(absolute(a - b), 0.5, if_less(b, 0.0, 0.0, 1.0), 0.0)
-        return if_less(-math.inf, a, holds, load_wide(work, step[1] + at))
+        return if_less(-math.inf, a, holds, _read(operands[2], place))
     if function == SOFT_CLIP:
-        return _soft_clip(a, b, load_wide(work, step[1] + at), load_wide(work, step[2] + at))
+        return _soft_clip(a, b, _read(operands[2], place), _read(operands[3], place))
     return _fold(function, a, b)
 
 
@@ -125,17 +150,37 @@ def _soft_clip(u: Vector, low: Vector, high: Vector, softness: Vector) -> Vector
     return if_less(u, low, clipped - gain, clipped + gain)
 
 
+@inlined
+def _operand(indices: Ints, at: int) -> Operand:
+    return indices[at], indices[at + 1], indices[at + 2]
+
+
+@inlined
+def _number(operand: Operand, place: Place) -> float:
+    (start, stride, is_constant), (numbers, work, width, line, row) = operand, place
+    line = start + stride * line
+    return numbers[line] if is_constant else work[line * width + row]  # type: ignore[no-any-return]
+
+
 @subroutine
-def _apply(step: np.void, work: Floats, width: int) -> None:
-    first, target, function = step["first"] * width, step["target"] * width, step["function"]
-    others = (step["second"] * width, step["third"] * width, step["fourth"] * width)
-    if function == ATAN2:
-        for at in range(step["size"] * width):
-            work[target + at] = math.atan2(work[first + at], work[others[0] + at])
+def _apply(step: np.void, numbers: Floats, indices: Ints, work: Floats, width: int) -> None:
+    target, function, at = step["target"], step["function"], step["table"]
+    first, second = _operand(indices, at), _operand(indices, at + 3)
+    operands = first, second, _operand(indices, at + 6), _operand(indices, at + 9)
+    if function in (ADD, SUBTRACT, MULTIPLY):
+        for line in range(0, step["size"], BLOCK_ROWS // width):
+            place = numbers, work, width, line, 0
+            a, b = _read_line(first, place), _read_line(second, place)
+            store(work, (target + line) * width, _arithmetic(function, a, b))
         return
-    for at in range(0, step["size"] * width, WIDE * lanes_of(work)):
-        result = _elementwise(function, load_wide(work, first + at), work, others, at)  # type: ignore[arg-type]
-        store(work, target + at, result)
+    lanes = 1 if function == ATAN2 else _LANES
+    for line in range(0, step["size"], lanes if width == 1 else 1):
+        for row in range(0, width, lanes):
+            place, at = (numbers, work, width, line, row), (target + line) * width + row
+            if function == ATAN2:
+                work[at] = math.atan2(_number(first, place), _number(second, place))
+            else:
+                store(work, at, _elementwise(function, operands, place))
 
 
 @subroutine
@@ -145,12 +190,12 @@ def _add_product(step: np.void, numbers: Floats, work: Floats, width: int) -> No
     if width == 1:
         padded = round_up(outputs, lanes_of(work))
         sums = view(work, step["target"], (1, padded), (padded, 1))
-        left = view(work, step["first"], (1, inputs), (inputs, 1))
+        left = view(work, step["source"], (1, inputs), (inputs, 1))
         right = view(numbers, start, (inputs, padded), (outputs, 1))
     else:
         sums = view(work, step["target"] * width, (outputs, width), (width, 1))
         left = view(numbers, start, (outputs, inputs), (1, outputs))
-        right = view(work, step["first"] * width, (inputs, width), (width, 1))
+        right = view(work, step["source"] * width, (inputs, width), (width, 1))
     multiply(sums, left, right, True)
 
 
@@ -166,7 +211,7 @@ def _fill_lines(step: np.void, numbers: Floats, indices: Ints, work: Floats, wid
             elif operation == GATHER:
                 result = load(work, indices[step["table"] + line] * width + row)
             else:
-                start = (step["first"] + line * run) * width + row
+                start = (step["source"] + line * run) * width + row
                 result = load(work, start)
                 result = result * result if function == HYPOT else result
                 for term in range(1, run):
@@ -201,7 +246,7 @@ def run_instructions(
                     for line in range(step["size"]):
                         results[start + row, line] = work[target + line * width + row]
             elif operation == ELEMENTWISE:
-                _apply(step, work, width)
+                _apply(step, numbers, indices, work, width)
             elif operation == PRODUCT:
                 _add_product(step, numbers, work, width)
             else:

@@ -102,7 +102,7 @@ def lanes_of(_: Any, array: Any) -> Any:
     return types.intp(array), lambda context, *_: context.get_constant(types.intp, lanes)
 
 
-def _loader(registers: int) -> Callable[..., Any]:
+def loader(registers: int) -> Callable[..., Any]:
     def typer(_: Any, array: Any, index: Any) -> Any:
         kind = VectorType(array.dtype, registers)
 
@@ -117,7 +117,7 @@ def _loader(registers: int) -> Callable[..., Any]:
 
 
 # The vector that starts at array[index] and runs along the last axis.
-load, load_wide = _loader(1), _loader(WIDE)
+load, load_wide = loader(1), loader(WIDE)
 
 
 @instruction
@@ -160,7 +160,7 @@ def _vector_among(*kinds: Any) -> VectorType | None:
     return next((kind for kind in kinds if isinstance(kind, VectorType)), None)
 
 
-def _broadcaster(registers: int) -> Callable[..., Any]:
+def broadcaster(registers: int) -> Callable[..., Any]:
     def typer(_: Any, array: Any, number: Any) -> Any:
         kind = VectorType(array.dtype, registers)
 
@@ -173,7 +173,7 @@ def _broadcaster(registers: int) -> Callable[..., Any]:
 
 
 # A vector of this array's type, with `number` in every lane.
-broadcast, broadcast_wide = _broadcaster(1), _broadcaster(WIDE)
+broadcast, broadcast_wide = broadcaster(1), broadcaster(WIDE)
 
 
 @instruction

@@ -24,7 +24,6 @@ from glassnet.program.graph import (
 
 _LEAST_BLOCK_ROWS = 6  # fewer are quicker one at a time
 _MOST_BLOCK_LINES = 200_000  # more would take too much memory as a block
-_ARGUMENT_FIELDS = ("first", "second", "third", "fourth")
 
 
 class CompiledProgram:
@@ -91,33 +90,29 @@ class _Assembler:
             case Affine():
                 self._fill(target, value.biases)
                 source, table = self._starts[value.source], self._weights(value.weights)
-                fields = {"table": table, "count": value.source.size, "first": source}
+                fields = {"table": table, "count": value.source.size, "source": source}
                 self._emit(interpreter.PRODUCT, target, value.size, **fields)
             case Reduction():
                 source, function = self._starts[value.source], FUNCTION_CODES[value.function]
-                fields = {"function": function, "count": value.run, "first": source}
+                fields = {"function": function, "count": value.run, "source": source}
                 self._emit(interpreter.REDUCE, target, value.size, **fields)
 
     def _add_elementwise(self, value: Elementwise, spent: list[Value]) -> None:
-        """Constants and broadcast arguments are first written out in full. It may work in place."""
-        starts, temporary = [], []
-        for argument in value.arguments:
-            if argument.size == value.size and not isinstance(argument, Constant):
-                starts.append(self._starts[argument])
-                continue
-            temporary.append(self._allocate(value.size))
-            starts.append(temporary[-1])
+        """It may work in place."""
+        operands = np.zeros((interpreter.MOST_ARGUMENTS, 3), np.int64)
+        for operand, argument in zip(operands, value.arguments, strict=False):
             if isinstance(argument, Constant):
-                self._fill(starts[-1], np.broadcast_to(argument.values, value.size))
+                operand[:] = self._table(argument.values), argument.size > 1, True
             else:
-                self._gather(starts[-1], np.full(value.size, self._starts[argument]))
-        self._free[value.size] += temporary
+                operand[:] = self._starts[argument], argument.size > 1, False
         for part in spent:
             self._free[part.size].append(self._starts[part])
         target = self._starts[value] = self._allocate(value.size)
-        fields = dict(zip(_ARGUMENT_FIELDS, starts, strict=False))
-        function = FUNCTION_CODES[value.function]
-        self._emit(interpreter.ELEMENTWISE, target, value.size, function=function, **fields)
+        fields = {
+            "function": FUNCTION_CODES[value.function],
+            "table": self._index(operands.ravel()),
+        }
+        self._emit(interpreter.ELEMENTWISE, target, value.size, **fields)
 
     def _allocate(self, size: int) -> int:
         if self._free[size]:
@@ -133,9 +128,12 @@ class _Assembler:
         self._emit(interpreter.FILL, target, len(constants), table=self._table(constants))
 
     def _gather(self, target: int, lines: Ints) -> None:
-        self._emit(interpreter.GATHER, target, len(lines), table=self._index_count)
-        self.indices.append(lines.astype(np.int64))
-        self._index_count += len(lines)
+        self._emit(interpreter.GATHER, target, len(lines), table=self._index(lines))
+
+    def _index(self, indices: Ints) -> int:
+        self.indices.append(indices.astype(np.int64))
+        self._index_count += len(indices)
+        return self._index_count - len(indices)
 
     def _weights(self, matrix: Floats) -> int:
         """A Jacobian has a view of the same matrix for each result, and one copy serves them."""
