@@ -10,7 +10,6 @@ import argparse
 import hashlib
 import json
 import logging
-import sys
 from collections import Counter
 from contextlib import ExitStack
 from dataclasses import replace
@@ -27,7 +26,7 @@ from glassnet.fitting import config, dataset, recipe
 from glassnet.fitting.training import TrainingPool
 
 WHOLE = "the whole recipe"
-CANDIDATES = ("kernel", "narrow", "deep", "waves", "plain", "fourier", "ramps")
+CANDIDATES = ("kernel", "narrow", "deep", "waves", "plain", "detailed")
 # Each is changes to the recipe's constants or, under a dotted name, a stand-in for a function.
 PARTS = {
     WHOLE: {},
@@ -37,7 +36,6 @@ PARTS = {
     "averaging over kernels": {"prior_shift": 0},
     "the blend's prior": {"blend_prior_rows": 0},
     "preferring the simple": {"selection._confidence_in_gain": lambda *_: 1},
-    "a second network a fold": {"copies": 1},
 }
 
 
@@ -77,12 +75,7 @@ def reusing(results):
 def losses_without(changes, case, results):
     X, y, X_test, y_test = case
     constants = {name: value for name, value in changes.items() if "." not in name}
-    patches = [
-        patch.object(
-            sys.modules["glassnet.fitting." + name.split(".")[0]], name.split(".")[1], changes[name]
-        )
-        for name in changes - constants.keys()
-    ]
+    patches = [patch(f"glassnet.fitting.{k}", changes[k]) for k in changes - constants.keys()]
     patches.append(
         patch.dict(config.CONFIGS, normal=replace(config.CONFIGS["normal"], **constants))
     )

@@ -1,5 +1,6 @@
 """Turn what a caller passes as numbers into checked float64 arrays."""
 
+import math
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -75,3 +76,8 @@ def squared_distances(points: Floats, centers: Floats) -> Floats:
     squares += (points**2).sum(axis=1)[:, None]
     squares += (centers**2).sum(axis=1)
     return np.maximum(squares, 0, out=squares)
+
+
+def is_finite(values: Floats) -> bool:
+    """Whether all are. A sum of squares shows the usual case in one quick pass, with no mask."""
+    return math.isfinite(np.vdot(values, values)) or bool(np.isfinite(values).all())

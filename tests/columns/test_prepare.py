@@ -193,11 +193,12 @@ def test_rows_with_no_target_are_dropped_and_counted():
     assert "2 of 4 rows" in str(prepared.notes[0])
 
 
-def test_the_callers_data_is_neither_changed_nor_shared():
+def test_the_callers_data_cannot_be_changed():
     given = np.array([[1.0, -200], [2, 3], [4, 5]])
     for missing in ((), (-200,)):
-        assert not np.shares_memory(prepare(given, [1, 2, 3], missing=missing).inputs, given)
+        assert not prepare(given, [1, 2, 3], missing=missing).inputs.flags.writeable
         assert given[0, 1] == -200
+        assert given.flags.writeable
 
 
 def test_nullable_and_masked_values_are_missing():

@@ -175,6 +175,7 @@ def fitted():
     load, site = random.lognormal(size=80), random.choice(["DE", "NA", "FR"], 80)
     y = np.log(load) + (site == "NA") + random.normal(0, 0.05, 80)
     X = pd.DataFrame({"load": np.where(random.random(80) < 0.1, np.nan, load), "site": site})
+    X.loc[:5, "site"] = None
     return glassnet.fit(X, y, effort="low")
 
 
@@ -333,7 +334,7 @@ def labelled(model, slots):
             return None
         if column.categories is None:
             return value
-        return dict(enumerate(column.categories)).get(value, "never seen")
+        return dict(enumerate(column.labels)).get(value, None if column.unseen else "never seen")
 
     inputs = state_of(model).schema.inputs
     return [list(map(cell, inputs, row)) for row in slots.tolist()]

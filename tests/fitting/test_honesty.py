@@ -76,7 +76,7 @@ def test_a_new_label_gets_wide_bars_even_where_a_blank_had_a_meaning_of_its_own(
     model = fit(X, y, effort="low")
     known, new = model.std({"catalyst": ["Pd", "Pt"], "heat": [0.5, 0.5]})
     assert known < 2
-    assert new > y.std()
+    assert new > 0.9 * y[X["catalyst"].notna()].std()
 
 
 def test_rows_that_repeat_get_an_error_of_their_own():

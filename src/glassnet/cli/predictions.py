@@ -88,7 +88,7 @@ def _extended_blocks(
 def _check_inputs(model: Model, inputs: pd.DataFrame, flag_unfamiliar: bool) -> Flags:
     """Find any bad cell before a row is written. Note and return the unfamiliar rows."""
     state, count = state_of(model), f"of {len(inputs):,} rows"
-    slots, notes = state.schema.input_slots(inputs)
+    slots, notes = state.schema.input_slots(inputs, mark_unseen=True)
     note(*notes, *blank_notes(state, slots))
     outside = model.outside(inputs)
     unfamiliar = (model if flag_unfamiliar else without_notes(model)).unfamiliar(inputs)

@@ -41,7 +41,7 @@ class Prepared:
     """Training data as slots, with the schema that turns new data into the same slots."""
 
     schema: Schema
-    inputs: Floats  # new arrays, of the kept rows only
+    inputs: Floats  # of the kept rows only. It may be a view of X, so it is read-only.
     targets: Floats
     kept: Flags  # which of the given rows had a target
     notes: list[Note]
@@ -53,6 +53,15 @@ class Prepared:
     def with_target(self, position: int) -> "Prepared":
         schema = replace(self.schema, targets=(self.schema.targets[position],))
         return replace(self, schema=schema, targets=self.targets[:, [position]])
+
+    def with_blanks_as_labels(self) -> "Prepared":
+        columns = (
+            replace(column, unseen=len(column.categories))
+            if column.categories and np.isnan(values).any()
+            else column
+            for column, values in zip(self.schema.inputs, self.inputs.T, strict=True)
+        )
+        return replace(self, schema=replace(self.schema, inputs=tuple(columns)))
 
     def with_inputs(self, slots: list[int]) -> "Prepared":
         schema = replace(self.schema, inputs=tuple(self.schema.inputs[slot] for slot in slots))
@@ -136,7 +145,8 @@ def prepare(
     used = [] if is_enough else _usable(profiles, keep_all)
     schema = replace(schema, inputs=(*map(_column, used), *parts_of_dates))
     notes += _notes(profiles, used, kept, has_time) + reading_notes(used + target_profiles)
-    inputs, index = schema.input_slots(X, subset)[0], given_x.column(0, names[0]).rows
+    inputs = schema.input_slots(X, subset, copy=False)[0].view()
+    inputs.flags.writeable, index = False, given_x.column(0, names[0]).rows
     prepared = Prepared(schema, inputs, target_slots[kept], kept, notes, index)
     if keep_all or given_x.names is None or len(inputs) > MOST_ROWS:
         return prepared
@@ -363,7 +373,8 @@ def validation_slots(
         raise InputError("validation must be a pair (X, y), or a fraction of the rows")
     try:
         X, y = validation
-        slots, targets = schema.input_slots(X)[0], schema.target_slots(align_rows(X, y, "y"))
+        slots = schema.input_slots(X, mark_unseen=True)[0]
+        targets = schema.target_slots(align_rows(X, y, "y"))
     except InputError as error:
         raise InputError(f"validation: {error}") from None
     if len(slots) != len(targets):

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from glassnet.arrays import Flags, Floats, Ints
+from glassnet.arrays import Flags, Floats, Ints, is_finite
 from glassnet.columns.failures import without_failed
 from glassnet.columns.raw import RawTable, as_raw_table
 from glassnet.columns.times import DatePart
@@ -40,10 +40,18 @@ class Column:
     categories: tuple[Label, ...] | None = None  # sorted; None for a number
     number_format: NumberFormat | None = None  # how its numbers were written, unless plainly
     date: DatePart | None = None  # if it is worked out from a column of dates
+    # If training had blanks, they were learnt as a label. Then a label never seen is not a blank,
+    # and has the index after the last category's.
+    unseen: int | None = None
 
     def name_among(self, names: Collection[str]) -> str:
         """The column of a table that gives it. A part of a date may also be given as a number."""
         return self.date.source if self.date and self.name not in names else self.name
+
+    @property
+    def labels(self) -> tuple[Label, ...]:
+        """What each index stands for."""
+        return (*(self.categories or ()), *["a new label"] * bool(self.unseen))
 
 
 @dataclass(frozen=True)
@@ -61,11 +69,11 @@ class Schema:
         return "regression" if self.targets[0].categories is None else "classification"
 
     def input_slots(
-        self, X: Any, kept: Flags | None = None, copy: bool = True
+        self, X: Any, kept: Flags | None = None, copy: bool = True, mark_unseen: bool = False
     ) -> tuple[Floats, list[str]]:
         """Return slots for the rows of X (or those `kept`), and notes on unseen categories.
 
-        Without `copy`, they may be X itself.
+        Without `copy`, they may be X itself. Without `mark_unseen`, an unseen category is NaN.
         """
         if isinstance(X, pd.Series) and self._is_row(X):
             X = X.to_frame().T  # one row of a data frame
@@ -75,10 +83,11 @@ class Schema:
         slots, unseen = self._slots(given, self.inputs, self._input_positions(given), kept, copy)
         notes = []
         for slot, labels in unseen.items():
-            slots[slots[:, slot] == UNSEEN, slot] = np.nan
+            index = self.inputs[slot].unseen if mark_unseen else None
+            slots[slots[:, slot] == UNSEEN, slot] = np.nan if index is None else index
             notes.append(
-                f"column {self.inputs[slot].name!r} has labels not seen in training, "
-                f"which are treated as missing: {listed(labels, 5)}"
+                f"column {self.inputs[slot].name!r} has labels not seen in training, which are "
+                f"treated as {'missing' if index is None else 'average'}: {listed(labels, 5)}"
             )
         return slots, notes
 
@@ -209,7 +218,7 @@ def _plain_numbers(given: RawTable, places: list[int], copy: bool) -> Floats | N
     if places != list(range(given.width)):
         return None
     slots = np.array(data, dtype=np.float64, order="C", copy=copy or None)
-    if math.isfinite(np.vdot(slots, slots)):  # the usual case, shown in one pass and with no mask
+    if is_finite(slots):
         return slots
     extremes = (end.reduce(slots, None, initial=0) for end in (np.fmin, np.fmax))
     return None if any(map(math.isinf, extremes)) else slots

@@ -289,7 +289,7 @@ def _input(
     constant = constants.new("INPUT", name or str(slot))
     categories = tuple(
         CategorySpec(label, constants.new(name or constant, upper_snake_case(label) or str(index)))
-        for index, label in enumerate(column.categories or ())
+        for index, label in enumerate(column.labels)
     )
     return InputSpec(column.name, constant, categories, trained, is_periodic)
 

@@ -99,7 +99,9 @@ class FormulaPrinter(ExpressionPrinter[int]):
                     exact = f"EXACT(TRIM({known}),TRIM({cell}))"
                     same = f"({exact}+{same}*(SUMPRODUCT(1*{same})=1)>0)"
                 found = f"SUMPRODUCT(MAX({same}*(COLUMN({known})-1)))"
-                formulas.append(f'IF({found}=0,"",{found}-1)')
+                unseen = self._spec.state.schema.inputs[slot].unseen
+                other = f'IF(TRIM({cell})="","",{unseen})' if unseen else '""'
+                formulas.append(f"IF({found}=0,{other},{found}-1)")
             else:
                 markers = [f"{cell}={m!r}".upper() for m in self._spec.markers if isfinite(m)]
                 gap = ",".join([f'TRIM({cell})=""', *markers])

@@ -11,6 +11,7 @@ from glassnet.columns.schema import Column
 from glassnet.fitting.dataset import Dataset
 from glassnet.fitting.diagnostics import diagnose, training_ends
 from glassnet.fitting.domain import find_domain, value_ranges
+from glassnet.fitting.features import is_unseen
 from glassnet.fitting.held_out_error import held_out_error
 from glassnet.fitting.known_remarks import fitted_formula
 from glassnet.fitting.recipe import RecipeResult
@@ -58,6 +59,8 @@ def model_state(
     novelties = concatenate(support.novelty(inputs) for support in supports.values())
     results["novelty"] = Reduction("max", novelties) if novelties.size > 1 else novelties
     results["unfamiliar"] = domain.unfamiliar(inputs, results["novelty"])
+    if unseen := is_unseen(inputs, prepared.schema.inputs):
+        results["unfamiliar"] = Reduction("max", concatenate([results["unfamiliar"], unseen]))
 
     fields = zip(*(astuple(data.targets.decoder) for data, _ in fits), strict=True)
     decoder = TargetDecoder(*(sum(field, ()) for field in fields))

@@ -142,8 +142,12 @@ class BaseModel:
                 int(categories.values[index % categories.size]),
             )
             if source is self.state.program.inputs and code != MISSING:
-                label = (self.state.schema.inputs[slot].categories or ())[code]
-                labels = self.columns[self.slots[slot]].categories or ()
-                code = labels.index(label) if label in labels else MISSING
+                known, column = self.state.schema.inputs[slot], self.columns[self.slots[slot]]
+                labels = column.categories or ()
+                if code == known.unseen:
+                    code = column.unseen or MISSING
+                else:
+                    label = known.labels[code]
+                    code = labels.index(label) if label in labels else MISSING
             numbers.append(float(code))
         return Constant(numbers, categories.name)

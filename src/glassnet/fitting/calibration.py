@@ -21,7 +21,6 @@ from glassnet.model.scores import interval_score
 from glassnet.model.targets import LARGEST_LOG
 from glassnet.program.differentiation import jacobian
 from glassnet.program.evaluation import evaluate
-from glassnet.program.graph import MISSING
 
 _DIFFERENTIATED_OUTPUTS = 8  # of more, each of these stands for its neighbours
 _RADIUS_FACTORS = (0.5, 0.75, 1, 1.25, 1.5, 2, 2.5, 3)
@@ -65,9 +64,7 @@ def calibrate(
     independent = min(len(some), *map(scorer.effective_rows, residuals.T))
     effective_rows = np.clip(measured.sum(axis=0), 1, independent)
     correlations = np.array([scorer.serial_correlation(column) for column in residuals.T])
-    # The model has more networks than those that left these residuals.
-    factors = np.clip(1 - selection.surplus / (held.mean(held.residuals**2) + 1e-30), 0.7, 1.5)
-    factors *= 1 + config.horizon_growth * correlations
+    factors = 1 + config.horizon_growth * correlations
 
     inputs = np.sort(np.argsort(-effects, kind="stable")[: config.noise_inputs])
     covariates = np.hstack([bars.features.values(held.slots)[:, inputs], held.predictions])
@@ -158,6 +155,8 @@ def _from_the_inputs(
         curve_shares=np.ones(data.outputs),
         extrapolation=Extrapolation.of(support, features, extremes, effects[kept], config),
         blank_variances=blanks,
+        unseen_variances=blanks,
+        columns=data.columns,
     )
     if data.trend and data.trend.is_alone:  # which the caller trusts however far it goes
         bars = replace(bars, extrapolation=None)
@@ -182,9 +181,11 @@ def _variances_of_blanking(blend: FittedBlend, slots: Floats, config: RecipeConf
     for slot in tried[known[:, tried].any(axis=0)]:
         blanked = slots[known[:, slot]]
         blanked[:, slot] = np.nan
-        moves = np.abs(blend.predict(blanked) - before[known[:, slot]])
+        moves = blend.predict(blanked) - before[known[:, slot]]
+        if not known[:, slot].all():  # what a blank adds on average was learnt, and is no error
+            moves -= moves.mean(axis=0)
         # So few rows give the 95% quantile of a skewed input only roughly, so aim above it.
-        tail = np.quantile(moves, 0.975, axis=0) / normal_width(0.95)
+        tail = np.quantile(np.abs(moves), 0.975, axis=0) / normal_width(0.95)
         variances[slot] = np.maximum((moves**2).mean(axis=0), tail**2)
     return variances
 
@@ -282,19 +283,11 @@ def _curve_shares(
 
 
 def _blank_variances(bars: ErrorBars, data: Dataset, held: _HeldOutRows) -> Floats:
-    """Where held-out rows had blanks, add only what their residuals show to be lacking.
-
-    A category's never falls: its blank also stands for every label that training did not show.
-    """
-    blanks, guessed, prior_rows = (
-        np.isnan(held.slots),
-        bars.blank_variances,
-        bars.config.blank_prior_rows,
-    )
+    """Where held-out rows had blanks, add only what their residuals show to be lacking."""
+    blanks, guessed = np.isnan(held.slots), bars.blank_variances
+    prior_rows = bars.config.blank_prior_rows
     assert guessed is not None
     excess = held.residuals**2 - held.variances(replace(bars, blank_variances=None))
     totals = blanks.T @ (excess / np.maximum(blanks.sum(axis=1, keepdims=True), 1))
     variances = (totals.clip(0) + prior_rows * guessed) / (blanks.sum(axis=0)[:, None] + prior_rows)
-    labelled = [flag.slot for flag in data.standardized.indicators if flag.category != MISSING]
-    variances[labelled] = np.maximum(variances, guessed)[labelled]
     return np.asarray(variances)

@@ -83,7 +83,8 @@ class Candidate:
         widths = "-".join(map(str, self.hidden))
         shape = f"{widths} {self.activation} units" if self.hidden else "linear"
         inputs = "the most relevant inputs" if self.max_inputs else "the inputs"
-        inputs += " and their sines" * bool(self.sines) + " and ramps on them" * bool(self.ramps)
+        derived = ["sines"] * bool(self.sines) + ["ramps"] * bool(self.ramps)
+        inputs += f", with {' and '.join(derived)} of them" * bool(derived)
         inputs = f"{self.components} principal components" if self.components else inputs
         detail = "" if inputs == "the inputs" else f" on {inputs}"
         start = " from a greedy start" if self.init == "greedy" else ""
@@ -139,6 +140,9 @@ def baselines(size: ProblemSize, config: RecipeConfig) -> list[Candidate]:
     settings = solver_settings("bayes", size, weights, config, epochs=40)
     if size.trained_outputs * weights**2 > _MAX_BAYES_LINEAR_PRODUCTS:
         settings = solver_settings("lbfgs", size, 0, config, epochs=100, alpha=0.5 / size.rows)
+        settings = (
+            replace(settings, dtype="float32", tol=1e-4) if size.is_classification else settings
+        )
     is_closed_form = settings.solver == "bayes" and size.is_least_squares
     untrained = Settings("bayes", size.loss, epochs=0)
     return [
@@ -150,7 +154,7 @@ def baselines(size: ProblemSize, config: RecipeConfig) -> list[Candidate]:
 def portfolio(size: ProblemSize, config: RecipeConfig) -> dict[str, Candidate]:
     """The candidates with hidden units, by name."""
     derived = min(
-        config.derived_features, config.max_feature_values // size.all_rows - size.features
+        config.derived_features, (config.max_feature_values // size.all_rows - size.features) // 2
     )
     derived = max(derived, 0) * (size.numeric_features > 0)
     sines = min(derived, 2 * len(config.frequencies) * size.numeric_features)
@@ -175,8 +179,7 @@ def portfolio(size: ProblemSize, config: RecipeConfig) -> dict[str, Candidate]:
         else None,
         "kernel": _kernel_candidate(size, config),
         "plain": _adam_candidate("silu", size, bold),
-        "fourier": _adam_candidate("relu", size, config, sines=sines),
-        "ramps": _adam_candidate("relu", size, config, ramps=derived),
+        "detailed": _adam_candidate("relu", size, config, sines=sines, ramps=derived),
         **(_distilled_candidates(size, sines, config) if size.has_teacher else {}),
     }
     return {name: kind for name, kind in offered.items() if kind and name not in config.left_out}
@@ -217,14 +220,10 @@ def _adam_candidate(
     activation: str, size: ProblemSize, config: RecipeConfig, **traits: Any
 ) -> Candidate:
     narrowest = min(config.hidden[0], 4 * size.trained_outputs)  # many outputs need many units
-    is_small = size.rows < config.wide_network_rows
-    widest = 48 if is_small else config.hidden[0]
+    widest = 48 if size.rows < config.wide_network_rows else config.hidden[0]
     hidden = tuple(min(max(width, narrowest), widest) for width in config.hidden)
     settings = solver_settings("adam", size, 0, config)
-    traits |= {
-        "copies": 1 if is_small else config.copies,
-        "rows_to_rival_kernel": config.network_rows,
-    }
+    traits["rows_to_rival_kernel"] = config.network_rows
     return Candidate(hidden, activation, settings, deskewed=True, **traits)
 
 

@@ -53,8 +53,7 @@ class RecipeConfig:
 
     # Networks for Adam
     hidden: Widths = (64, 48, 16)  # of a wider last layer, most units add nothing
-    wide_network_rows: int = 600  # on fewer, one narrower network a fold is as good
-    copies: int = 2  # a fold: they differ so much that one misjudges their mean
+    wide_network_rows: int = 600  # on fewer, a narrower network is as good
     descent_rows: int = 72_000  # that Adam meets in all, at 1,000 rows
     max_epochs: int = 300  # more only memorises a small table
     learning_rate: float = 0.01  # high, as a cosine schedule with a warm-up allows
@@ -64,8 +63,8 @@ class RecipeConfig:
 
     # Derived features. Frequencies are in radians for a standard deviation of the input.
     frequencies: tuple[float, ...] = (1.5, 4.0, 9.0, 20.0, 45.0)
-    derived_features: int = 96  # sines or ramps: more would outweigh the hidden layers
-    max_feature_values: int = 100_000_000  # rows × features in memory for one network
+    derived_features: int = 48  # sines, and as many ramps: more would outweigh the hidden layers
+    max_feature_values: int = 32_000_000  # rows × features in memory for one network
     pilot_rows: int = 10_000  # that choose them
 
     # The work on one network
@@ -138,15 +137,15 @@ _NORMAL = RecipeConfig()
 CONFIGS = {
     "low": replace(
         _NORMAL,
-        left_out=frozenset({"deep", "plain", "fourier"}),
+        left_out=frozenset({"deep", "plain"}),
         work=0.3,
         enough_test_rows=150,
         max_search_rows=20_000,
         log_pilot_rows=60,
+        pilot_rows=4_000,
         kernel_numbers=2_000,
         kernel_machines=2,
         hidden=(32, 32),
-        copies=1,
         survivors=2,
         networks=4,
         weights=100_000,

@@ -8,6 +8,7 @@ from glassnet.arrays import Flags, Floats, Ints
 from glassnet.columns.measurements import Measurements
 from glassnet.columns.prepare import Prepared
 from glassnet.columns.row_roles import RowRoles
+from glassnet.columns.schema import Column
 from glassnet.fitting.base_model import BaseModel
 from glassnet.fitting.components import count_components
 from glassnet.fitting.config import RecipeConfig
@@ -29,6 +30,7 @@ _BLOCK_NUMBERS = 200_000
 
 @dataclass(frozen=True)
 class Dataset:
+    columns: tuple[Column, ...]  # of the slots
     slots: Floats
     targets: Targets
     rows: Ints  # to learn from: not of weight 0, far from the rest, a copy, or given for validation
@@ -192,6 +194,7 @@ def make_dataset(
     bound = config.answer_bound * max(1.0, float(np.nanmax(np.abs(encoded.values[rows]))))
     some_targets = encoded.values[rows[: config.component_rows]]
     return Dataset(
+        columns=schema.inputs,
         slots=slots,
         targets=encoded,
         rows=rows,

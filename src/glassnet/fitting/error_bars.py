@@ -13,8 +13,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from glassnet.arrays import Floats, Ints
+from glassnet.columns.schema import Column
 from glassnet.fitting.config import RecipeConfig
-from glassnet.fitting.features import Features
+from glassnet.fitting.features import Features, is_unseen
 from glassnet.fitting.support import Support, cluster_means
 from glassnet.model.blend import dense_layers
 from glassnet.model.intervals import ERROR_BARS
@@ -168,6 +169,8 @@ class ErrorBars:
     log_ceilings: Floats | None = None
     blank_variances: Floats | None = None  # (inputs, outputs): what a missing input adds
     specimens: KnownSpecimens | None = None
+    unseen_variances: Floats | None = None  # (inputs, outputs): what a label never seen adds,
+    columns: tuple[Column, ...] = ()  # in those of these that tell one from a blank
 
     def deviations(self, inputs: Value, mean: Value, spread: Value | None) -> Deviations:
         """From the networks' mean, and their deviation about it."""
@@ -194,6 +197,9 @@ class ErrorBars:
         if self.blank_variances is not None:
             unknown = Affine(is_missing(inputs).named("blanks", ERROR_BARS), self.blank_variances)
             unknown.named("blank_variances", ERROR_BARS)
+            both = [_hypot(part, apply("sqrt", unknown)) for part in both]
+        if self.unseen_variances is not None and (unseen := is_unseen(inputs, self.columns)):
+            unknown = Affine(unseen.named("new_labels", ERROR_BARS), self.unseen_variances)
             both = [_hypot(part, apply("sqrt", unknown)) for part in both]
         return Deviations(*both)
 

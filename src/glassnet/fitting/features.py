@@ -146,11 +146,15 @@ class IndicatorFeature(InputFeature, frozen=True):
 
     category: int  # an index, or MISSING, which nothing equals
     fill: float
+    unseen: int = MISSING  # another index that gives `fill`
 
     @classmethod
     def formula(cls, features: Sequence[Self], inputs: Value) -> Value:
         given, fill = inputs[[feature.slot for feature in features]], _field(features, "fill")
-        return apply("indicator", given, _field(features, "category"), fill)
+        holds = apply("indicator", given, _field(features, "category"), fill)
+        if all(feature.unseen == MISSING for feature in features):
+            return holds
+        return holds + apply("indicator", given, _field(features, "unseen"), 0) * fill
 
     def name(self, columns: Sequence[Column]) -> str:
         column = columns[self.slot]
@@ -296,6 +300,14 @@ class Features(Struct, frozen=True, dict=True):
         """It leaves the lookups to be filled in."""
         blanks = tuple(replace(lookup, table=(0.0,)) for lookup in self.lookups)
         return Evaluator([replace(self, lookups=blanks).graph(Inputs(self._width))])
+
+
+def is_unseen(inputs: Value, columns: Sequence[Column]) -> Value | None:
+    """For each input, 1 if it holds a label never seen. None if those all count as missing."""
+    indices = [MISSING if column.unseen is None else float(column.unseen) for column in columns]
+    if set(indices) <= {MISSING}:
+        return None
+    return apply("indicator", inputs[: len(columns)], Constant(indices, "unseen"), 0)
 
 
 def select_features(features: Features, positions: Sequence[int]) -> Features:

@@ -203,7 +203,7 @@ def fit(
         dates=True,
         named=(log, monotonic, periods),
         needed=[*(law.names if law else ()), *(base.inputs if isinstance(base, Model) else ())],
-    )
+    ).with_blanks_as_labels()
     known = checked_measurements(prepared, X, y, sigma, slopes, censored)
     knowledge = checked_knowledge(prepared, log, monotonic, limits, periods)
     options = replace(

@@ -101,7 +101,7 @@ class SparsePosterior:
 
         self._units, count = units, len(units.centers)
         self._factor = _cholesky(
-            units.kernel.covariances(units.centers, units.centers),
+            units.values(units.centers),
             _JITTER_SHARE * units.kernel.noise,
         )
         basis, noise = self._basis_and_noise(points, weights)

@@ -182,22 +182,22 @@ def _with_derived_features(
     numbers = values[:, : len(plain.features.monotone)]
     if not numbers.size:
         return plain
+    features, gains = plain.features, np.ones(values.shape[1])
     if candidate.sines:
-        residuals = np.nan_to_num(
-            targets - _pilot_network(data, examples, config, random).predict(values)
-        )
-        sines, gains = draw_fourier_features(
+        pilot = _pilot_network(data, examples, config, random)
+        residuals = np.nan_to_num(targets - pilot.predict(values))
+        sines, sine_gains = draw_fourier_features(
             numbers, residuals, config.frequencies, candidate.sines, random
         )
-        features = structs.replace(plain.features, fourier=sines)
-    else:
+        features, gains = structs.replace(features, fourier=sines), np.append(gains, sine_gains)
+    if candidate.ramps:
         ramps = ramps_at_splits(
             numbers.astype(np.float64), _filled(targets), candidate.ramps, random
         )
         sources = np.array([ramp.source for ramp in ramps], np.intp)
-        gains = _RAMP_GAIN * np.bincount(sources)[sources] ** -0.25
-        features = structs.replace(plain.features, ramps=ramps)
-    return replace(plain, features=features, gains=np.append(np.ones(values.shape[1]), gains))
+        gains = np.append(gains, _RAMP_GAIN * np.bincount(sources)[sources] ** -0.25)
+        features = structs.replace(features, ramps=ramps)
+    return replace(plain, features=features, gains=gains)
 
 
 def _pilot_network(

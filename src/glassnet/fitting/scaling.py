@@ -138,10 +138,11 @@ def indicator_features(slot: int, described: Column, column: Floats) -> list[Ind
     count = len(described.categories or ())
     indicators = [IndicatorFeature(slot, MISSING, 1.0)] if missing.any() else []
     if count:
-        shares = np.bincount(column[~missing].astype(np.intp), minlength=count) / len(column)
-        chosen = [1] if count == 2 else range(count)
+        shares = np.bincount(column[~missing].astype(np.intp), minlength=count)
+        shares, unseen = shares / max(shares.sum(), 1), described.unseen or MISSING
         indicators = [
-            IndicatorFeature(slot, category, float(shares[category])) for category in chosen
+            IndicatorFeature(slot, category, float(shares[category]), unseen)
+            for category in ([1] if count == 2 else range(count))
         ] + indicators
     return indicators
 
@@ -149,7 +150,8 @@ def indicator_features(slot: int, described: Column, column: Floats) -> list[Ind
 def _frequency_feature(slot: int, count: int, column: Floats) -> LookupFeature:
     """The logarithm of how often a label was seen, about its mean over the rows."""
     sizes = np.bincount(np.nan_to_num(column, nan=count).astype(np.intp), minlength=count + 1)
-    *table, fill = (np.log1p(sizes) - np.average(np.log1p(sizes), weights=sizes)).round(3).tolist()
+    logs = np.log1p(sizes.clip(sizes[sizes > 0].min()))  # one never seen is like the rarest
+    *table, fill = (logs - np.average(logs, weights=sizes)).round(3).tolist()
     return LookupFeature(slot, tuple(table), fill)
 
 
@@ -165,8 +167,8 @@ def standardized_features(
     numbers, logged, periodic, lookups, indicators = [], [], [], [], []
     for slot, column in enumerate(columns):
         values = slots[:, slot]
-        if len(column.categories or ()) > most_indicators:
-            lookups.append(_frequency_feature(slot, len(column.categories or ()), values))
+        if (labels := len(column.categories or ())) > most_indicators:
+            lookups.append(_frequency_feature(slot, labels + bool(column.unseen), values))
             continue
         indicators += indicator_features(slot, column, values)
         if periods and column.name in periods:

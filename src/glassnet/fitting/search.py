@@ -120,6 +120,10 @@ def _most_promising(
     losses = [scorer.losses(part).sum() for part in predictions]
     ranked = np.lexsort((losses, -weights)).tolist()
     costly = [index for index in ranked if not results[index].candidate.simple]
+    if len(scorer.data.rows) > scorer.config.small_table_rows:
+        # A kernel machine then takes several times as long as a network, to fit and to predict.
+        best = min(costly, key=losses.__getitem__, default=0)
+        costly = [k for k in costly if k == best or not results[k].candidate.is_kernel_machine]
     heavy = [
         index for index in costly[:room] if weights[index] > 2 * scorer.config.min_blend_weight
     ]

@@ -64,7 +64,6 @@ class Selection:
     predictions: Floats  # for the held-out rows, cross-fitted
     loss: float  # of those predictions
     variances: Floats  # among the networks behind each prediction
-    surplus: Floats  # for each output, the mean square error that a larger ensemble will not have
     sharpening: float = 1.0  # of a classifier's logits, beyond each candidate's own temperature
 
 
@@ -88,21 +87,14 @@ def select_blend(search: SearchResult, budget: WeightBudget) -> Selection:
     if scorer.data.is_classification and sum(counts) > 1:
         scored, sharpening = _sharpened(scored, by_row, scorer)
         if scorer.data.validation is None:  # or no network is added to those that were scored
-            growing = (
-                w
-                for result, w, count in chosen
-                if result.candidate.hidden and count > result.candidate.copies
-            )
+            growing = (w for result, w, count in chosen if result.candidate.hidden and count > 1)
             sharpening **= 1 + sum(growing) / 2  # a mean of more networks is more hesitant still
     means = np.array([copies.mean(axis=0) for copies in scored])
     scatters = np.array([copies.var(axis=0, ddof=len(copies) > 1) for copies in scored])
     predictions = _blended(by_row, means)
-    # A mean of n copies keeps 1/n of their scatter, and the model has more than were scored.
-    thinning = 1 / np.array([len(copies) for copies in scored]) - 1 / np.maximum(counts, 1)
-    surplus = weights**2 * thinning @ np.average(scatters, axis=1, weights=scorer.weights)
     variances = _blended(by_row, (means - predictions) ** 2 + scatters)
     loss = float(scorer.losses(predictions).mean())
-    return Selection(chosen, predictions, loss, variances, surplus, sharpening)
+    return Selection(chosen, predictions, loss, variances, sharpening)
 
 
 def _sharpened(

@@ -37,6 +37,7 @@ _SLOPES_PER_UNIT, _DIFFERENCE = 2, 1e-6
 # Along a known slope, in deviations: far enough for each to tell, and still nearly straight.
 _KERNEL_STEP, _NETWORK_STEP = 0.025, 0.1
 _SLOPE_SHARE = 0.7  # of the usual rows and units: slopes make each of them cost more
+_NOISY_SHARE = 0.5  # of the usual units: noise hides what more of them would add
 _LOGIT_SLOPE = 6.0  # from a class's least-squares score to a first guess at its logit
 
 
@@ -248,9 +249,9 @@ def _solve_kernel_machine(
     freedom = (
         len(train) if data.slopes else fitted.freedom * np.sqrt(len(train) / len(fitted.residuals))
     )
-    numbers = round(
-        config.kernel_numbers * task.share_of_units * (_SLOPE_SHARE if data.slopes else 1)
-    )
+    share = _NOISY_SHARE if fitted.kernel.precision == "float32" else 1
+    share *= task.share_of_units * (_SLOPE_SHARE if data.slopes else 1)
+    numbers = round(config.kernel_numbers * share)
     directions = 1 + (data.slopes.is_known(train).sum() / len(train) if data.slopes else 0)
     units = KernelUnits.near(fitted.kernel, points, freedom, numbers, random, directions)
     output = data.targets.output

@@ -12,7 +12,7 @@ from msgspec import to_builtins
 from msgspec.structs import astuple
 from numpy.typing import NDArray
 
-from glassnet.arrays import Floats
+from glassnet.arrays import Floats, is_finite
 from glassnet.columns.measurements import measured_slots
 from glassnet.columns.raw import align_rows
 from glassnet.columns.schema import Label
@@ -274,9 +274,9 @@ class Model:
     def unfamiliar(self, X: Any) -> NDArray[np.bool_]:
         """For each row, whether it is unlike the training rows, even if each input is in range.
 
-        It is true wherever `outside` is, and where an input is blank that never was in training.
+        It is true wherever `outside` is, and at a new label, or a blank where training had none.
         """
-        slots = self._state.schema.input_slots(X, copy=False)[0]
+        slots = self._state.schema.input_slots(X, copy=False, mark_unseen=True)[0]
         if not self._state.has("novelty") and self._logs_notes:
             _LOGGER.warning(
                 "this model knows only each input's range, so unfamiliar combinations go "
@@ -331,7 +331,7 @@ class Model:
         return summary_html(self._state)
 
     def _slots(self, X: Any) -> Floats:
-        slots, notes = self._state.schema.input_slots(X, copy=False)
+        slots, notes = self._state.schema.input_slots(X, copy=False, mark_unseen=True)
         for note in [*notes, *blank_notes(self._state, slots)] if self._logs_notes else ():
             _LOGGER.warning(note)
         return slots
@@ -360,7 +360,7 @@ class Model:
             self._runners[names, level] = runner
         results = runner(slots)
         for result in results:
-            if not np.isfinite(result).all():
+            if not is_finite(result):
                 row = slots[np.isfinite(result).all(axis=1).argmin()]
                 shown = np.array2string(row, threshold=20, separator=", ", max_line_width=999)
                 fault = (

@@ -3,7 +3,7 @@
 import numpy as np
 from msgspec.structs import astuple
 
-from glassnet.arrays import Floats
+from glassnet.arrays import Floats, is_finite
 from glassnet.model.scores import Figures, with_means
 from glassnet.model.state import HeldOut, HoldoutError, ModelState
 from glassnet.notes import counted
@@ -72,7 +72,7 @@ def shown_measures(state: ModelState) -> list[str]:
 
 def blank_notes(state: ModelState, slots: Floats) -> list[str]:
     """What a caller should know about missing inputs in rows to be predicted."""
-    if not np.isnan(slots.min(initial=0)):
+    if is_finite(slots):
         return []
     blanks = np.isnan(slots)
     names = [state.schema.inputs[slot].name for slot in np.flatnonzero(blanks.any(axis=0))]

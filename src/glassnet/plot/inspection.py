@@ -202,7 +202,7 @@ def _grid_values(data: TargetData, slot: int) -> Floats:
     seen, categories = data.slots[:, slot], data.inputs[slot].categories
     seen = seen[~np.isnan(seen)]
     if categories:
-        counts = np.bincount(seen.astype(np.intp), minlength=len(categories))
+        counts = np.bincount(seen.astype(np.intp), minlength=len(categories))[: len(categories)]
         return np.sort(np.argsort(-counts, kind="stable")[:_MOST_CATEGORIES]).astype(np.float64)
     low, high = np.quantile(seen, [0.005, 0.995], method="nearest") if seen.size else (0, 0)
     ends = (float(low), float(high)) if low < high else data.span(slot)

@@ -42,7 +42,9 @@ class TargetData:
         self.name = schema.targets[self.index].name
         self.classes = schema.targets[self.index].categories or ()
         self.transform = self.state.decoder.transforms[self.index]
-        self.slots = np.empty((0, len(self.inputs))) if X is None else schema.input_slots(X)[0]
+        self.slots: Floats = np.empty((0, len(self.inputs)))
+        if X is not None:
+            self.slots = schema.input_slots(X, mark_unseen=True)[0]
         self.actual = np.full(len(self.slots), np.nan)
         """A number or a class's index for each row; NaN if it is unknown."""
         if y is not None:
@@ -71,7 +73,7 @@ class TargetData:
         def cells(column: Column, values: Floats) -> Any:
             if column.categories is None:
                 return values
-            labels = np.array([*column.categories, None], dtype=object)
+            labels = np.array([*column.labels, None], dtype=object)
             return labels[np.nan_to_num(values, nan=-1).astype(np.intp)]
 
         return {column.name: cells(column, slots[:, k]) for k, column in enumerate(self.inputs)}

@@ -54,9 +54,7 @@ def waterfall(
 def _with_value(column: Column, slot: float) -> str:
     if np.isnan(slot):
         return f"{column.name} is blank"
-    return (
-        f"{column.name} = {column.categories[int(slot)] if column.categories else readable(slot)}"
-    )
+    return f"{column.name} = {column.labels[int(slot)] if column.categories else readable(slot)}"
 
 
 def _draw(ax: Axes, steps: "pd.Series[float]", baseline: float) -> None:

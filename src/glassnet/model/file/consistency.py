@@ -35,6 +35,7 @@ def _check_schema(schema: Schema) -> None:
     for columns in (schema.inputs, schema.targets):
         _require(0 < len(columns) == len({column.name for column in columns}), "column names")
         _require(all(column.categories != () for column in columns), "categories")
+        _require(all(c.unseen in (None, len(c.categories or ())) for c in columns), "categories")
     _require(
         {column.name_among(()) for column in schema.inputs} <= set(schema.given), "column names"
     )
