@@ -10,6 +10,7 @@ import argparse
 import hashlib
 import json
 import logging
+import re
 from collections import Counter
 from contextlib import ExitStack
 from dataclasses import replace
@@ -121,13 +122,13 @@ def main():
     cache.mkdir(parents=True, exist_ok=True)
     tables = {
         (collection, name): table._replace(cases=table.cases[: options.splits])
-        for collection, read in data.COLLECTIONS.items()
+        for collection, read in (data.COLLECTIONS | {"functions": data.functions}).items()
         for name, table in read(options.folder).items()
         if not options.set or name in options.set
     }
     parts = [WHOLE, *options.part] if options.part else list(PARTS)
     errors = Parallel(-1)(
-        delayed(errors_by_part)(table, parts, cache / f"{name}.json")
+        delayed(errors_by_part)(table, parts, cache / f"{re.sub(r'[^A-Za-z0-9]', '_', name)}.json")
         for (_, name), table in tables.items()
     )
     report(pd.DataFrame(errors, pd.MultiIndex.from_tuples(tables))[parts])

@@ -1,25 +1,23 @@
 """The error of `fit` with no settings, and its time, beside scikit-learn's models.
 
-    python -m benchmarks.accuracy DATA_FOLDER [suite uci nist simulated knowledge small
-         tasks groups xor rows]
+    python -m benchmarks.accuracy DATA_FOLDER [suite designs simulations uci nist simulated rare
+         labels learning knowledge small tasks groups xor]
 
-docs/accuracy.md says where the data comes from and how the folder is laid out.
+README.md beside this file says where the data comes from and how the folder is laid out.
 """
 
 import argparse
 import logging
-import resource
 import warnings
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from multiprocessing import get_context
 from pathlib import Path
 from statistics import geometric_mean
 from time import perf_counter
 
 import numpy as np
 import pandas as pd
-from joblib import effective_n_jobs
+from joblib import Parallel, delayed
+from scipy.special import expit
 from scipy.stats import norm
 from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
@@ -149,7 +147,7 @@ def suite_peer(name, X, y):
 
         kind = catboost.CatBoostClassifier if is_classification else catboost.CatBoostRegressor
         as_text = FunctionTransformer(lambda X: X.fillna(dict.fromkeys(labels, "")))
-        threads = {"thread_count": effective_n_jobs(-1), "allow_writing_files": False}
+        threads = {"thread_count": 1, "allow_writing_files": False}
         return make_pipeline(as_text, kind(cat_features=tuple(labels), verbose=0, **threads))
     encoder = make_column_transformer(
         (OneHotEncoder(handle_unknown="ignore", sparse_output=False), labels),
@@ -169,41 +167,89 @@ def suite_peer(name, X, y):
     return make_pipeline(encoder, GaussianProcessRegressor(kernel, normalize_y=True))
 
 
-def suite(folder, options):
-    """Each error over the least of the five peers' in scores.csv. Peers run again if named."""
-    scores = pd.read_csv(folder / "suite" / "scores.csv", index_col="name").iloc[:, 1:]
-    names = options.model or [OURS, LOW]
+def measured(name, entry, splits):
+    """The error over the best peer's, and for ours the share covered and stated over true error."""
+    logging.getLogger("glassnet").setLevel(logging.ERROR)
+    losses, covered, stated = [], [], []
+    for X, y, X_test, y_test in entry.cases[:splits]:
+        if name in EFFORTS:
+            model = glassnet.fit(X, y, effort=EFFORTS[name], n_jobs=1)
+            if model.task == "regression":
+                low, high = model.interval(X_test, 0.95)
+                covered += list((low <= y_test) & (y_test <= high))
+                stated.append(model.describe()["held_out"]["rmse"])
+        elif model := suite_peer(name, X, y):
+            model.fit(X, y)
+        else:
+            return {}
+        losses.append(data.row_losses(model, X_test, y_test))
+    error, figures = entry.error(losses), {}
+    if covered:
+        figures = {"covered": np.mean(covered), "stated over true": geometric_mean(stated) / error}
+    return {"error over the best peer's": error / entry.peer_error, **figures}
 
-    def error_and_seconds(name, set_):
-        losses, seconds = [], []
-        for X, y, X_test, y_test in data.suite_folds(folder, set_)[: options.splits]:
-            if name in EFFORTS:
-                model, taken = timed(partial(glassnet.fit, X, y, effort=EFFORTS[name]))
-            elif model := suite_peer(name, X, y):
-                taken = timed(partial(model.fit, X, y))[1]
-            else:
-                return np.nan, np.nan
-            losses.append(data.row_losses(model, X_test, y_test))
-            seconds.append(taken)
-        power = 0.5 if y.dtype.kind in "if" else 1
-        return np.concatenate(losses).mean() ** power / scores.loc[set_].min(), np.mean(seconds)
 
-    found = []
+def collection(read, folder, options):
+    """The peers' errors come with the data. CatBoost and RealMLP run again if they are named."""
+    entries = read(folder)
+    sets = options.sets_among(entries)
+    for name in options.model or [OURS]:
+        jobs = (delayed(measured)(name, entries[set_], options.splits) for set_ in sets)
+        figures = pd.DataFrame(Parallel(-1)(jobs), sets)
+        figures.loc["geometric mean"] = np.exp(np.log(figures).mean())
+        rows = (
+            (set_, [f"{figure:.3f}".removeprefix("nan") for figure in row])
+            for set_, row in figures.iterrows()
+        )
+        table(f"{read.__name__}: {name}", figures.columns, rows)
+
+
+def rare(folder, options):
+    """About 0.15% positives in 200,000 rows. The likely rows are the likeliest 1% in truth."""
+
+    def chances(X):
+        return expit(-8.6 + 1.6 * X[:, 0] + 1.2 * np.sin(2 * X[:, 1]) + 0.8 * X[:, 2] * X[:, 3])
 
     def rows():
-        for set_ in options.sets_among(scores.index):
-            stored = scores.loc[set_, ["catboost", "realmlp", "gaussian_process"]]
-            found.append([error_and_seconds(name, set_) for name in names])
-            found[-1] += [(error / scores.loc[set_].min(), np.nan) for error in stored]
-            yield set_, cells(found[-1])
-        yield "geometric mean", cells(np.exp(np.nanmean(np.log(found), axis=0)))
+        for seed in range(min(options.seeds, 3)):
+            random = np.random.default_rng(seed)
+            X, X_test = random.normal(size=(2, 200_000, 8))
+            model = glassnet.fit(X, random.random(len(X)) < chances(X))
+            given, truth = model.predict_proba(X_test)[:, 1], chances(X_test)
+            likely = (values > np.quantile(values, 0.99) for values in (truth, given))
+            ratios = (given[some].sum() / truth[some].sum() for some in (slice(None), *likely))
+            yield f"seed {seed}", [f"{ratio:.2f}" for ratio in ratios]
 
-    def cells(pairs):
-        written = (f"{ratio:.3f} ({seconds:.2f})" for ratio, seconds in pairs)
-        return [cell.removesuffix(" (nan)").removeprefix("nan") for cell in written]
+    table("Probability over the true chance", ["all", "likely", "said to be likely"], rows())
 
-    stored = [f"{name}, as published" for name in (CATBOOST, REALMLP, PROCESS)]
-    table("Error over the best peer's (seconds)", [*names, *stored], rows())
+
+def labels(folder, options):
+    random, noise, count = np.random.default_rng(0), 0.3, 35_000
+    codes, (a, b) = random.integers(3_000, size=count), random.random((2, count))
+    X = pd.DataFrame({"a": a, "b": b, "site": [f"site {code}" for code in codes]})
+    y = 3 * np.sin(5 * a) + 2 * b + random.normal(size=3_000)[codes]
+    X, y, *test = data.split(X, y + random.normal(0, noise, count), np.arange(count) >= 30_000)
+    ratio = rmse(glassnet.fit(X, y), *test) / noise
+    print(f"\nWith 3,000 labels in 30,000 rows, the RMSE is {ratio:.2f} times the noise")
+
+
+def learning(folder, options):
+    """The error on the same test rows, as the mean over three draws of the training rows."""
+    sizes = 20, 35, 45, 90, 110, 250, 600, 800
+
+    def error(X, y, X_test, y_test, size):
+        logging.getLogger("glassnet").setLevel(logging.ERROR)
+        draws = (np.random.default_rng(seed).permutation(len(y))[:size] for seed in range(3))
+        models = (glassnet.fit(X.iloc[rows], y[rows], n_jobs=1) for rows in draws)
+        return np.mean([rmse(model, X_test, y_test) for model in models]) / y_test.std()
+
+    def rows():
+        for name in ("airfoil", "abalone", "cpu_activity", "elevators", "grid_stability"):
+            case = data.suite_folds(folder, name)[0]
+            errors = Parallel(-1)(delayed(error)(*case, size) for size in sizes)
+            yield name, [f"{figure:.3f}" for figure in errors]
+
+    table("RMSE over the deviation, by rows", list(map(str, sizes)), rows())
 
 
 def knowledge(folder, options):
@@ -213,7 +259,7 @@ def knowledge(folder, options):
 
     def power_law():
         X, X_new = 10 ** (unit[:400] * [2, 3, 4]), 10 ** (new * [2, 3, 4])
-        y, truth = (np.prod(own ** [1.5, -0.7, 0.4], axis=1) for own in (X, X_new))
+        y, truth = (np.prod(rows ** [1.5, -0.7, 0.4], axis=1) for rows in (X, X_new))
         model = glassnet.fit(X, y * (1 + 0.01 * random.normal(size=400)))
         return np.median(np.abs(model.predict(X_new) / truth - 1))
 
@@ -255,8 +301,8 @@ def knowledge(folder, options):
     def thermistor():
         ohms, between = np.geomspace(300, 300_000, 150), np.geomspace(300, 300_000, 5000)
         celsius, truth = (
-            1 / (1.129e-3 + 2.341e-4 * np.log(own) + 8.767e-8 * np.log(own) ** 3) - 273.15
-            for own in (ohms, between)
+            1 / (1.129e-3 + 2.341e-4 * logs + 8.767e-8 * logs**3) - 273.15
+            for logs in map(np.log, (ohms, between))
         )
         model = glassnet.fit(ohms, celsius, max_error=0.01)
         return np.abs(model.predict(between) - truth).max(), model.describe()["weights"]
@@ -269,27 +315,26 @@ def knowledge(folder, options):
         "concrete: share of mixes that lose 1 MPa with age": ripples,
         "thermistor within 0.01: worst error, weights": thermistor,
     }
-    chosen = [one for one in cases.items() if options.sets_among([one[1].__name__])]
+    chosen = [(name, case) for name, case in cases.items() if options.sets_among([case.__name__])]
     rows = ((name, [", ".join(map("{:.3g}".format, np.ravel(case())))]) for name, case in chosen)
     table("Case", ["Figure"], rows)
 
 
 def small(folder, options):
-    """What a cap of 1,000 weights costs, on the first splits of each regression table."""
-    sets, ratios = data.every_set(folder), []
+    """What a cap of 1,000 weights costs, on the first split of each regression table."""
 
-    def rows():
-        for name in options.sets_among([*data.UCI, *data.suite_names(folder)]):
-            if sets[name][0][1].dtype.kind in "if":
-                losses = np.zeros(2)
-                for X, y, *test in sets[name][: options.splits]:
-                    models = glassnet.fit(X, y, max_weights=1000), glassnet.fit(X, y)
-                    losses += [data.row_losses(model, *test).sum() for model in models]
-                ratios.append(np.sqrt(losses[0] / losses[1]))
-                yield name, [f"{ratios[-1]:.2f}"]
-        yield "geometric mean", [f"{geometric_mean(ratios):.3f}"]
+    def ratio(X, y, *test):
+        logging.getLogger("glassnet").setLevel(logging.ERROR)
+        capped, free = (glassnet.fit(X, y, max_weights=cap, n_jobs=1) for cap in (1000, None))
+        return rmse(capped, *test) / rmse(free, *test)
 
-    table("With 1,000 weights", ["RMSE over the default model's"], rows())
+    cases = {name: next(data.uci_splits(folder, name)) for name in data.UCI}
+    cases |= {name: entry.cases[0] for name, entry in data.suite(folder).items()}
+    sets = [name for name in options.sets_among(cases) if cases[name][1].dtype.kind in "if"]
+    ratios = Parallel(-1)(delayed(ratio)(*cases[name]) for name in sets)
+    pairs = *zip(sets, ratios, strict=True), ("geometric mean", geometric_mean(ratios))
+    rows = ((name, [f"{figure:.2f}"]) for name, figure in pairs)
+    table("With 1,000 weights", ["RMSE over the default model's"], rows)
 
 
 def nist(folder, options):
@@ -322,7 +367,7 @@ def regression_cell(name, X, y, X_test, y_test):
 
 def simulated(folder, options):
     names = options.among(OURS, MLP, TREES, PROCESS, LINEAR)
-    cases = data.simulations().items()
+    cases = data.known_functions().items()
     rows = ((title, [regression_cell(name, *case) for name in names]) for title, case in cases)
     table("RMSE (seconds)", names, rows)
 
@@ -368,21 +413,6 @@ def xor(folder, options):
     print(f"\nXOR from its four rows: right for {right} of 100 seeds")
 
 
-def fit_many_rows(count):
-    warm_up()
-    X, y, X_test, y_test = data.simulated(data.friedman, 20, count, 1)
-    model, seconds = regress(OURS, X, y)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-    return [f"{rmse(model, X_test, y_test):.3f}", f"{seconds:.1f}", f"{peak:.2f}"]
-
-
-def rows(folder, options):
-    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as fresh:
-        counts = (100_000, 1_000_000)
-        found = zip(map("{:,} rows".format, counts), fresh.map(fit_many_rows, counts), strict=True)
-        table("Friedman with noise 1, 20 inputs", ["RMSE", "seconds", "peak GB"], found)
-
-
 def warm_up():
     """Compile the kernels, or load them, outside the timings."""
     X, y, _, _ = data.simulated(data.friedman, 5, 50)
@@ -399,8 +429,9 @@ class Options(argparse.Namespace):
 
 
 def main():
-    every = suite, uci, nist, simulated, knowledge, small, tasks, groups, xor, rows
-    sections = {one.__name__: one for one in every}
+    others = uci, nist, simulated, rare, labels, learning, knowledge, small, tasks, groups, xor
+    sections = {name: partial(collection, read) for name, read in data.COLLECTIONS.items()}
+    sections |= {section.__name__: section for section in others}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("sections", nargs="*", default=list(sections))
@@ -412,7 +443,6 @@ def main():
     parser.add_argument("--set", action="append", help="only this data set; may be repeated")
     options = parser.parse_args(namespace=Options())
     warnings.simplefilter("ignore", ConvergenceWarning)
-    warnings.filterwarnings("ignore", "Mean of empty slice")  # published figures have no seconds
     logging.getLogger("glassnet").setLevel(logging.ERROR)
     warm_up()
     for name in options.sections:

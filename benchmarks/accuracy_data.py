@@ -83,6 +83,8 @@ def known_functions():
         "borehole, 300 points": simulated(borehole, 8, 300),
         "line with noise 1, 100 points": simulated(lambda X: 5 * X[:, 0], 1, 100, 1),
         "noise 1 alone, 5 inputs, 200 points": simulated(lambda X: 0 * X[:, 0], 5, 200, 1),
+        "Friedman with noise 1, 5 inputs, 200 points": simulated(friedman, 5, 200, 1),
+        "Friedman with noise 1, 10 inputs, 500 points": simulated(friedman, 10, 500, 1),
         "Friedman with noise 1, 200 inputs, 500 points": simulated(friedman, 200, 500, 1),
     }
 
@@ -145,6 +147,11 @@ def simulations(folder):
         cases = [(*parts[f"{runs}{copy}"], *parts["test"]) for copy in "ab"]
         tables[f"{name} {runs}"] = Table(cases, kriging * parts["test"][1].std(), is_pooled=False)
     return tables
+
+
+def functions(folder):
+    """These have no peer's error."""
+    return {name: Table([case], 1) for name, case in known_functions().items()}
 
 
 COLLECTIONS = {"suite": suite, "designs": designs, "simulations": simulations}

@@ -1,12 +1,14 @@
 """Whether the error bars, the stated error and the warnings of `fit` hold, with no settings.
 
-    python -m benchmarks.trust DATA_FOLDER [shuffled clusters groups later copies curve far memory]
+    python -m benchmarks.trust DATA_FOLDER [shuffled clusters groups later copies curve defaults far
+        memory]
 
-The peers are a Gaussian process, and split conformal intervals around CatBoost. docs/trust.md has
-the results, and docs/accuracy.md says how the folder is laid out.
+The peers are a Gaussian process, and split conformal intervals around CatBoost. README.md beside
+this file has the results, and says how the folder is laid out.
 """
 
 import argparse
+import logging
 import resource
 import warnings
 from concurrent.futures import ProcessPoolExecutor
@@ -274,6 +276,40 @@ def curve(options):
     )
 
 
+def defaults(options):
+    """Spikes in 0.8% of the rows, log-normal noise, and a curved target beside three of noise."""
+    records = []
+    for trial in range(options.trials):
+        random = np.random.default_rng(trial)
+        X, X_test = random.random((1_000, 2)), random.random((50_000, 2))
+        spiked, spiked_test = (
+            5 * rows[:, 0]
+            + random.normal(0, 0.4, len(rows))
+            + 300 * (np.arange(len(rows)) % 125 == 0)
+            for rows in (X, X_test)
+        )
+        order = random.permutation(len(X))
+        answer = answer_of(fit(X[order], spiked[order], options), X_test)
+        skewed, skewed_test = (
+            np.exp(3 * rows[:, 0] + random.normal(size=len(rows))) for rows in (X, X_test)
+        )
+        total = fit(X, skewed, options).predict(X_test).sum()
+        curved, truth = (np.sin(5 * rows[:, 0]) + rows[:, 1] ** 2 for rows in (X[:40], X_test))
+        targets = np.column_stack(
+            [curved + random.normal(0, 0.05, 40), random.normal(size=(40, 3))]
+        )
+        beside = fit(X[:40], targets, options).predict(X_test)[:, 0]
+        alone = fit(X[:40], targets[:, 0], options).predict(X_test)
+        records.append(
+            {
+                "spikes: said/true": answer.said / rms(answer.predicted - spiked_test),
+                "log-normal: total/true": total / skewed_test.sum(),
+                "beside others/alone": rms(beside - truth) / rms(alone - truth),
+            }
+        )
+    show("Safe defaults", pd.DataFrame(records).agg(["mean", "min", "max"]))
+
+
 def far(options):
     """y = 2x at 100 points from 0 to 10, and at x = 1000."""
     x, between = np.append(np.linspace(0, 10, 100), 1000), np.linspace(10, 1000, 100)
@@ -298,7 +334,7 @@ def memory(options):
 
 SECTIONS = {
     section.__name__: section
-    for section in (shuffled, clusters, groups, later, copies, curve, far, memory)
+    for section in (shuffled, clusters, groups, later, copies, curve, defaults, far, memory)
 }
 
 
@@ -313,6 +349,7 @@ def main():
     options = parser.parse_args()
     if unknown := set(options.sections) - set(SECTIONS):
         parser.error(f"there is no section {min(unknown)!r}")
+    logging.getLogger("glassnet").setLevel(logging.ERROR)
     for name in options.sections or SECTIONS:
         SECTIONS[name](options)
 
