@@ -19,7 +19,7 @@ from glassnet import fitting
 from glassnet.cli import run
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "benchmarks/README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^(<!-- not run -->\n)?( *)```(\w*)\n(.*?)^\2```", re.M | re.S)
 LOOSELY = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 

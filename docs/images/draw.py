@@ -94,9 +94,32 @@ def screenshots_of_the_playground(browser):
     shrink("playground-fit.png")
 
 
+def python_blocks(page):
+    return re.findall(r"```python\n(.*?)```", (HERE.parent / page).read_text(), re.S)
+
+
+def picture_of_the_formula():
+    """From the guide's own code."""
+    exec(python_blocks("knowledge.md")[0], guide := {})
+    X, y, line = guide["X"], guide["y"], pd.DataFrame({"T": np.linspace(300, 420, 200), "pH": 6})
+    figure = Figure((10, 3.7), layout="constrained")
+    models = {"With the formula": guide["model"], "Without it": glassnet.fit(X, y)}
+    for ax, (title, model) in zip(figure.subplots(1, 2, sharey=True), models.items(), strict=True):
+        ax.scatter(X["T"], y, 10, style.GREY, label="rows, at any pH")
+        ax.fill_between(line["T"], *model.interval(line), color=style.RED, alpha=0.2, linewidth=0)
+        ax.plot(
+            line["T"], model.predict(line), color=style.RED, label="model at pH 6, with 95% band"
+        )
+        ax.plot(line["T"], guide["true_rate"](line["T"], 6), "--", color=style.INK, label="truth")
+        style.axes(ax).set(title=title, xlabel="T (K)", yscale="log", ylim=(0.008, 12))
+    figure.axes[0].set_ylabel("rate")
+    figure.axes[0].legend(fontsize="small")
+    save(figure, "formula.png", 110)
+
+
 def pictures_of_the_campaign(browser):
     """From the guide's own code."""
-    blocks = re.findall(r"```python\n(.*?)```", (HERE.parent / "campaign.md").read_text(), re.S)
+    blocks = python_blocks("campaign.md")
     with TemporaryDirectory() as folder:
         shutil.copytree("examples", Path(folder, "examples"))
         with chdir(folder):
@@ -137,6 +160,7 @@ def main():
         screenshot_of_a_report(browser)
         screenshots_of_the_playground(browser)
         pictures_of_the_campaign(browser)
+    picture_of_the_formula()
     for name in STUDIES:
         run(["study", name, "--out", str(HERE / f"study-{name}.png")])
         shrink(f"study-{name}.png")
