@@ -101,7 +101,7 @@ def table(title, columns, rows):
 def uci(folder, options):
     names = options.among(OURS, LOW, MLP, TREES, PROCESS)
     sets = options.sets_among(data.UCI)
-    found = {(name, set_): [] for name in names for set_ in sets}
+    by_split = {(name, set_): [] for name in names for set_ in sets}
     for set_ in sets:
         for _, (X, y, X_test, y_test) in zip(
             range(options.splits), data.uci_splits(folder, set_), strict=False
@@ -118,8 +118,8 @@ def uci(folder, options):
                         np.mean((low <= y_test) & (y_test <= high)),
                         model.describe()["held_out"]["rmse"],
                     ]
-                found[name, set_].append(figures)
-    means = {key: np.mean(figures, axis=0) for key, figures in found.items() if figures}
+                by_split[name, set_].append(figures)
+    means = {key: np.mean(figures, axis=0) for key, figures in by_split.items() if figures}
 
     def cells(name, form):
         return [form.format(*means[name, set_]) if (name, set_) in means else "" for set_ in sets]

@@ -122,12 +122,12 @@ def main():
         for core in CORES:
             with TemporaryDirectory() as folder:
                 kinds = ("float32", "fixed", "emlearn")
-                found = {
+                by_code = {
                     kind: measure(kind, estimator, X[:ROWS], core, Path(folder)) for kind in kinds
                 }
-            for kind, figures in found.items():
+            for kind, figures in by_code.items():
                 cells = " | ".join(f"{figure:,.0f}" for figure in figures)
-                ratio = figures[-1] / found["float32"][-1]
+                ratio = figures[-1] / by_code["float32"][-1]
                 print(f"| {shape}, {activation} | {core} | {kind} | {cells} | {ratio:.2f} |")
 
 

@@ -87,13 +87,13 @@ def in_onnxruntime(model, row, folder):
 def compare(X, hidden, activation, folder):
     pipeline, model = twins(X, hidden, activation)
     row = X[:1]
-    found = [
+    figures = [
         in_c(model, row, "float64", folder),
         in_c(model, row, "float32", folder),
         in_onnxruntime(model, row, folder),
         in_python(lambda: pipeline.predict(row)),
     ]
-    answers, seconds = np.array(found).T
+    answers, seconds = np.array(figures).T
     np.testing.assert_allclose(answers, answers[-1], atol=1e-5)
     times = " | ".join(f"{1e6 * taken:.3g}" for taken in seconds)
     ratios = f"{seconds[2] / seconds[1]:.1f}× | {seconds[3] / seconds[0]:.0f}×"

@@ -55,16 +55,16 @@ def main(table, saved=None):
     X, y = numbers[:, :-1].copy(), numbers[:, -1]
     model = glassnet.load(saved) if saved else glassnet.fit(X, y)
     peer, exported = MLPRegressor(max_iter=5).fit(X, y), in_onnxruntime(model)
-    one, (many, more) = X[:1], (np.resize(X, (rows, X.shape[1])) for rows in (ROWS, 10 * ROWS))
+    row, (many, more) = X[:1], (np.resize(X, (rows, X.shape[1])) for rows in (ROWS, 10 * ROWS))
     cores = sorted(os.sched_getaffinity(0))
 
     def predict(rows, count=1):
         os.sched_setaffinity(0, cores[-count:])
         return model.predict(rows)
 
-    batch, single = partial(predict, many), partial(model.predict, one)
+    batch, single = partial(predict, many), partial(model.predict, row)
     os.sched_setaffinity(0, cores[-1:])
-    sklearn = "`MLPRegressor.predict`", partial(peer.predict, one)
+    sklearn = "`MLPRegressor.predict`", partial(peer.predict, row)
     # A model moves to the kernels after some hundreds of calls, so these rounds are single calls.
     rows = [compare("one row, at first", single, *sklearn, rounds=30, turn=1e-4)]
     rows += [

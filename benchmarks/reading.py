@@ -37,8 +37,8 @@ def write_table(path, rows):
 
 def measure(reader, path, rows):
     command = [sys.executable, "-c", MEASURE.format(reader=reader), path]
-    found, seconds, megabytes = subprocess.check_output(command, text=True).split()
-    assert int(found) == rows
+    result, seconds, megabytes = subprocess.check_output(command, text=True).split()
+    assert int(result) == rows
     return float(seconds), float(megabytes)
 
 

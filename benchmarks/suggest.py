@@ -119,19 +119,19 @@ def replay(choose, y, goal, seeds):
 
 
 def with_a_goal(folder, seeds, peer):
-    found = []
+    shares = []
     for name, X, y, goal in campaigns(folder):
         hits, points = [], pd.get_dummies(X, dtype=float).to_numpy()
         points = (points - points.min(axis=0)) / np.ptp(points, axis=0)
         choose = partial(peer, points) if peer else partial(ours, X, hits=hits)
         share, slowest = replay(choose, y, goal, seeds)
-        found.append(share)
+        shares.append(share)
         chance = (FIRST_RUNS + BATCH * (ROUNDS + 1) / 2) / len(y)
         held = f"  the 95% interval held {np.mean(hits):.0%}" if hits else ""
         print(
             f"  {name:17} {share:6.1%}  chance {chance:5.1%}  slowest round {slowest:.2f} s{held}"
         )
-    print(f"  {'mean':17} {np.mean(found):6.1%}")
+    print(f"  {'mean':17} {np.mean(shares):6.1%}")
 
 
 def with_no_goal(folder, seeds):

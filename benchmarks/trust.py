@@ -218,8 +218,8 @@ def logger(random, rows):
 
 def random_walk(random, rows):
     """Inputs that wander, and a target that wanders apart from them."""
-    first, second, own = random.normal(size=(3, rows)).cumsum(axis=1)
-    return pd.DataFrame({"first": first, "second": second}), first + own
+    first, second, drift = random.normal(size=(3, rows)).cumsum(axis=1)
+    return pd.DataFrame({"first": first, "second": second}), first + drift
 
 
 def later(options):

@@ -57,10 +57,10 @@ def _check_workers(client: Any, address: str) -> None:
         raise InputError(
             f"the scheduler has no workers: start some with dask worker {address}"
         ) from None
-    found = client.run(version, "glassnet", on_error="return")
-    if others := [worker for worker in found if found[worker] != version("glassnet")]:
+    versions = client.run(version, "glassnet", on_error="return")
+    if others := [worker for worker in versions if versions[worker] != version("glassnet")]:
         raise InputError(f"install glassnet {version('glassnet')} for the worker at {others[0]}")
     if sum(client.nthreads().values()) == 1:
         note("the cluster has only one thread, so joblib trains here instead")
     else:
-        note(f"training on {len(found)} Dask worker{'s' * (len(found) != 1)}")
+        note(f"training on {len(versions)} Dask worker{'s' * (len(versions) != 1)}")

@@ -36,7 +36,7 @@ def configure_stdout() -> None:
 
 def escape_controls(text: str) -> str:
     """The text with its control characters written as escapes."""
-    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
+    return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def show(text: str) -> None:

@@ -22,24 +22,26 @@ def overview(frame: pd.DataFrame, missing: Sequence[str]) -> tuple[list[dict[str
     for position, name in enumerate(frame.columns):
         cells = given.column(position, name)
         try:
-            found = profile_column(cells, markers)
+            described = profile_column(cells, markers)
         except InputError as error:
             records.append(
                 {"name": name, "kind": "mixed", "missing": int(frame[name].isna().sum())}
             )
             faults.append(str(error))
             continue
-        record: dict[str, Any] = {"name": name, "kind": "empty", "missing": found.missing}
-        if found.categories:
-            kind = found.exclusion if found.exclusion in ("date", "id", "text") else "category"
-            examples = list(found.categories[:_EXAMPLES])
-            record |= {"kind": kind, "distinct": len(found.categories), "examples": examples}
-        elif found.exclusion != "empty":
+        record: dict[str, Any] = {"name": name, "kind": "empty", "missing": described.missing}
+        if described.categories:
+            kind = (
+                described.exclusion if described.exclusion in ("date", "id", "text") else "category"
+            )
+            examples = list(described.categories[:_EXAMPLES])
+            record |= {"kind": kind, "distinct": len(described.categories), "examples": examples}
+        elif described.exclusion != "empty":
             numbers = as_numbers(cells, markers)
             least, most = float(np.nanmin(numbers)), float(np.nanmax(numbers))
             record |= {"kind": "number", "min": least, "max": most}
         records.append(
-            record | ({"left_out": EXCLUSIONS[found.exclusion]} if found.exclusion else {})
+            record | ({"left_out": EXCLUSIONS[described.exclusion]} if described.exclusion else {})
         )
-        profiles.append(found)
+        profiles.append(described)
     return records, faults + list(map(str, reading_notes([p for p in profiles if not p.exclusion])))

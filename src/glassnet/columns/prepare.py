@@ -107,13 +107,19 @@ def prepare(
     known = ~np.isnan(target_slots)
     is_partial = partly_measured and schema.task == "regression"
     kept = np.asarray(known.any(axis=1) if is_partial else known.all(axis=1))
-    empty = [column.name for column, own in zip(targets, known.T, strict=True) if not own.any()]
+    empty = [
+        column.name
+        for column, has_value in zip(targets, known.T, strict=True)
+        if not has_value.any()
+    ]
     if empty or not kept.any():
-        raise InputError(f"no row has a value for {listed(empty or (one.name for one in targets))}")
+        raise InputError(
+            f"no row has a value for {listed(empty or (target.name for target in targets))}"
+        )
     if gappy := [
-        f"{column.name!r} from {own.sum():,}"
-        for column, own in zip(targets, known[kept].T, strict=True)
-        if not own.all()
+        f"{column.name!r} from {has_value.sum():,}"
+        for column, has_value in zip(targets, known[kept].T, strict=True)
+        if not has_value.all()
     ]:
         some = ", ".join(gappy[:5] + ["..."] * (len(gappy) > 5))
         notes.append(
@@ -203,8 +209,8 @@ def _check_shapes(X: RawTable, y: RawTable) -> list[Note]:
     if X.rows != y.rows:
         remedy = "give one target a row"
         sides = [(X.width, y.rows, "X"), (X.rows, y.width, "y"), (X.width, y.width, "both")]
-        for one, other, side in sides:
-            if one == other > 1:
+        for size, other, side in sides:
+            if size == other > 1:
                 remedy = f"{transpose} {side} with .T"
         raise InputError(f"X has {X.rows:,} rows, but y has {y.rows:,}: {remedy}")
     if X.rows == 0:
@@ -229,13 +235,15 @@ def target_columns(
         columns = [without_failed(column, markers) for column in columns]
     if (task or _infer_task(columns, markers)) == "classification":
         profiles = [_class_profile(column, markers) for column in columns]
-        return tuple(Column(found.name, found.categories) for found in profiles), profiles
+        return tuple(Column(profile.name, profile.categories) for profile in profiles), profiles
     profiles = [profile_column(column, markers) for column in columns]
     profiles = [
         replace(profile, notes=(*profile.notes, *_undetected_notes(column, markers)))
         for profile, column in zip(profiles, columns, strict=True)
     ]
-    return tuple(Column(found.name, None, found.number_format) for found in profiles), profiles
+    return tuple(
+        Column(profile.name, None, profile.number_format) for profile in profiles
+    ), profiles
 
 
 def _undetected_notes(column: RawColumn, markers: MissingMarkers) -> Iterator[Note]:
@@ -283,8 +291,8 @@ def _infer_task(columns: list[RawColumn], markers: MissingMarkers) -> str:
 def _class_profile(column: RawColumn, markers: MissingMarkers) -> ColumnProfile:
     if column.values.dtype.kind == "f":
         as_numbers(column, markers)  # refuses an infinity
-    found = profile_labels(column, markers)
-    classes = found.categories or ()
+    profile = profile_labels(column, markers)
+    classes = profile.categories or ()
     if len(classes) == 1:
         raise InputError(
             f"the target {column.name!r} has only one class, {classes[0]!r}: "
@@ -296,33 +304,41 @@ def _class_profile(column: RawColumn, markers: MissingMarkers) -> ColumnProfile:
             f"{limits.CATEGORIES:,}: merge the rare ones, or use "
             f"{setting('task', 'regression')} for numbers"
         )
-    return found
+    return profile
 
 
 def _usable(profiles: list[ColumnProfile], keep_all: bool) -> list[ColumnProfile]:
     """The columns to learn from: the sound ones or, if there are none, the best of the rest."""
     used = (
-        [found for found in profiles if found.exclusion is None or (keep_all and found.numeric)]
-        or [found for found in profiles if found.exclusion in ("id", "date") and found.numeric]
-        or [found for found in profiles if found.exclusion == "constant"]
+        [
+            profile
+            for profile in profiles
+            if profile.exclusion is None or (keep_all and profile.numeric)
+        ]
+        or [
+            profile
+            for profile in profiles
+            if profile.exclusion in ("id", "date") and profile.numeric
+        ]
+        or [profile for profile in profiles if profile.exclusion == "constant"]
     )
     if not used:
         reasons = "; ".join(
-            f"{found.name!r}: {EXCLUSIONS[str(found.exclusion)]}" for found in profiles[:5]
+            f"{profile.name!r}: {EXCLUSIONS[str(profile.exclusion)]}" for profile in profiles[:5]
         )
-        has_dates = any(found.exclusion == "date" for found in profiles)
+        has_dates = any(profile.exclusion == "date" for profile in profiles)
         remedy = _DATE_AS_INPUT if has_dates else "add numbers or categories"
         raise InputError(f"no column can be an input ({reasons}): {remedy}")
     return used
 
 
-def _column(found: ColumnProfile) -> Column:
-    if found.categories is not None and len(found.categories) > limits.INPUT_LABELS:
+def _column(profile: ColumnProfile) -> Column:
+    if profile.categories is not None and len(profile.categories) > limits.INPUT_LABELS:
         raise InputError(
-            f"column {found.name!r} has {len(found.categories):,} categories, and the limit is "
+            f"column {profile.name!r} has {len(profile.categories):,} categories, and the limit is "
             f"{limits.INPUT_LABELS:,}: merge the rare ones, or leave it out"
         )
-    return Column(found.name, found.categories, found.number_format)
+    return Column(profile.name, profile.categories, profile.number_format)
 
 
 def _notes(
@@ -331,10 +347,10 @@ def _notes(
     notes = []
     if dropped := kept.size - int(np.count_nonzero(kept)):
         notes.append(warning(f"dropped {dropped:,} of {kept.size:,} rows, which have no target"))
-    in_use = {found.name for found in used}
-    left_out = [found for found in profiles if found.name not in in_use]
+    in_use = {profile.name for profile in used}
+    left_out = [profile for profile in profiles if profile.name not in in_use]
     for exclusion, reason in EXCLUSIONS.items():
-        if names := [found.name for found in left_out if found.exclusion == exclusion]:
+        if names := [profile.name for profile in left_out if profile.exclusion == exclusion]:
             why = reason if len(names) == 1 else reason.replace("it ", "each ", 1)
             why += f"; {_DATE_AS_INPUT}" * (exclusion == "date")
             note = Note(f"left out {listed(names, 10)}: {why}")
@@ -342,8 +358,8 @@ def _notes(
                 settings = f"time={names[0]!r}", f"--time {quote(names[0])}"
                 note = note.advising(", or order the rows by it with {}", *settings)
             notes.append(note)
-    if gappy := [found for found in used if found.missing]:
-        gaps = sum(found.missing for found in gappy)
+    if gappy := [profile for profile in used if profile.missing]:
+        gaps = sum(profile.missing for profile in gappy)
         names = [profile.name for profile in gappy]
         notes.append(
             Note(f"the model fills in {counted(gaps, 'missing value')} in {listed(names, 10)}")
@@ -354,10 +370,10 @@ def _notes(
 def reading_notes(profiles: list[ColumnProfile]) -> list[Note]:
     """Notes on how the columns were read, and on values that may be markers for "missing"."""
     columns = defaultdict(list)
-    for found in profiles:
-        if found.suspect is not None:
-            columns[f"{found.suspect:.15g}"].append(found.name)
-    return [note for found in profiles for note in found.notes] + [
+    for profile in profiles:
+        if profile.suspect is not None:
+            columns[f"{profile.suspect:.15g}"].append(profile.name)
+    return [note for profile in profiles for note in profile.notes] + [
         warning(
             f"{value} is repeated often, far from the other values, in {listed(names, 5)}"
         ).advising(": if it means missing, say {}", f"missing=[{value}]", f"--missing {value}")

@@ -87,15 +87,15 @@ class CPrinter(CodePrinter):
         shared = {inputs, *results}
         for _, steps in sections:
             shared |= {read for step in steps for read in schedule.reads(step)} - set(steps)
-        own = [[step for step in steps if step not in shared] for _, steps in sections]
+        unshared = [[step for step in steps if step not in shared] for _, steps in sections]
         outer = [v for v in schedule.values if v in shared and (returned or v not in results)]
         deepest = sum(self._arrays(outer).values()) + max(
-            sum(self._arrays(s).values()) for s in own
+            sum(self._arrays(s).values()) for s in unshared
         )
         self._stack_numbers = max(self._stack_numbers, deepest)
         yield from self._declaration(outer, 4)
         yield f"\n    for (int i = 0; i < {inputs.size}; i++)\n        x[i] = known(inputs, i);"
-        for (title, steps), arrays in zip(sections, own, strict=True):
+        for (title, steps), arrays in zip(sections, unshared, strict=True):
             yield f"\n    {{ /* {title} */"
             yield from self._declaration(arrays, 8)
             for step in steps:

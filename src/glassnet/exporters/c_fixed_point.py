@@ -38,10 +38,10 @@ class FixedPointPrinter(CPrinter):
     @property
     def markers(self) -> dict[float, Array]:
         """Each as every input would hold it. Where it does not fit, nothing stands for it."""
-        found = {
+        used = {
             m: fixed_arithmetic.to_integers(m, self.fixed.input_bits) for m in self._spec.markers
         }
-        return {m: np.where(abs(held) < LARGEST, held, MISSING_INPUT) for m, held in found.items()}
+        return {m: np.where(abs(held) < LARGEST, held, MISSING_INPUT) for m, held in used.items()}
 
     def literal(self, number: float) -> str:
         return "INT32_MIN" if number == MISSING_INPUT else str(number)
@@ -66,7 +66,7 @@ class FixedPointPrinter(CPrinter):
             super().code_bytes()
             + 150
             + functions
-            + 4 * sum(one.size for one in self.curves.values())
+            + 4 * sum(curve.size for curve in self.curves.values())
         )
 
     def uncounted(self) -> str:

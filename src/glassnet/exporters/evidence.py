@@ -73,15 +73,15 @@ def make_vectors(spec: ExportSpec) -> Vectors:
     slots = slots.astype(spec.precision).astype(np.float64)
     exact, units = _model_results(spec, slots[picked]), spreads(spec, within)
     precision = coarse_precision(spec)
-    found = precision.run(slots[picked]) if precision else run(spec.program, slots[picked])
+    computed = precision.run(slots[picked]) if precision else run(spec.program, slots[picked])
     tolerances, agrees = [], np.ones(len(picked), bool)
     for name, wanted in exact.items():
         if name == "unfamiliar":  # on the edge of a range, rounding decides
-            agrees = (found[name] > 0).ravel() == wanted.ravel()
+            agrees = (computed[name] > 0).ravel() == wanted.ravel()
             tolerances.append(np.zeros_like(wanted))
             continue
         scales = np.median(units, axis=0) + np.abs(wanted - np.median(wanted, axis=0))
-        measured = (np.abs(found[name] - wanted) / scales).max(axis=0) if precision else 0
+        measured = (np.abs(computed[name] - wanted) / scales).max(axis=0) if precision else 0
         shares = np.maximum(_MARGIN * measured, _TOLERANCES[spec.precision])
         tolerances.append(shares * scales + 4 * np.finfo(spec.precision).eps * np.abs(wanted))
     rounded = np.vectorize(lambda number: float(f"{number:.2g}"))(np.hstack(tolerances))
@@ -94,13 +94,15 @@ def _model_results(spec: ExportSpec, slots: Floats) -> dict[str, Floats]:
         labels = {index: label for index, (label, _) in enumerate(given.categories)}
         columns[given.name] = np.array(list(map(labels.get, values)), object) if labels else values
     model, X = without_notes(spec.model), pd.DataFrame(columns)
-    found = model.predict(X) if model.classes is None else model.predict_proba(X)
-    results = {"outputs": np.hstack(found) if isinstance(found, list) else found}
+    computed = model.predict(X) if model.classes is None else model.predict_proba(X)
+    results = {"outputs": np.hstack(computed) if isinstance(computed, list) else computed}
     if spec.level:
         results["low"], results["high"] = model.interval(X, spec.level)
     if "unfamiliar" in spec.program.results:
         results["unfamiliar"] = model.unfamiliar(X)
-    return {name: np.reshape(one, (len(X), -1)).astype(float) for name, one in results.items()}
+    return {
+        name: np.reshape(result, (len(X), -1)).astype(float) for name, result in results.items()
+    }
 
 
 def _table(spec: ExportSpec, vectors: Vectors) -> bytes:

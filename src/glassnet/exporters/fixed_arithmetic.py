@@ -16,7 +16,7 @@ from glassnet.program.graph import Affine, Reduction, Value
 
 LARGEST, MISSING_INPUT = 2**31 - 1, -(2**31)
 ONE = 2**30  # in Q30
-LN_2, TURNS_A_RADIAN, HALF_PI = 744_261_118, 683_565_276, 421_657_428  # in Q30, Q32 and Q28
+LN_2, TURNS_PER_RADIAN, HALF_PI = 744_261_118, 683_565_276, 421_657_428  # in Q30, Q32 and Q28
 _DEGREE = 5
 
 # Each on 0 to 1, with the power of two that is its number of segments. All are within 1e-6.
@@ -161,7 +161,7 @@ FIXED_POINT: Arithmetic = {
     "fixed_hypot": _hypot,
     "fixed_log2": lambda x, bits: _saturate(_integer_log2(np.maximum(x, 1)) - bits * 2**24),
     "fixed_multiply": lambda a, b, shift: _rescale(a * b, shift),
-    "fixed_sin": lambda z, shift: _polynomial("sin", (z * TURNS_A_RADIAN >> shift) & (ONE - 1)),
+    "fixed_sin": lambda z, shift: _polynomial("sin", (z * TURNS_PER_RADIAN >> shift) & (ONE - 1)),
     "fixed_soft_clip": _soft_clip,
     "fixed_sqrt": lambda x: _integer_root(np.maximum(x, 0) << 30),
     "fixed_subtract": lambda a, b: _saturate(a - b),

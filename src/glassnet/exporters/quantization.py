@@ -47,8 +47,8 @@ class FixedProgram(NamedTuple):
     def run(self, slots: Floats) -> dict[str, Floats]:
         """From the user's units, and back to them."""
         return {
-            name: found if name == "unfamiliar" else from_integers(found, self.output_bits)
-            for name, found in self.run_integers(slots).items()
+            name: integers if name == "unfamiliar" else from_integers(integers, self.output_bits)
+            for name, integers in self.run_integers(slots).items()
         }
 
 
@@ -147,10 +147,10 @@ class _Quantizer:
         self._sizes, self._scaled, self._classifies = sizes, scaled, classifies
 
     def add(self, value: Value, is_result: bool) -> None:
-        found, bits = self._convert(value)
+        integers, bits = self._convert(value)
         if value.label and not is_result:
-            found.named(*value.label)
-        self._scaled[value] = _Scaled(found, np.broadcast_to(bits, value.size))
+            integers.named(*value.label)
+        self._scaled[value] = _Scaled(integers, np.broadcast_to(bits, value.size))
 
     def at(self, value: Value, bits: Array | int) -> Value:
         if isinstance(value, Constant):
@@ -201,12 +201,14 @@ class _Quantizer:
     def _elementwise(self, value: Elementwise, first: Value, *rest: Value) -> _Scaled:
         # A class that no made-up row has must still be able to reach a probability of 1.
         function, bits = value.function, self._room(value, float(self._classifies))
-        own = self._own(first)
-        varying = [self._scaled[one].bits for one in value.arguments if one in self._scaled]
-        known = [np.broadcast_to(one, value.size) for one in varying] or [bits]
+        operand = self._own(first)
+        varying = [
+            self._scaled[argument].bits for argument in value.arguments if argument in self._scaled
+        ]
+        known = [np.broadcast_to(points, value.size) for points in varying] or [bits]
 
         def call(name: str, common: Array | int) -> Value:
-            return Elementwise(name, *(self.at(one, common) for one in value.arguments))
+            return Elementwise(name, *(self.at(argument, common) for argument in value.arguments))
 
         match function:
             case "add" | "subtract" | "hypot" | "min" | "max":
@@ -217,30 +219,32 @@ class _Quantizer:
             case "atan2":
                 return _Scaled(call("fixed_atan2", np.min(known, axis=0)), 28)
             case "if_missing":
-                return _Scaled(call("if_missing", own.bits), own.bits)
+                return _Scaled(call("if_missing", operand.bits), operand.bits)
             case "soft_clip":
-                return _Scaled(call("fixed_soft_clip", own.bits), own.bits)
+                return _Scaled(call("fixed_soft_clip", operand.bits), operand.bits)
             case "missing_if":  # a result, which no later step may rescale
                 flag, bits = self._own(rest[0]).value, self._output_bits
                 return _Scaled(Elementwise("missing_if", self.at(first, bits), flag), bits)
             case "indicator":
                 bits, one = self._room(value, 1), Constant(1.0, "one")
                 others = self.at(rest[0], 0), self.at(rest[1], bits), self.at(one, bits)
-                return _Scaled(Elementwise("indicator", own.value, *others), bits)
+                return _Scaled(Elementwise("indicator", operand.value, *others), bits)
             case "multiply":
-                return own.times(self._own(rest[0]), bits)
+                return operand.times(self._own(rest[0]), bits)
             case "divide" if isinstance(divisor := rest[0], Constant):
-                return own.times(_constant(1 / divisor.values, f"inverse_{divisor.name}"), bits)
+                return operand.times(_constant(1 / divisor.values, f"inverse_{divisor.name}"), bits)
             case "divide":
                 below = self._own(rest[0])
-                shifts = _integers("shifts", own.bits + 31 - below.bits - bits)
-                return _Scaled(Elementwise("fixed_divide", own.value, below.value, shifts), bits)
+                shifts = _integers("shifts", operand.bits + 31 - below.bits - bits)
+                return _Scaled(
+                    Elementwise("fixed_divide", operand.value, below.value, shifts), bits
+                )
             case "exp":
-                return _exp(own, bits)
+                return _exp(operand, bits)
             case "logistic" if (peak := self._sizes[value].max()) < _LOGISTIC_TAIL:
-                return _exp(own, _bits_for(_HEADROOM * peak))
+                return _exp(operand, _bits_for(_HEADROOM * peak))
             case _:
-                return _function_of_one(function, own)
+                return _function_of_one(function, operand)
 
 
 def _exp(z: _Scaled, bits: Array) -> _Scaled:

@@ -67,9 +67,9 @@ def spreads(spec: ExportSpec, slots: Floats) -> Floats:
     return np.column_stack(columns)
 
 
-def differences(spec: ExportSpec, found: Floats, exact: Floats) -> Floats:
+def differences(spec: ExportSpec, rounded: Floats, exact: Floats) -> Floats:
     """An angle that is out by a whole turn is not out at all."""
-    nearest = spec.state.decoder.nearest(found.astype(np.float64), exact)
+    nearest = spec.state.decoder.nearest(rounded.astype(np.float64), exact)
     return np.asarray(np.abs(nearest - exact))
 
 
@@ -77,12 +77,12 @@ def differences(spec: ExportSpec, found: Floats, exact: Floats) -> Floats:
 def measure_rounding_error(spec: ExportSpec, coarse: Precision) -> tuple[list[str], list[str]]:
     """Return the findings in words, and a warning for each output that suffers."""
     slots = rows_in_range(spec, ROWS, seed=1)
-    exact, found = run(spec.program, slots), coarse.run(slots)
-    if not all(np.isfinite(result).all() for result in found.values()):
+    exact, rounded = run(spec.program, slots), coarse.run(slots)
+    if not all(np.isfinite(result).all() for result in rounded.values()):
         raise InputError(
             f"this model's numbers are beyond {coarse.name}'s range: leave out --precision"
         )
-    gaps, spread = differences(spec, found["outputs"], exact["outputs"]), spreads(spec, slots)
+    gaps, spread = differences(spec, rounded["outputs"], exact["outputs"]), spreads(spec, slots)
     where = f"on {ROWS:,} rows spread over the inputs' ranges"
     facts, warnings = [], []
     for name, columns, held_out_error in _groups(spec):
@@ -97,7 +97,7 @@ def measure_rounding_error(spec: ExportSpec, coarse: Precision) -> tuple[list[st
             if share > coarse.useless_above:
                 raise InputError(warnings[-1])
     if spec.level:
-        ends = np.maximum(*(differences(spec, found[end], exact[end]) for end in ("low", "high")))
+        ends = np.maximum(*(differences(spec, rounded[end], exact[end]) for end in ("low", "high")))
         widths = exact["high"] - exact["low"]
         for name, columns, _ in _groups(spec):
             worst = ends[:, columns].max()
@@ -108,7 +108,7 @@ def measure_rounding_error(spec: ExportSpec, coarse: Precision) -> tuple[list[st
                     f"{worst:.2g}: leave out --interval or --precision"
                 )
     if "unfamiliar" in exact:
-        wrong = np.count_nonzero((found["unfamiliar"] > 0) != (exact["unfamiliar"] > 0))
+        wrong = np.count_nonzero((rounded["unfamiliar"] > 0) != (exact["unfamiliar"] > 0))
         facts.append(f"The unfamiliar flag differs on {wrong:,} of those rows.")
     return facts, warnings
 

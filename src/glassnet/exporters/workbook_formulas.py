@@ -44,7 +44,7 @@ class WeightsSheet:
         labelled = {k: given for k, given in enumerate(spec.inputs) if given.categories}
         if labelled:
             sheet.heading(
-                "Categories", range(max(len(one.categories) for one in labelled.values()))
+                "Categories", range(max(len(column.categories) for column in labelled.values()))
             )
         self.categories = {
             slot: sheet.add(given.name, [label for label, _ in given.categories], "right")
@@ -53,7 +53,9 @@ class WeightsSheet:
         targets = [target for target in spec.state.schema.targets if target.categories]
         if targets:
             sheet.heading("Classes")
-        self.classes = [sheet.add(one.name, one.categories or (), "right") for one in targets]
+        self.classes = [
+            sheet.add(column.name, column.categories or (), "right") for column in targets
+        ]
         held = (value for value in schedule.values if _has_cells(value))
         for title, values in schedule.sections(held):
             sheet.heading(title)
@@ -98,10 +100,10 @@ class FormulaPrinter(ExpressionPrinter[int]):
                     # Case tells some labels apart, so another case counts only if one label fits.
                     exact = f"EXACT(TRIM({known}),TRIM({cell}))"
                     same = f"({exact}+{same}*(SUMPRODUCT(1*{same})=1)>0)"
-                found = f"SUMPRODUCT(MAX({same}*(COLUMN({known})-1)))"
+                position = f"SUMPRODUCT(MAX({same}*(COLUMN({known})-1)))"
                 unseen = self._spec.state.schema.inputs[slot].unseen
                 other = f'IF(TRIM({cell})="","",{unseen})' if unseen else '""'
-                formulas.append(f"IF({found}=0,{other},{found}-1)")
+                formulas.append(f"IF({position}=0,{other},{position}-1)")
             else:
                 markers = [f"{cell}={m!r}".upper() for m in self._spec.markers if isfinite(m)]
                 gap = ",".join([f'TRIM({cell})=""', *markers])
@@ -113,7 +115,7 @@ class FormulaPrinter(ExpressionPrinter[int]):
         match step:
             case Affine():
                 source, neurons = self.places[step.source].span(), self.weights.neurons[step]
-                return [f"{own[0]}+SUMPRODUCT({own.span(1)},{source})" for own in neurons]
+                return [f"{neuron[0]}+SUMPRODUCT({neuron.span(1)},{source})" for neuron in neurons]
             case Reduction():
                 cells, starts = self.places[step.source], range(0, step.source.size, step.run)
                 return [_FOLDS[step.function].format(cells.span(k, k + step.run)) for k in starts]

@@ -44,11 +44,11 @@ def shown_results(
     results, first = spec.program.results, 0
     for index, target in enumerate(spec.state.schema.targets):
         if classes := target.categories:
-            own = range(first, first + len(classes))
-            likeliest = classes[values[results["outputs"]][0, own].argmax()]
+            places = range(first, first + len(classes))
+            likeliest = classes[values[results["outputs"]][0, places].argmax()]
             yield ShownResult(target.name, printer.likeliest(index, first), likeliest, "result")
-            yield from (shown("outputs", k, "probability") for k in own)
-            first = own.stop
+            yield from (shown("outputs", k, "probability") for k in places)
+            first = places.stop
         else:
             style = _number_style(spec, index)
             yield from (shown(end, index, style) for end in _ends(spec))

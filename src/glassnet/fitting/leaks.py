@@ -9,7 +9,7 @@ from glassnet.columns.schema import Schema
 _MIN_ROWS = 20  # on fewer, a close match may be chance
 _MAX_ROWS = 2_000
 _EXPLAINED = 0.999  # the squared correlation, of values or of ranks, that no measurement reaches
-_ROWS_A_CATEGORY = 10
+_ROWS_PER_CATEGORY = 10
 
 
 def find_leaks(schema: Schema, slots: Floats, targets: Floats, rows: Ints) -> list[tuple[int, int]]:
@@ -52,7 +52,7 @@ def _separates(inputs: Floats, classes: Floats, is_category: Flags) -> Flags:
     changes = np.diff(classes[order], axis=0) != 0
     count = len(np.unique(classes))
     few = np.where(
-        is_category, steps.sum(0) < len(inputs) / _ROWS_A_CATEGORY, changes.sum(0) < count
+        is_category, steps.sum(0) < len(inputs) / _ROWS_PER_CATEGORY, changes.sum(0) < count
     )
-    common = np.unique(classes, return_counts=True)[1].min() >= _ROWS_A_CATEGORY
+    common = np.unique(classes, return_counts=True)[1].min() >= _ROWS_PER_CATEGORY
     return np.asarray(few & ~(changes & ~steps).any(axis=0) & (count > 1) & common)

@@ -34,14 +34,14 @@ def check_logs(schema: Schema, inputs: Floats, targets: Floats, knowledge: Prior
         (schema.inputs, inputs, knowledge.log_inputs),
         (schema.targets, targets, knowledge.log_targets),
     ]:
-        for column, own in zip(columns, values.T, strict=True):
-            if column.name in logged and (own <= 0).any():
+        for column, given in zip(columns, values.T, strict=True):
+            if column.name in logged and (given <= 0).any():
                 raise InputError(
-                    f"log names {column.name!r}, but it goes down to {np.nanmin(own):g}, and only "
+                    f"log names {column.name!r}, but it goes down to {np.nanmin(given):g}. Only "
                     "a number above 0 has a logarithm: add a constant to it, or leave it out of log"
                 )
-    for column, own in zip(schema.targets, targets.T, strict=True):
-        if column.name in knowledge.log_targets and not _is_of_usual_size(own):
+    for column, given in zip(schema.targets, targets.T, strict=True):
+        if column.name in knowledge.log_targets and not _is_of_usual_size(given):
             raise InputError(
                 f"under a log, {column.name!r} must lie from 1e-30 to 1e30: change its units"
             )

@@ -44,8 +44,11 @@ def checked_knowledge(
     directions, rising_targets = _by_column(schema, "monotonic", monotonic)
     limited_inputs, bounds = _by_column(schema, "limits", limits, counts_targets=True)
     input_periods, target_periods = (
-        {name: real_number(f"the period of {name!r}", one, positive=True) for name, one in own}
-        for own in map(dict.items, _by_column(schema, "periods", periods))
+        {
+            name: real_number(f"the period of {name!r}", period, positive=True)
+            for name, period in pairs
+        }
+        for pairs in map(dict.items, _by_column(schema, "periods", periods))
     )
     cycles = ((c.name, PERIODS[c.date.part]) for c in schema.inputs if c.date)
     input_periods |= {name: period for name, period in cycles if period}
@@ -74,7 +77,7 @@ def _by_column(
         raise InputError(f"{argument} must be a dict from columns to values, not {given!r}")
     targets = [column.name for column in schema.targets]
     sides = [(list(schema.given), schema.inputs), (targets, schema.targets)]
-    found: tuple[dict[str, Any], dict[str, Any]] = {}, {}
+    by_side: tuple[dict[str, Any], dict[str, Any]] = {}, {}
     for key, value in (given or {}).items():
         if isinstance(key, str):
             skipped = len(schema.given) * (counts_targets and key in targets)
@@ -92,12 +95,14 @@ def _by_column(
                     f"{'Xy'[side]}, from 0 to {len(names) - 1}"
                 )
             name = names[key]
-        column: Column | None = next((one for one in sides[side][1] if one.name == name), None)
+        column: Column | None = next(
+            (known for known in sides[side][1] if known.name == name), None
+        )
         if column and column.categories is not None:
             raise InputError(f"{argument} names {name!r}, which holds categories and not numbers")
         if column:
-            found[side][name] = value
-    return found
+            by_side[side][name] = value
+    return by_side
 
 
 def _direction(name: str, given: object) -> int:

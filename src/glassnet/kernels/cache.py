@@ -36,10 +36,10 @@ class _Cache(FunctionCache):  # type: ignore[misc]
 
     def load_overload(self, signature: object, context: Any) -> Any:
         """Numba would first import all that it needs to compile, which takes most of a second."""
-        found = self._load_overload(signature, context)
-        if found is None:
+        compiled = self._load_overload(signature, context)
+        if compiled is None:
             _announce("Compiling the kernels for this processor. Later runs reuse them.")
-        return found
+        return compiled
 
     def awaits(self, signature: object, context: Any) -> bool:
         """Whether this variant is missing, and could be added by another process."""

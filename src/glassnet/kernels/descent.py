@@ -19,7 +19,7 @@ from glassnet.kernels.updates import (
 )
 from glassnet.kernels.vector import absolute, if_less, lanes_of, load, prefetch, store
 
-_STEPS_A_FLUSH = 32  # too few for what decays to sink from 1e-30 to the subnormal numbers
+_STEPS_PER_FLUSH = 32  # too few for what decays to sink from 1e-30 to the subnormal numbers
 
 
 @subroutine
@@ -57,7 +57,7 @@ def _step(
             value += move
         store(velocities, index, velocity)
         store(parameters, index, value)
-    if rule.steps % _STEPS_A_FLUSH == 0:
+    if rule.steps % _STEPS_PER_FLUSH == 0:
         for index in range(0, len(parameters), lanes_of(parameters)):
             store(velocities, index, flush_to_zero(load(velocities, index)))
             store(parameters, index, flush_to_zero(load(parameters, index)))

@@ -53,8 +53,8 @@ def update_cache_key(cache: ForwardCache, rows: ExampleArrays, parameters: Float
 def cached_block(block: Block, cache: ForwardCache, first: int) -> Block:
     """The block, working in the cache's entry for the rows from `first` on."""
     entry = first // len(block.weights) % len(cache.weights)
-    own = (cache.values[entry], cache.slopes[entry], cache.targets[entry], cache.weights[entry])
-    return Block(*(block[:-4] + own))
+    cached = (cache.values[entry], cache.slopes[entry], cache.targets[entry], cache.weights[entry])
+    return Block(*(block[:-4] + cached))
 
 
 @inlined

@@ -105,10 +105,10 @@ def solve(factor: Floats, vector: Floats) -> None:
     for top in range(0, size, PANEL):
         end = top + PANEL
         for row in range(top, end):
-            found = vector[row] * (1 / factor[row, row])  # so that the division need not wait
+            solved = vector[row] * (1 / factor[row, row])  # so that the division need not wait
             for later in range(row + 1, end):
-                vector[later] -= found * factor[row, later]
-            vector[row] = found
+                vector[later] -= solved * factor[row, later]
+            vector[row] = solved
         for column in range(end, size, lanes_of(vector)):
             rest = load(vector, column)
             for row in range(top, end):
@@ -119,10 +119,10 @@ def solve(factor: Floats, vector: Floats) -> None:
         for row in range(top, end):
             vector[row] -= _dot(factor[row], vector, end, size)
         for row in range(end - 1, top - 1, -1):
-            found = vector[row] * (1 / factor[row, row])
+            solved = vector[row] * (1 / factor[row, row])
             for earlier in range(top, row):
-                vector[earlier] -= found * factor[earlier, row]
-            vector[row] = found
+                vector[earlier] -= solved * factor[earlier, row]
+            vector[row] = solved
 
 
 @subroutine

@@ -47,10 +47,10 @@ def _scramble(number: int, bits: int, key: int) -> int:
 @subroutine
 def next_rows(order: Permutation, cursor: int, row_indices: Ints, count: int) -> int:
     """Put the next `count` rows of the order in `row_indices`, and return the cursor after them."""
-    found = 0
-    while found < count:
+    taken = 0
+    while taken < count:
         row = _scramble(cursor, order.bits, order.key) if order.bits else cursor
-        row_indices[found] = row
-        found += row < order.rows  # no branch, which would be mispredicted half the time
+        row_indices[taken] = row
+        taken += row < order.rows  # no branch, which would be mispredicted half the time
         cursor += 1
     return cursor

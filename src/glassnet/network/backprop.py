@@ -55,21 +55,21 @@ def forward(layers: Sequence[Layer], inputs: Floats) -> list[Forward]:
 
 def backward(layers: Sequence[Layer], seen: Sequence[Forward], errors: Floats) -> list[Backward]:
     """Carry the output layer's `errors` back to the inputs. The result is in layer order."""
-    found = []
+    passes = []
     for index in reversed(range(len(layers))):
         by_inputs = errors @ layers[index].weights.T
         by_weights = seen[index].inputs.T @ errors
-        found.append(Backward(errors, by_weights, errors.sum(axis=0), by_inputs))
+        passes.append(Backward(errors, by_weights, errors.sum(axis=0), by_inputs))
         if index > 0:
             below = index - 1
             errors = through_activation(layers[below].activation, seen[below].sums, by_inputs)
-    return found[::-1]
+    return passes[::-1]
 
 
-def flat_gradient(found: Sequence[Backward]) -> Floats:
+def flat_gradient(passes: Sequence[Backward]) -> Floats:
     """Lay the gradient out like `Network.parameters`."""
     return np.concatenate(
-        [part for layer in found for part in (layer.by_weights.ravel(), layer.by_biases)]
+        [part for layer in passes for part in (layer.by_weights.ravel(), layer.by_biases)]
     )
 
 
