@@ -137,3 +137,10 @@ def test_a_result_below_a_limit_is_not_the_limit():
 def test_bad_input_is_named(settings, told):
     with pytest.raises(InputError, match=told):
         fit(*table(rows=10), **settings)
+
+
+def test_three_costly_runs_are_enough_even_if_two_lie_close_together():
+    x, costly = np.linspace(0, 1, 30), np.array([0.3, 0.33, 0.95])
+    base = fit(x, np.sin(7 * x), effort="low")
+    model = fit(costly, 2 * np.sin(7 * costly) + 3 * costly, base=base, effort="low")
+    np.testing.assert_allclose(model.predict(x), 2 * np.sin(7 * x) + 3 * x, atol=0.02)

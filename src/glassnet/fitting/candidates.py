@@ -247,8 +247,9 @@ def _distilled_candidates(
         weight_decay=0.005,  # little, since a teacher's labels have no noise
         batch_size=64,
     )
+    hidden = (32, 32) if size.is_monotonic else (96, 96)  # which any cap then narrows
     smooth = Candidate(
-        (96, 96), "silu", settings, deskewed=True, distilled_rows=config.distilled_rows
+        hidden, "silu", settings, deskewed=True, distilled_rows=config.distilled_rows
     )
     return {"distilled": smooth, "distilled fourier": replace(smooth, sines=min(sines, 24))}
 

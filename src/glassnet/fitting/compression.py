@@ -1,12 +1,14 @@
-"""Small models: within a number of weights, or the smallest within a tolerance.
+"""Models under a restriction: a number of weights, a tolerance, or a direction.
 
 The recipe runs first with no limit. Its blends, one for each fold and one for all the rows, then
-teach the distilled candidates of a second run, in which those compete with small networks that
+teach the distilled candidates of a second run, in which those compete with networks that
 learn from the rows alone.
 """
 
 from collections.abc import Iterator
 from dataclasses import replace
+
+import numpy as np
 
 from glassnet.fitting.config import RecipeConfig
 from glassnet.fitting.dataset import Dataset
@@ -24,6 +26,8 @@ def run_within_limits(
     least, most = config.distilled_weights
     distils = least <= (options.max_weights or 0) <= most and options.leaves_design_free
     if not distils and options.max_error is None:
+        if data.directions.any() and options.leaves_design_free:
+            return _run_monotonic(data, options, config, pool)
         return run_recipe(data, options, config, pool)
     pool.restart(0.4)
     largest = run_recipe(
@@ -46,6 +50,19 @@ def run_within_limits(
                 return result
             largest = min(largest, result, key=lambda tried: worst_error(data, tried))
     return largest
+
+
+def _run_monotonic(
+    data: Dataset, options: FitOptions, config: RecipeConfig, pool: TrainingPool
+) -> RecipeResult:
+    """A kernel machine cannot be held monotonic, but on few rows it is the best teacher."""
+    if len(data.rows) <= config.kernel_rows:
+        pool.restart(0.3)
+        free = replace(data, directions=np.zeros_like(data.directions))
+        data = _with_teachers(data, run_recipe(free, options, config, pool))
+        config = replace(config, distilled_rows=config.monotonic_distilled_rows)
+        pool.restart(1)
+    return run_recipe(data, options, config, pool)
 
 
 def _caps(

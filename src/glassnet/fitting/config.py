@@ -86,12 +86,13 @@ class RecipeConfig:
     # Refit
     refit_descent_share: tuple[float, float] = (0.45, 2.5)  # of Adam's epochs, after a warm start
     precise_loss: float = 0.02  # of the variance: below it, that share grows, as more is to be had
-    refit_gain_exponent: float = 0.15  # the squared error falls as this power of that share
+    refit_gain_exponent: float = 0.3  # the squared error falls as this power of that share
 
     # Small models
     distilled_weights: tuple[int, int] = (100, 20_000)  # the caps under which a teacher helps
     distilled_rows: int = 20_000
     distilled_epochs: int = 180  # a small network is slow to settle
+    monotonic_distilled_rows: int = 3_000  # more only take longer
     cap_growth: tuple[float, float] = (1.3, 2.5)  # from one try to the next, for `max_error`
     hopeless_error_factor: float = 3.0  # if the whole blend misses by this, no small model is tried
 

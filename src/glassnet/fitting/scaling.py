@@ -75,7 +75,7 @@ def is_skewed_unless_logged(column: Floats) -> bool:
 def without_outliers(ordered: Floats) -> Floats:
     """Sorted values, less the rare ones that lie far from all the rest."""
     distinct = np.unique(ordered)
-    if len(distinct) < 3:
+    if len(distinct) < 3 or len(ordered) < 6:  # among so few, any two may be close by chance
         return ordered
     trim = max(1, len(distinct) // 100)
     low, high = distinct[trim], distinct[-1 - trim]

@@ -76,7 +76,7 @@ def _suited(
         is_allowed = options.leaves_design_free and cap >= config.distilled_weights[1]
         return candidate if is_least_squares and is_allowed and not size.is_monotonic else None
     if size.is_monotonic:  # nothing may rise and fall, or mix the inputs before a sign is held
-        if candidate.activation == "sin" or candidate.components or candidate.distilled_rows:
+        if candidate.activation == "sin" or candidate.components:
             return None
         activation = "tanh" if candidate.settings.solver == "adam" else candidate.activation
         return replace(candidate, activation=activation, sines=0, ramps=0)
