@@ -1,5 +1,6 @@
 import os
 
+import numpy as np
 import pytest
 from browsers import Firefox
 from hypothesis import settings
@@ -45,3 +46,9 @@ def firefox(tmp_path_factory):
     with webdriver.Firefox(options, service) as driver:
         driver.set_window_size(1440, 900)
         yield Firefox(driver, downloads)
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    """An estimator with no `random_state` draws from NumPy's global generator."""
+    np.random.seed(0)  # noqa: NPY002

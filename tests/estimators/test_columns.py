@@ -46,7 +46,7 @@ def test_a_shuffled_frame_stays_paired_with_an_array():
 def test_groups_go_to_the_splitter_under_metadata_routing():
     X, estimator = (
         np.linspace(0, 1, 40)[:, None],
-        MLPRegressor(hidden_layer_sizes=(3,), solver="lbfgs"),
+        MLPRegressor(hidden_layer_sizes=(3,), activation="tanh", solver="lbfgs", random_state=0),
     )
     with config_context(enable_metadata_routing=True):
         routed = {"groups": np.arange(40) % 4}

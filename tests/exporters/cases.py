@@ -170,12 +170,12 @@ def large_angles():
     return handmade((Column("x"),), Y, features, [(net, (0, 1))], None, ((1.0, 2.0),))
 
 
-def fitted():
+def fitted(blank_sites=0):
     random = np.random.default_rng(0)
     load, site = random.lognormal(size=80), random.choice(["DE", "NA", "FR"], 80)
     y = np.log(load) + (site == "NA") + random.normal(0, 0.05, 80)
     X = pd.DataFrame({"load": np.where(random.random(80) < 0.1, np.nan, load), "site": site})
-    X.loc[:5, "site"] = None
+    X.loc[X.index < blank_sites, "site"] = None
     return glassnet.fit(X, y, effort="low")
 
 
@@ -193,8 +193,8 @@ def with_base():
     """The base has other labels, and its inputs in another order."""
     random = np.random.default_rng(1)
     X = pd.DataFrame({"site": random.choice(["FR", "NA"], 20), "load": random.uniform(1, 3, 20)})
-    y = 2 * case("fitted").predict(X) + 0.1 * X["load"] + random.normal(0, 0.01, 20)
-    return glassnet.fit(X, y.rename("y"), base=case("fitted"), effort="low")
+    y = 2 * case("blank_labels").predict(X) + 0.1 * X["load"] + random.normal(0, 0.01, 20)
+    return glassnet.fit(X, y.rename("y"), base=case("blank_labels"), effort="low")
 
 
 def gaussian_process(noise=1e-2):
@@ -286,6 +286,7 @@ BUILDERS = {
 }
 WITH_ERROR_BARS = {
     "fitted": fitted,
+    "blank_labels": lambda: fitted(blank_sites=6),
     "formula": with_formula,
     "formula_alone": lambda: with_formula(networks=0),
     "base": with_base,

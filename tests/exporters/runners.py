@@ -118,8 +118,7 @@ def as_python(arguments, formula):
         formula, x, fill = filled.groups()
         formula = f"(lambda {x}: {formula})({fill} if {x} is None else {x})"
     formula = formula.replace(" is missing, else", " is None else")
-    if flag := re.fullmatch(r"(.* else 1 if \w+) is (.*), else 0", formula):
-        formula = f"{flag[1]} == {flag[2]} else 0"
+    formula = re.sub(r"(else 1 if \w+) is (.*?), else 0(?=\)|$)", r"\1 == \2 else 0", formula)
     return compile(f"lambda {arguments}: {formula}" if arguments else formula, "equation", "eval")
 
 

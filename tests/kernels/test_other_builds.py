@@ -41,7 +41,9 @@ def test_bounds_checking_reaches_vectors_even_when_unchecked_kernels_are_cached(
     assert run_python(OVERHANG, NUMBA_BOUNDSCHECK=1, NUMBA_CACHE_DIR=tmp_path).stdout == "True\n"
 
 
-@needs_avx2
+@pytest.mark.skipif(
+    not get_host_cpu_features().get("avx512f"), reason="the other tests use AVX2, or cannot"
+)
 def test_the_kernels_agree_when_compiled_for_avx2(tmp_path):
     code = """
         from glassnet.kernels.vector import VECTOR_BYTES
