@@ -30,7 +30,9 @@ _NEGLIGIBLE = 0.02  # of the noise: a factor that adds less variance is left out
 _CORRELATION = 0.6  # of w with θ in the prior: an input that matters is also likely to be curved
 _VARIANCE_DEVIATION = 2.0
 _TAIL = 3.0  # below its mean a log variance falls quadratically, so that it can all but vanish
-_EVALUATIONS, _LEAST_GAIN = 80, 0.5  # the search ends once four steps gain less log-likelihood
+_EVALUATIONS = 80
+# By the rows, the log-likelihood that four steps must gain. Many rows make a step costly.
+_LEAST_GAIN = (40, 100), (0.5, 1.5)
 _PAIR_NUMBERS = 2e5  # inputs × pairs of rows, in the sample that chooses the hyperparameters
 
 
@@ -149,7 +151,7 @@ def fit_kernel(
 
     def stop_once_level(intermediate_result: "OptimizeResult") -> None:
         losses.append(intermediate_result.fun)
-        if len(losses) > 4 and losses[-5] - losses[-1] < _LEAST_GAIN:
+        if len(losses) > 4 and losses[-5] - losses[-1] < np.interp(len(points), *_LEAST_GAIN):
             raise StopIteration
 
     best = minimize(

@@ -118,9 +118,7 @@ def _refit_task(
 ) -> TrainingTask:
     candidate, settings, split = result.candidate, result.candidate.settings, Split(rows, rows[:0])
     if candidate.is_kernel_machine:
-        # A fold that had as many rows as can be afforded chose the kernel as well as all could.
-        is_settled = start and start.rows >= affordable_rows(start.preprocessing.features.count)
-        return TrainingTask(candidate, split, start if is_settled else None)
+        return TrainingTask(candidate, split, start if _is_settled(start, config) else None)
     if candidate.stops_early:  # with no rows left to watch, run as long as was best on the folds
         searched = [trained for copies in result.networks for trained in copies]
         best = np.median([trained.best_epoch for trained in searched])
@@ -140,6 +138,15 @@ def _refit_task(
         epochs = max(config.patience, ceil(settings.epochs * seen))
         settings = replace(settings, epochs=epochs, tol=settings.tol * _WARM_TOL_FACTOR)
     return TrainingTask(replace(candidate, settings=settings), split, start)
+
+
+def _is_settled(start: TrainedNetwork | None, config: RecipeConfig) -> bool:
+    """Whether a fold chose its kernel as well as every row could. Under noise, few rows do."""
+    if not (start and start.machine):
+        return False
+    if start.machine.fitted.kernel.precision == "float32":
+        return start.rows >= config.network_rows
+    return start.rows >= affordable_rows(start.preprocessing.features.count)
 
 
 def with_class_totals(
