@@ -22,7 +22,7 @@ def test_results_beyond_a_limit_keep_their_rows():
     assert prepared.targets[:, 0].tolist() == [0.8, 2.5, 100, 0.8, 40, 7.5]
     warnings = " ".join(str(note) for note in prepared.notes if note.is_warning)
     assert "took 2 results in 'b'" in warnings
-    assert "took 'n.d.' in 1 row of 'b' as 0.8" in warnings
+    assert "took 'n.d.' in 1 row of 'b' as at most 0.8" in warnings
 
 
 def test_not_determined_is_missing():

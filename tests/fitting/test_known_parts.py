@@ -144,3 +144,59 @@ def test_three_costly_runs_are_enough_even_if_two_lie_close_together():
     base = fit(x, np.sin(7 * x), effort="low")
     model = fit(costly, 2 * np.sin(7 * costly) + 3 * costly, base=base, effort="low")
     np.testing.assert_allclose(model.predict(x), 2 * np.sin(7 * x) + 3 * x, atol=0.02)
+
+
+def power_law(seed=0):
+    random = np.random.default_rng(seed)
+    X, noise = pd.DataFrame({"x": random.uniform(1, 5, 30)}), random.normal(size=30)
+    return X, 2 * X["x"] ** 1.5, noise
+
+
+def test_a_formula_with_no_value_in_part_of_the_box_can_be_optimised_and_explained(tmp_path):
+    X, _, noise = power_law()
+    X["z"] = X["x"] * np.random.default_rng(1).uniform(0, 0.9, 30)
+    y = 3 * np.sqrt(X["x"] - X["z"]) + 0.05 * noise
+    model = fit(X, y.rename("y"), formula="a * sqrt(x - z)")
+    for goal, sign in [("maximize", 1), ("minimize", -1)]:
+        best = glassnet.optimize(model, goal, extrapolate=True)["predicted_y"][0]
+        assert sign * best >= (sign * y).max()
+    assert model.importance(X, y).min() > 0.1
+    np.testing.assert_allclose(model.contributions(X).sum(axis=1), model.predict(X))
+    assert np.isfinite(model.interactions(X)).all(axis=None)
+
+
+def test_a_formula_that_crosses_zero_beyond_the_rows_is_followed_there():
+    X, _, noise = power_law()
+    y = (11 - 2 * X["x"]) * (1 + 0.1 * noise)
+    assert fit(X, y, formula="a - b * x").predict([8.0]) == pytest.approx([-5], abs=1)
+    with pytest.raises(InputError, match="beyond what the formula can take"):
+        fit(X, y.rename("y"), formula="a - b * x", log=["y"]).predict([8.0])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_censoring_does_not_make_even_noise_seem_relative(seed):
+    X, truth, noise = power_law(seed)
+    y = truth + 0.3 * noise
+    model = fit(X, y.clip(6), censored=np.where(y < 6, -1, 0), formula="a * x^b")
+    assert model.std([1.2])[0] > 0.18
+
+
+def test_one_exact_row_does_not_outweigh_the_others():
+    (X, truth, noise), sigmas = power_law(), np.append(2e-5, np.full(29, 0.2))
+    model = fit(X, truth + sigmas * noise, sigma=sigmas)
+    assert model.score(X, truth)["rmse"] < 0.15
+    assert model.describe()["held_out"]["rmse"] < 0.3
+
+
+def test_cells_beyond_a_limit_are_not_scored_in_validation_nor_said_to_be_the_limit():
+    X, truth, noise = power_law()
+    cells = (truth + 0.3 * noise).map(lambda value: "<6" if value < 6 else str(value))
+    model = fit(X, cells, validation=(X, cells))
+    assert model.describe()["held_out"]["rmse"] < 0.4
+    assert "knows nothing" not in str(model)
+
+
+def test_slopes_that_play_no_part_are_named():
+    X, truth, noise = power_law()
+    model = fit(X, truth + 0.3 * noise, formula="a * x^b", slopes=3 * X**0.5, networks=0)
+    assert "the slopes played no part" in str(model)

@@ -1,7 +1,7 @@
 """From the X and y given to `fit` to a schema and slots, with a note for every decision."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral
 from shlex import quote
@@ -76,6 +76,7 @@ def prepare(
     missing: Sequence[str | float] = (),
     keep_all: bool = False,
     partly_measured: bool = False,
+    censors: bool = False,
     has_time: bool = False,
     dates: bool = False,
     named: Sequence[Any] = (),
@@ -87,7 +88,7 @@ def prepare(
     `has_time` the caller has said what orders the rows, so no note suggests it. With `dates`, the
     parts of each date are inputs too. `named` has the caller's other arguments that name columns,
     which are then never taken for bookkeeping or copies. A `needed` column of numbers is an input,
-    whatever it looks like.
+    whatever it looks like. With `censors`, the caller will treat a target such as `<0.8` as that.
     """
     notes: list[Note] = []
     given_x, given_y = as_raw_table("X", X), as_raw_table("y", align_rows(X, y, "y", notes.append))
@@ -98,7 +99,7 @@ def prepare(
     refuse_duplicates(names)
 
     targets, target_profiles = target_columns(
-        given_y, task and one_of("task", task, TASKS), markers
+        given_y, task and one_of("task", task, TASKS), markers, censors
     )
     schema = Schema((), targets, tuple(names), spellings, given_y.flat)
     target_slots = schema.target_slots(given_y.data)
@@ -226,7 +227,7 @@ def _check_shapes(X: RawTable, y: RawTable) -> list[Note]:
 
 
 def target_columns(
-    y: RawTable, task: str | None, markers: MissingMarkers
+    y: RawTable, task: str | None, markers: MissingMarkers, censors: bool = False
 ) -> tuple[tuple[Column, ...], list[ColumnProfile]]:
     names = y.names or (["y"] if y.width == 1 else numbered("y", y.width))
     refuse_duplicates(names)
@@ -237,13 +238,12 @@ def target_columns(
         profiles = [_class_profile(column, markers) for column in columns]
         return tuple(Column(profile.name, profile.categories) for profile in profiles), profiles
     profiles = [profile_column(column, markers) for column in columns]
-    profiles = [
-        replace(profile, notes=(*profile.notes, *_undetected_notes(column, markers)))
-        for profile, column in zip(profiles, columns, strict=True)
-    ]
-    return tuple(
-        Column(profile.name, None, profile.number_format) for profile in profiles
-    ), profiles
+    for place, (profile, column) in enumerate(zip(profiles, columns, strict=True)):
+        # The only warning so far is that a result beyond a limit is taken as the limit itself.
+        notes = (note for note in profile.notes if not (censors and note.is_warning))
+        profiles[place] = replace(profile, notes=(*notes, *_undetected_notes(column, markers)))
+    targets = (Column(profile.name, None, profile.number_format) for profile in profiles)
+    return tuple(targets), profiles
 
 
 def _undetected_notes(column: RawColumn, markers: MissingMarkers) -> Iterator[Note]:
@@ -254,7 +254,7 @@ def _undetected_notes(column: RawColumn, markers: MissingMarkers) -> Iterator[No
             word = str(column.values[rows[0]]).strip()
             yield warning(
                 f"took {word!r} in {counted(len(rows), 'row')} of {column.name!r} as "
-                f"{filled[rows[0]]:g}, its least value, so predictions there may be too high"
+                f"at most {filled[rows[0]]:g}, its least value"
             ).advising(
                 "; if it means not measured, say {}",
                 f"missing=[{word!r}]",
@@ -382,7 +382,10 @@ def reading_notes(profiles: list[ColumnProfile]) -> list[Note]:
 
 
 def validation_slots(
-    schema: Schema, validation: object, partly_measured: bool = False
+    schema: Schema,
+    validation: object,
+    partly_measured: bool = False,
+    read: Callable[[Schema, Any], Floats] = Schema.target_slots,
 ) -> tuple[Floats, Floats]:
     """The input and target slots of a pair (X, y), less the rows with no usable target."""
     if not isinstance(validation, tuple | list) or len(validation) != 2:
@@ -390,7 +393,7 @@ def validation_slots(
     try:
         X, y = validation
         slots = schema.input_slots(X, mark_unseen=True)[0]
-        targets = schema.target_slots(align_rows(X, y, "y"))
+        targets = read(schema, align_rows(X, y, "y"))
     except InputError as error:
         raise InputError(f"validation: {error}") from None
     if len(slots) != len(targets):

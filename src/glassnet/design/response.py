@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from glassnet.arrays import Floats
+from glassnet.arrays import Flags, Floats
 from glassnet.design.chance import Forecast, Forecaster, normal_score
 from glassnet.design.goal import Goal
 from glassnet.design.outputs import OutputScale
@@ -21,6 +21,7 @@ _LEAST_PROBABILITY_SPREAD = 0.1  # a rare class may hardly vary over a sample
 _FLOOR = 0.1  # keeps the logarithm of a score smooth at the centre of a cluster
 _LEAST_DEVIATION = 1e-3  # in standard deviations of a target
 _SCATTER_SAMPLES = 512
+_VOID_NOVELTY = 100.0  # keeps the search from where a formula has no value
 
 
 class Response:
@@ -57,7 +58,9 @@ class Response:
 
     def evaluate(self, slots: Floats) -> Floats:
         """For each row, its outputs and then its novelty, which is above 0 if it is unfamiliar."""
+        slots, is_void = self._with_values(slots)
         outputs, novelties = self._at_setting(slots)
+        novelties[is_void] = _VOID_NOVELTY
         means, spreads = self._moments(slots, outputs)
         if not self._limits:
             return np.column_stack([means, novelties])
@@ -74,12 +77,13 @@ class Response:
 
     def exactly(self, slots: Floats) -> Floats:
         """As `evaluate`."""
-        forecasts = self.forecasts(slots)
+        slots, is_void = self._with_values(slots)
+        forecasts, novelties = self.forecasts(slots), self._at_setting(slots)[1]
         columns = [np.array([forecast.mean.mean(axis=0) for forecast in forecasts])]
         if self._limits:
             chances = [forecast.chance_within(self._limits).mean() for forecast in forecasts]
             columns.append(normal_score(np.array(chances)))
-        return np.column_stack([*columns, self._at_setting(slots)[1]])
+        return np.column_stack([*columns, np.where(is_void, _VOID_NOVELTY, novelties)])
 
     def forecasts(self, slots: Floats) -> list[Forecast]:
         """For each setting, over its scatter."""
@@ -88,7 +92,7 @@ class Response:
 
     def scale(self, slots: Floats, outputs: Floats) -> OutputScale:
         """From a sample of points, and their outputs."""
-        outputs = outputs[:, :-1] if self._limits else outputs
+        outputs, slots = outputs[:, :-1] if self._limits else outputs, self._with_values(slots)[0]
         logs = [transform.log for transform in self._state.decoder.transforms]
         scale = OutputScale.of(outputs, np.resize(logs, outputs.shape[1]))
         if self._limits:
@@ -108,6 +112,13 @@ class Response:
         if self._state.schema.task == "regression":
             return scale
         return replace(scale, spreads=np.maximum(scale.spreads, _LEAST_PROBABILITY_SPREAD))
+
+    def _with_values(self, slots: Floats) -> tuple[Floats, Flags]:
+        """With a typical row for each at which a formula has no value, and which those are."""
+        if not self._state.summary.formula:
+            return slots, np.zeros(len(slots), bool)
+        is_void = ~np.isfinite(self._outputs(slots)[0]).all(axis=1)
+        return np.where(is_void[:, None], self.centers[0], slots), is_void
 
     def _at_setting(self, slots: Floats) -> tuple[Floats, Floats]:
         """The outputs and the novelty."""

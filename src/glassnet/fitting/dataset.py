@@ -12,6 +12,7 @@ from glassnet.columns.schema import Column
 from glassnet.fitting.base_model import BaseModel
 from glassnet.fitting.components import count_components
 from glassnet.fitting.config import RecipeConfig
+from glassnet.fitting.equation import Equation
 from glassnet.fitting.features import Features, select_features
 from glassnet.fitting.logarithms import check_logs, choose_logs, target_transforms
 from glassnet.fitting.options import FitOptions
@@ -77,11 +78,18 @@ class Dataset:
     def given_inputs(self) -> int:
         return int(self.slots.shape[1] - (self.base.outputs if self.base else 0))
 
+    def formula_slots(self, equation: Equation) -> list[int]:
+        """Those that it reads, and a base's outputs if they follow from any of those."""
+        slots = list(equation.slots.values())
+        if self.base and not set(slots).isdisjoint(self.base.slots):
+            slots += range(self.given_inputs, self.slots.shape[1])
+        return slots
+
     def network_features(self, features: Features) -> Features:
         """Those that a network may take."""
         if not (self.trend and self.trend.hides_inputs):
             return features
-        is_read = np.isin(features.slots, list(self.trend.equation.slots.values()))
+        is_read = np.isin(features.slots, self.formula_slots(self.trend.equation))
         return (
             features
             if is_read.all()

@@ -42,7 +42,9 @@ class Equation:
         names = zip((*self.slots, *self.constants), (*columns, *constants), strict=True)
         result, fault = self.formula.graph(dict(names), label)
         result = result if isinstance(result, Value) else columns[0] * 0 + result
-        return apply("log", apply("max", result, TINY)) if self.is_logged else result, fault
+        if not self.is_logged:
+            return result, fault
+        return apply("log", apply("max", result, TINY)), apply("less", result, TINY) + fault
 
     def columns_of(self, slots: Floats) -> Floats:
         return slots[:, list(self.slots.values())]

@@ -11,7 +11,12 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from glassnet import limits as stated_limits
 from glassnet.arrays import Floats
-from glassnet.columns.measurements import Measurements, checked_measurements, without_sigma
+from glassnet.columns.measurements import (
+    Measurements,
+    checked_measurements,
+    measured_slots,
+    without_sigma,
+)
 from glassnet.columns.prepare import Prepared, prepare, validation_slots
 from glassnet.columns.raw import align_rows
 from glassnet.columns.row_roles import RowRoles, combined_weights, group_numbers, row_times
@@ -199,6 +204,7 @@ def fit(
         task=task,
         missing=missing,
         partly_measured=True,
+        censors=True,
         has_time=has_time,
         dates=True,
         named=(log, monotonic, periods),
@@ -258,7 +264,9 @@ def _check_measured(prepared: Prepared, weights: Floats | None) -> None:
 def _checked_validation(prepared: Prepared, validation: object) -> Validation:
     if isinstance(validation, Real):
         return real_number("validation", validation, positive=True, below=1)
-    return None if validation is None else validation_slots(prepared.schema, validation, True)
+    if validation is None:
+        return None
+    return validation_slots(prepared.schema, validation, True, measured_slots)
 
 
 def _fit_targets(

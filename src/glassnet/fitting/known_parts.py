@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 from msgspec import structs
 
-from glassnet.arrays import Floats, Ints
+from glassnet.arrays import Flags, Floats, Ints
 from glassnet.columns.measurements import Measurements
 from glassnet.columns.prepare import Prepared
 from glassnet.columns.row_roles import RowRoles
@@ -29,6 +29,7 @@ from glassnet.program.evaluation import evaluate
 from glassnet.program.graph import Inputs, Value
 
 _CHECKED_POINTS = 2_000
+_LEAST_SIGMA = 0.3  # of the lowest decile: networks miss even an exact row by something
 _LEAST_SHARE = 0.01  # of a measured row's weight, so that a doubtful one still keeps to its limit
 
 
@@ -45,7 +46,7 @@ def informed_dataset(
         validation = options.base.extended(validation[0]), validation[1]
     data = make_dataset(prepared, options, config, roles, validation, known)
     if known.sigmas is not None:
-        data = _with_sigmas(data, _padded(known.sigmas, data, np.nan))
+        data = _with_sigmas(data, _padded(known.sigmas, data, np.nan), options.formula_alone)
     sides = None if known.sides is None else _padded(known.sides, data, 0)
     if options.equation:
         data = _with_trend(prepared, data, options.equation, options, config, sides)
@@ -62,11 +63,14 @@ def _padded(values: Floats, data: Dataset, fill: float) -> Floats:
     return np.pad(values, [(0, more), (0, 0)], constant_values=fill)
 
 
-def _with_sigmas(data: Dataset, sigmas: Floats) -> Dataset:
-    """A precise row counts for more in training."""
+def _with_sigmas(data: Dataset, sigmas: Floats, is_formula_alone: bool) -> Dataset:
+    """A precise row counts for more in training, but a few cannot outweigh all the others."""
     is_logged = [transform.log for transform in data.targets.decoder.transforms]
+    units = np.where(is_logged, data.targets.slots, 1)
+    least = np.nanquantile((sigmas / units)[data.rows], 0.1, axis=0)
+    sigmas = np.maximum(sigmas, least * units * (1e-6 if is_formula_alone else _LEAST_SIGMA))
     with np.errstate(all="ignore"):
-        variances = (sigmas / np.where(is_logged, data.targets.slots, 1)) ** 2
+        variances = (sigmas / units) ** 2
     variances = np.ma.masked_invalid(variances / np.nanmedian(variances[data.rows], axis=0))
     return replace(_with_precisions(data, 1 / variances.mean(axis=1).filled(1)), sigmas=sigmas)
 
@@ -115,13 +119,15 @@ def _with_trend(
     # Under known errors, the weights are in the target's own units.
     problems = [] if transform.log else [problem]
     may_choose = not (options.formula_alone or options.knowledge.logs_given) and data.sigmas is None
-    if transform.log or (is_positive and may_choose and len(rows) >= config.log_min_rows):
+    may_choose &= is_positive and len(rows) >= config.log_min_rows
+    if transform.log or (may_choose and _stays_positive(problem, values, random)):
         problems.append(
             problem._replace(equation=equation.logged(), targets=np.log(problem.targets))
         )
     fits = [(trial, refined(trial, values)) for trial in problems]
     if sides is not None:
         fits = [with_censored_rows(*fit, sides[rows, 0]) for fit in fits]
+        fits = [max(fits, key=lambda fit: _likelihood(*fit, sides[rows, 0] == 0))]
     trend = _chosen_trend(prepared, data, fits, options, config)
 
     is_logged, limits = (
@@ -146,6 +152,21 @@ def _with_trend(
     return replace(data, targets=targets, trend=trend, bound=bound)
 
 
+def _stays_positive(problem: Problem, values: Floats, random: np.random.Generator) -> bool:
+    """As far again beyond the rows. A formula that crosses 0 there must not get a logarithm."""
+    low, high = problem.columns.min(axis=0), problem.columns.max(axis=0)
+    least = np.where(low > 0, np.maximum(2 * low - high, low / 2), 2 * low - high)
+    points = random.uniform(least, 2 * high - low, (_CHECKED_POINTS, len(low)))
+    return not (problem.equation.values(points, values) < 0).any()
+
+
+def _likelihood(problem: Problem, values: Floats, measured: Flags) -> float:
+    """Of the measured rows, in the user's units. A logarithm must gain a little."""
+    misfit = np.mean(problem.residuals(values)[measured] ** 2) + 1e-300
+    logs = problem.targets[measured].sum() + 2 if problem.equation.is_logged else 0
+    return float(-measured.sum() / 2 * np.log(misfit) - logs)
+
+
 def _chosen_trend(
     prepared: Prepared,
     data: Dataset,
@@ -155,10 +176,11 @@ def _chosen_trend(
 ) -> Trend:
     """Of these scales the likeliest, with the simplest discrepancy that is not clearly beaten."""
     problem, values = fits[0]
-    read, features = list(problem.equation.slots.values()), data.deskewed
+    read, features = data.formula_slots(problem.equation), data.deskewed
     is_other = ~np.isin(features.slots, read)
     must_hide = bool(data.directions[read].any())
-    is_alone = options.formula_alone or len(data.rows) < config.log_min_rows
+    least_rows = config.min_rows_to_split if options.base else config.log_min_rows
+    is_alone = options.formula_alone or len(data.rows) < least_rows
     is_alone, hides_inputs = is_alone or (must_hide and not is_other.any()), must_hide
     choices = [is_other] * bool(is_other.any()) + [is_other | True] * (not must_hide)
     result = None

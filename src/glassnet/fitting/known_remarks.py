@@ -36,6 +36,9 @@ def fitted_formula(trend: Trend) -> FittedFormula:
 def known_remarks(prepared: Prepared, data: Dataset, result: RecipeResult) -> Iterator[Note]:
     if data.trend:
         yield from _formula_remarks(prepared, data, data.trend, result)
+    if result.is_formula_alone and (data.base or data.slopes):
+        part = "base" if data.base else "slopes"
+        yield warning(f"The model is the formula alone, so the {part} played no part in it.")
     if data.doubts is not None:
         count = int(np.sum(np.isnan(data.targets.slots) & ~np.isnan(data.targets.values)))
         yield Note(

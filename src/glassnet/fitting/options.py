@@ -97,7 +97,10 @@ def checked_options(**given: Any) -> FitOptions:
         raise InputError(f"the Poisson loss needs the output 'exp', not {options.output!r}")
     if has_formula and (options.output or options.loss not in (None, "squared_error")):
         raise InputError("a formula is fitted by least squares: give it no other loss or output")
-    if given.get("start") and not has_formula:
+    is_empty = given.get("start") is None or (
+        isinstance(given["start"], dict) and not given["start"]
+    )
+    if not (is_empty or has_formula):
         raise InputError("start is for the constants of a formula: give formula too")
     if formula_alone and given.get("base") is not None:
         raise InputError("only networks can use base, so networks cannot be 0")

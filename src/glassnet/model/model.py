@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -157,11 +157,11 @@ class Model:
         picked = np.tile(picked, -(-_IMPORTANCE_ROWS // 5 // len(picked)))  # few rows: reshuffle
         slots, actual = slots[picked], actual[picked]
         # On a shuffled row that could never occur, an answer beyond any real one means nothing.
-        usual = self._outputs(slots)
+        usual, predict = self._outputs(slots), self._for_mixtures_of(slots)
         bounds = (usual.min(axis=0), usual.max(axis=0)) if self.task == "regression" else (0, 1)
 
         def loss(shuffled: Floats) -> float:
-            scores = self._scores(self._outputs(shuffled).clip(*bounds), actual, brief=True)
+            scores = self._scores(predict(shuffled).clip(*bounds), actual, brief=True)
             return float(scores["log_loss"] if "log_loss" in scores else -(scores["r2"] or 0))
 
         return permutation_importance(slots, loss, random)
@@ -196,7 +196,9 @@ class Model:
         """
         index = None if target is None else positions([str(target)], self.targets)[0]
         slots, seed = self._slots(X), whole_number("seed", seed, 0)
-        shares, caveat = find_interactions(self._state, self._outputs, slots, index, seed)
+        shares, caveat = find_interactions(
+            self._state, self._for_mixtures_of(slots), slots, index, seed
+        )
         if caveat and self._logs_notes:
             _LOGGER.warning(caveat)
         table = pd.DataFrame(shares, self.inputs, self.inputs)
@@ -241,8 +243,9 @@ class Model:
             raise InputError("contributions needs at least one row, and one in the background")
         if background is None and len(slots) == 1 and self._logs_notes:
             _LOGGER.warning("one row differs in nothing from itself: give it a background")
+        predict = self._for_mixtures_of(np.vstack([slots, others]))
         values = shapley_values(
-            lambda rows: self._outputs(rows)[:, explained.output],
+            lambda rows: predict(rows)[:, explained.output],
             slots,
             others,
             explained.period,
@@ -360,7 +363,8 @@ class Model:
             self._runners[names, level] = runner
         results = runner(slots)
         for result in results:
-            if not is_finite(result):
+            # A plot or a shuffle makes up rows, at which a formula need have no value.
+            if not (is_finite(result) or (self._state.summary.formula and not self._logs_notes)):
                 row = slots[np.isfinite(result).all(axis=1).argmin()]
                 shown = np.array2string(row, threshold=20, separator=", ", max_line_width=999)
                 fault = (
@@ -373,6 +377,13 @@ class Model:
 
     def _outputs(self, slots: Floats) -> Floats:
         return self._run(slots, ("outputs",))[0]
+
+    def _for_mixtures_of(self, slots: Floats) -> Callable[[Floats], Floats]:
+        """Outputs at rows mixed from these. Where a formula has no value, their mean stands in."""
+        if not self._state.summary.formula:
+            return self._outputs
+        mean, quiet = float(np.nanmean(self._outputs(slots))), without_notes(self)
+        return lambda rows: np.nan_to_num(quiet._outputs(rows), nan=mean, posinf=mean, neginf=mean)
 
     def _probabilities(self, outputs: Floats) -> list[Floats]:
         return [outputs[:, place] for place in self._state.decoder.result_places]

@@ -56,6 +56,8 @@ class Formula:
         self._quoted: set[str] = set()
         # With its names replaced, one may be a keyword such as lambda, or have any letters.
         plain = " ".join(_NAME.sub(self._placeholder, text).replace("^", "**").split())
+        if "#" in plain:  # Python would drop the rest
+            raise InputError("a formula cannot have a comment: put a name that has # in backquotes")
         if assignment := re.match(r"_0 ?=(?!=)", plain):
             self.target, plain = self._spellings[0], plain[assignment.end() :].strip()
         try:
