@@ -117,7 +117,7 @@ class Response:
         """With a typical row for each at which a formula has no value, and which those are."""
         if not self._state.summary.formula:
             return slots, np.zeros(len(slots), bool)
-        is_void = ~np.isfinite(self._outputs(slots)[0]).all(axis=1)
+        is_void = ~np.isfinite(self._outputs(slots)[0].sum(axis=1))
         return np.where(is_void[:, None], self.centers[0], slots), is_void
 
     def _at_setting(self, slots: Floats) -> tuple[Floats, Floats]:

@@ -127,7 +127,7 @@ def _with_trend(
     fits = [(trial, refined(trial, values)) for trial in problems]
     if sides is not None:
         fits = [with_censored_rows(*fit, sides[rows, 0]) for fit in fits]
-        fits = [max(fits, key=lambda fit: _likelihood(*fit, sides[rows, 0] == 0))]
+        fits = [max(fits, key=lambda fit: _likelihood(fit, sides[rows, 0] == 0))]
     trend = _chosen_trend(prepared, data, fits, options, config)
 
     is_logged, limits = (
@@ -160,8 +160,9 @@ def _stays_positive(problem: Problem, values: Floats, random: np.random.Generato
     return not (problem.equation.values(points, values) < 0).any()
 
 
-def _likelihood(problem: Problem, values: Floats, measured: Flags) -> float:
+def _likelihood(fit: tuple[Problem, Floats], measured: Flags) -> float:
     """Of the measured rows, in the user's units. A logarithm must gain a little."""
+    problem, values = fit
     misfit = np.mean(problem.residuals(values)[measured] ** 2) + 1e-300
     logs = problem.targets[measured].sum() + 2 if problem.equation.is_logged else 0
     return float(-measured.sum() / 2 * np.log(misfit) - logs)
