@@ -4,7 +4,7 @@
 
 The protocol is that of Liang et al. (2021): every candidate's result is known, and is revealed
 when it is chosen. The parts `failures` and `limits` simulate their processes, and need no data.
-The part `botorch` needs that package. docs/suggest.md and docs/optimizing.md have the figures.
+README.md beside this file has the results.
 """
 
 import argparse
