@@ -4,7 +4,7 @@
 
 The protocol is that of Liang et al. (2021): every candidate's result is known, and is revealed
 when it is chosen. The parts `failures` and `limits` simulate their processes, and need no data.
-README.md beside this file has the results.
+The part `botorch` needs that package. README.md beside this file has the results.
 """
 
 import argparse
