@@ -156,7 +156,8 @@ def main():
     shrink("sine.png")
     run(["demo", "xor", "--out", str(HERE / "xor.gif")])
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        chromium = shutil.which("chromium") or shutil.which("chromium-headless-shell")
+        browser = playwright.chromium.launch(executable_path=chromium)
         screenshot_of_a_report(browser)
         screenshots_of_the_playground(browser)
         pictures_of_the_campaign(browser)
