@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 from glassnet import InputError, fit
-from glassnet.columns.prepare import prepare, validation_slots
+from glassnet.columns.measurements import validation_slots
+from glassnet.columns.prepare import prepare
 from glassnet.columns.raw import align_rows
 
 X = pd.DataFrame({"x": [1.0, 2, 3]}, index=["a", "b", "c"])

@@ -29,6 +29,13 @@ COUNTER_NAME = re.compile(
 _DATE_NAME = re.compile(r"(^|[\W_])(date|datum|datetime|timestamp)($|[\W_])", re.IGNORECASE)
 # Dates kept as numbers: a spreadsheet's days, 20240131, and Unix seconds and milliseconds.
 _DATES = ((25_000, 75_000), (19e6, 21e6), (6e8, 4e9), (6e11, 4e12))
+EXCLUSIONS = {
+    "empty": "it is empty",
+    "constant": "it is constant",
+    "date": "it holds dates or times",
+    "id": "it looks like an id",
+    "text": "it looks like free text",
+}
 _FEW_LABELS = 20
 _SAMPLED_ROWS = 10_000
 

@@ -55,6 +55,32 @@ def measured_slots(schema: Schema, y: Any) -> Floats:
     return slots
 
 
+def validation_slots(
+    schema: Schema, validation: object, partly_measured: bool = False
+) -> tuple[Floats, Floats]:
+    """The input and target slots of a pair (X, y), less the rows with no usable target.
+
+    With `partly_measured`, a row needs only one target, and one beyond a limit is not measured.
+    """
+    if not isinstance(validation, tuple | list) or len(validation) != 2:
+        raise InputError("validation must be a pair (X, y), or a fraction of the rows")
+    try:
+        X, y = validation
+        slots = schema.input_slots(X, mark_unseen=True)[0]
+        y = align_rows(X, y, "y")
+        targets = measured_slots(schema, y) if partly_measured else schema.target_slots(y)
+    except InputError as error:
+        raise InputError(f"validation: {error}") from None
+    if len(slots) != len(targets):
+        raise InputError(f"validation: X has {len(slots):,} rows, but y has {len(targets):,}")
+    is_regression = schema.task == "regression"
+    known = ~np.isnan(targets) if is_regression else targets >= 0
+    usable = known.any(axis=1) if partly_measured and is_regression else known.all(axis=1)
+    if not usable.any():
+        raise InputError("validation: no row has a target that the model could predict")
+    return slots[usable], targets[usable]
+
+
 def _stated_sides(y: Any) -> Floats | None:
     """From cells such as `<0.8`, `>100` and `n.d.`. None if there is no such cell."""
     table, columns = as_raw_table("y", y), []

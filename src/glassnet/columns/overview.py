@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from glassnet.columns.column_types import profile_column
-from glassnet.columns.prepare import EXCLUSIONS, reading_notes
+from glassnet.columns.column_types import EXCLUSIONS, profile_column
+from glassnet.columns.prepare import reading_notes
 from glassnet.columns.raw import as_raw_table
 from glassnet.columns.values import MissingMarkers, as_numbers
 from glassnet.errors import InputError

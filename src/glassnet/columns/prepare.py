@@ -1,7 +1,7 @@
 """From the X and y given to `fit` to a schema and slots, with a note for every decision."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral
 from shlex import quote
@@ -12,25 +12,19 @@ import numpy as np
 from glassnet import limits
 from glassnet.arrays import Flags, Floats, Ints
 from glassnet.columns.column_roles import MOST_ROWS, RoleFinder
-from glassnet.columns.column_types import ColumnProfile, profile_column, profile_labels
-from glassnet.columns.failures import far_mark, without_failed
-from glassnet.columns.raw import RawColumn, RawTable, align_rows, as_raw_table
+from glassnet.columns.column_types import EXCLUSIONS, ColumnProfile, profile_column
+from glassnet.columns.failures import far_mark
+from glassnet.columns.raw import RawTable, align_rows, as_raw_table
 from glassnet.columns.schema import Column, Schema
+from glassnet.columns.target_columns import target_columns
 from glassnet.columns.times import date_parts
-from glassnet.columns.values import MissingMarkers, as_numbers, holds_numbers, with_undetected
+from glassnet.columns.values import MissingMarkers
 from glassnet.errors import InputError
-from glassnet.notes import Note, counted, setting, warning
+from glassnet.notes import Note, counted, warning
 from glassnet.tables.cells import folded
 from glassnet.tables.names import listed, numbered, refuse_duplicates
 from glassnet.vocabulary import TASKS, one_of
 
-EXCLUSIONS = {
-    "empty": "it is empty",
-    "constant": "it is constant",
-    "date": "it holds dates or times",
-    "id": "it looks like an id",
-    "text": "it looks like free text",
-}
 # In a frame's `attrs`, this lists the columns that are inputs, whatever they look like.
 STATED_INPUTS = "glassnet_inputs"
 _DATE_AS_INPUT = "to use a date as an input, turn it into a number, such as days since the start"
@@ -226,87 +220,6 @@ def _check_shapes(X: RawTable, y: RawTable) -> list[Note]:
     return []
 
 
-def target_columns(
-    y: RawTable, task: str | None, markers: MissingMarkers, censors: bool = False
-) -> tuple[tuple[Column, ...], list[ColumnProfile]]:
-    names = y.names or (["y"] if y.width == 1 else numbered("y", y.width))
-    refuse_duplicates(names)
-    columns = [y.column(position, name) for position, name in enumerate(names)]
-    if task != "classification":
-        columns = [without_failed(column, markers) for column in columns]
-    if (task or _infer_task(columns, markers)) == "classification":
-        profiles = [_class_profile(column, markers) for column in columns]
-        return tuple(Column(profile.name, profile.categories) for profile in profiles), profiles
-    profiles = [profile_column(column, markers) for column in columns]
-    for place, (profile, column) in enumerate(zip(profiles, columns, strict=True)):
-        # The only warning so far is that a result beyond a limit is taken as the limit itself.
-        notes = (note for note in profile.notes if not (censors and note.is_warning))
-        profiles[place] = replace(profile, notes=(*notes, *_undetected_notes(column, markers)))
-    targets = (Column(profile.name, None, profile.number_format) for profile in profiles)
-    return tuple(targets), profiles
-
-
-def _undetected_notes(column: RawColumn, markers: MissingMarkers) -> Iterator[Note]:
-    if column.values.dtype.kind == "O" and holds_numbers(column, markers):
-        numbers = as_numbers(column, markers)
-        filled = with_undetected(numbers, column, markers)
-        if len(rows := np.flatnonzero(np.isnan(numbers) & ~np.isnan(filled))):
-            word = str(column.values[rows[0]]).strip()
-            yield warning(
-                f"took {word!r} in {counted(len(rows), 'row')} of {column.name!r} as "
-                f"at most {filled[rows[0]]:g}, its least value"
-            ).advising(
-                "; if it means not measured, say {}",
-                f"missing=[{word!r}]",
-                f"--missing {quote(word)}",
-            )
-
-
-def _infer_task(columns: list[RawColumn], markers: MissingMarkers) -> str:
-    labelled, measured, only_0_and_1, both_seen = [], [], True, False
-    for column in columns:
-        if holds_numbers(column, markers):
-            numbers = as_numbers(column, markers)
-            zeros, ones = numbers == 0, numbers == 1
-            both_seen |= bool(zeros.any() and ones.any())
-            if not (zeros | ones | np.isnan(numbers)).all():
-                measured.append(column.name)
-                only_0_and_1 = False
-        elif (exclusion := profile_column(column, markers).exclusion) in ("date", "id", "text"):
-            raise InputError(
-                f"the target {column.name!r} cannot be learnt, because {EXCLUSIONS[exclusion]}: "
-                f"choose another, or insist with {setting('task', 'classification')}"
-            )
-        else:
-            labelled.append(column.name)
-    if labelled and measured:
-        raise InputError(
-            f"the target {labelled[0]!r} holds labels and {measured[0]!r} holds numbers: "
-            "fit them one at a time, or treat both as labels with "
-            f"{setting('task', 'classification')}"
-        )
-    return "classification" if labelled or (only_0_and_1 and both_seen) else "regression"
-
-
-def _class_profile(column: RawColumn, markers: MissingMarkers) -> ColumnProfile:
-    if column.values.dtype.kind == "f":
-        as_numbers(column, markers)  # refuses an infinity
-    profile = profile_labels(column, markers)
-    classes = profile.categories or ()
-    if len(classes) == 1:
-        raise InputError(
-            f"the target {column.name!r} has only one class, {classes[0]!r}: "
-            "a classifier needs rows of at least two"
-        )
-    if len(classes) > limits.CATEGORIES:
-        raise InputError(
-            f"the target {column.name!r} has {len(classes):,} classes, and the limit is "
-            f"{limits.CATEGORIES:,}: merge the rare ones, or use "
-            f"{setting('task', 'regression')} for numbers"
-        )
-    return profile
-
-
 def _usable(profiles: list[ColumnProfile], keep_all: bool) -> list[ColumnProfile]:
     """The columns to learn from: the sound ones or, if there are none, the best of the rest."""
     used = (
@@ -379,28 +292,3 @@ def reading_notes(profiles: list[ColumnProfile]) -> list[Note]:
         ).advising(": if it means missing, say {}", f"missing=[{value}]", f"--missing {value}")
         for value, names in columns.items()
     ]
-
-
-def validation_slots(
-    schema: Schema,
-    validation: object,
-    partly_measured: bool = False,
-    read: Callable[[Schema, Any], Floats] = Schema.target_slots,
-) -> tuple[Floats, Floats]:
-    """The input and target slots of a pair (X, y), less the rows with no usable target."""
-    if not isinstance(validation, tuple | list) or len(validation) != 2:
-        raise InputError("validation must be a pair (X, y), or a fraction of the rows")
-    try:
-        X, y = validation
-        slots = schema.input_slots(X, mark_unseen=True)[0]
-        targets = read(schema, align_rows(X, y, "y"))
-    except InputError as error:
-        raise InputError(f"validation: {error}") from None
-    if len(slots) != len(targets):
-        raise InputError(f"validation: X has {len(slots):,} rows, but y has {len(targets):,}")
-    is_regression = schema.task == "regression"
-    known = ~np.isnan(targets) if is_regression else targets >= 0
-    usable = known.any(axis=1) if partly_measured and is_regression else known.all(axis=1)
-    if not usable.any():
-        raise InputError("validation: no row has a target that the model could predict")
-    return slots[usable], targets[usable]

@@ -17,11 +17,12 @@ import pandas as pd
 from glassnet import limits
 from glassnet.arrays import Flags, Floats
 from glassnet.columns.column_roles import ID, SETTING, RoleFinder
-from glassnet.columns.column_types import ColumnProfile, profile_column, profile_labels
+from glassnet.columns.column_types import EXCLUSIONS, ColumnProfile, profile_column, profile_labels
 from glassnet.columns.failures import FAILED, blanked, far_mark, marked
-from glassnet.columns.prepare import EXCLUSIONS, marker_spellings, target_columns
+from glassnet.columns.prepare import marker_spellings
 from glassnet.columns.raw import RawColumn, align_rows, as_raw_table
 from glassnet.columns.schema import Column, Schema
+from glassnet.columns.target_columns import target_columns
 from glassnet.columns.values import MissingMarkers, as_numbers, holds_numbers, label_counts
 from glassnet.design.arguments import as_dict, as_list, given_name
 from glassnet.design.other_columns import OtherColumns, SheetRoles, non_settings, tell_roles

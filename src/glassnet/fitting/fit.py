@@ -14,10 +14,10 @@ from glassnet.arrays import Floats
 from glassnet.columns.measurements import (
     Measurements,
     checked_measurements,
-    measured_slots,
+    validation_slots,
     without_sigma,
 )
-from glassnet.columns.prepare import Prepared, prepare, validation_slots
+from glassnet.columns.prepare import Prepared, prepare
 from glassnet.columns.raw import align_rows
 from glassnet.columns.row_roles import RowRoles, combined_weights, group_numbers, row_times
 from glassnet.errors import InputError
@@ -264,9 +264,7 @@ def _check_measured(prepared: Prepared, weights: Floats | None) -> None:
 def _checked_validation(prepared: Prepared, validation: object) -> Validation:
     if isinstance(validation, Real):
         return real_number("validation", validation, positive=True, below=1)
-    if validation is None:
-        return None
-    return validation_slots(prepared.schema, validation, True, measured_slots)
+    return None if validation is None else validation_slots(prepared.schema, validation, True)
 
 
 def _fit_targets(

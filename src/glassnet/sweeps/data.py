@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from glassnet.arrays import Floats, finite_numbers
-from glassnet.columns.prepare import prepare, validation_slots
+from glassnet.columns.measurements import validation_slots
+from glassnet.columns.prepare import prepare
 from glassnet.errors import InputError
 from glassnet.fitting.scaling import standardized_features
 from glassnet.fitting.targets import encode_targets
