@@ -20,6 +20,7 @@ _ROWS_PER_WEIGHT = 4  # of the narrow network
 _WAVE_FEATURES = 3  # among more, units that are placed greedily seldom win
 _COMPONENTS = 16  # whitened: further ones are mostly noise
 _MAX_BAYES_LINEAR_PRODUCTS = 500_000  # a larger linear model is cheaper by lbfgs
+_LINEAR_ITERATIONS = 160  # a linear model needs 40, and should cost a quarter of a network
 _MIN_WORK = 0.4  # small tables are cheap, so they get at least this share of 1,000 rows' work
 
 
@@ -138,11 +139,13 @@ def baselines(size: ProblemSize, config: RecipeConfig) -> list[Candidate]:
     """A linear model and a constant, beside which every fit is reported."""
     weights = count_parameters((size.features, size.trained_outputs))
     settings = solver_settings("bayes", size, weights, config, epochs=40)
-    if size.trained_outputs * weights**2 > _MAX_BAYES_LINEAR_PRODUCTS:
+    if size.is_classification:
+        settings = _in_single_precision(settings, size, config)
+        if _affordable_iterations(size, weights, config) < _LINEAR_ITERATIONS:
+            steps = {"learning_rate": 3 * config.learning_rate, "weight_decay": 0}
+            settings = solver_settings("adam", size, 0, config, alpha=0.5 / size.rows, **steps)
+    elif size.trained_outputs * weights**2 > _MAX_BAYES_LINEAR_PRODUCTS:
         settings = solver_settings("lbfgs", size, 0, config, epochs=100, alpha=0.5 / size.rows)
-        settings = (
-            replace(settings, dtype="float32", tol=1e-4) if size.is_classification else settings
-        )
     is_closed_form = settings.solver == "bayes" and size.is_least_squares
     untrained = Settings("bayes", size.loss, epochs=0)
     return [
@@ -209,11 +212,17 @@ def _bayes_candidate(
         needed = config.second_order_iterations[0] * (0.2 if hidden == (_MIN_UNITS,) else 0.8)
         is_affordable = _affordable_iterations(size, weights, config) >= needed
         if is_affordable and weights <= config.max_second_order_weights:
-            settings = solver_settings("bayes", size, weights, config)
+            settings = _in_single_precision(solver_settings("bayes", size, weights, config), size, config)
             traits = {"rows_to_rival_kernel": config.network_rows, **traits}
             return Candidate(hidden, activation, settings, **traits)
         hidden = tuple(width - 1 for width in hidden)
     return None
+
+
+def _in_single_precision(settings: Settings, size: ProblemSize, config: RecipeConfig) -> Settings:
+    """It is twice as fast. A regression that proves nearly exact then goes on in float64."""
+    target = 0 if size.is_classification else config.single_precision_loss
+    return replace(settings, dtype="float32", target_loss=target)
 
 
 def _adam_candidate(

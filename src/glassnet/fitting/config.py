@@ -48,6 +48,7 @@ class RecipeConfig:
     second_order_iterations: tuple[int, int] = (50, 2_000)  # with fewer, the evidence is unsettled
     max_second_order_weights: int = 320  # an iteration costs their square, and then their cube
     screened_inputs: int = 12  # the most that such a network can well afford
+    single_precision_loss: float = 1e-4  # of the variance: below it, they go on in float64
     patience: int = 5  # a full-batch solver has converged after this many iterations
     tol: float = 1e-5  # that each gain less than this share of the loss
 

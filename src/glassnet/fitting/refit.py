@@ -254,7 +254,8 @@ def _standalone(trained: TrainedNetwork, ensemble: Ensemble) -> Network:
     network = trained.preprocessing.standalone(trained.network)
     network.weights[-1][:] *= ensemble.inverse_temperature
     network.biases[-1][:] = network.biases[-1] * ensemble.inverse_temperature + ensemble.offsets
-    if ensemble.candidate.settings.dtype == "float32":  # more digits would only swell the file
+    learnt = trained.network.parameters
+    if (learnt == learnt.astype(np.float32)).all():  # more digits would only swell the file
         parameters = network.parameters
         unit = 10 ** np.clip(6 - np.floor(np.log10(np.abs(parameters) + 1e-30)), 0, 12)
         parameters[:] = np.rint(parameters * unit) / unit

@@ -21,7 +21,7 @@ from glassnet.fitting.options import FitOptions
 from glassnet.fitting.preprocessing import Preprocessing, choose_preprocessing
 from glassnet.fitting.ridge import evidence_ridge
 from glassnet.fitting.splits import Split
-from glassnet.kernels.stopping import CONVERGED
+from glassnet.kernels.stopping import CONVERGED, REACHED_TARGET
 from glassnet.network import Network
 from glassnet.network.backprop import forward
 from glassnet.network.network import layers_of
@@ -160,6 +160,9 @@ def train_network(
     if candidate.is_kernel_machine:
         return _solve_kernel_machine(data, task, config, seed)
     settings = replace(candidate.settings, seed=seed, huber_delta=data.huber_delta)
+    resumed = earlier.checkpoint if earlier else None
+    if resumed and (resumed.settings.dtype == "float64" or earlier.stop == REACHED_TARGET):
+        settings = replace(settings, dtype="float64", target_loss=0)
     preprocessing = (
         earlier.preprocessing
         if earlier
@@ -193,7 +196,6 @@ def train_network(
         signals.latest = run.epoch, run.loss
         return signals.stop
 
-    resumed = earlier.checkpoint if earlier else None
     validation = None
     if candidate.stops_early and len(test):
         validation = preprocessing.examples(
@@ -206,7 +208,11 @@ def train_network(
     # The penalties and the damping are worth keeping. Other solvers' memory is large, and is not.
     kept = checkpoint if settings.solver in SECOND_ORDER else None
     history = losses, int(end["stop"]), int(end["best_epoch"])
-    return TrainedNetwork(network, preprocessing, len(train), sums, *history, kept)
+    trained = TrainedNetwork(network, preprocessing, len(train), sums, *history, kept)
+    if trained.stop != REACHED_TARGET:
+        return trained
+    rest = replace(candidate, settings=replace(settings, epochs=checkpoint.horizon - len(losses)))
+    return train_network(data, TrainingTask(rest, task.split, trained), config, seed, signals)
 
 
 def _output_sums(network: Network, inputs: Floats) -> Floats:

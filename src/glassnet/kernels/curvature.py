@@ -20,19 +20,19 @@ from glassnet.kernels.forward_cache import (
     forward_unless_cached,
     update_cache_key,
 )
-from glassnet.kernels.linear import PANEL, submatrix, transposed_submatrix
+from glassnet.kernels.linear import panel_rows, submatrix, transposed_submatrix
 from glassnet.kernels.losses import loss_terms
 from glassnet.kernels.matrix import multiply, transpose
 from glassnet.kernels.outputs import loss_and_errors
 from glassnet.kernels.passes import backward, sum_gradient
 from glassnet.kernels.vector import broadcast, if_less, lanes_of, load, square_root, store
 
-_LEAST_SEED = 1e-30  # a saturated output has no curvature, but may have an error
+_LEAST_SEED = 1e-15  # a saturated output has no curvature, but may have an error
 
 
 class Curvature(NamedTuple):
     matrix: Floats  # (parameters, parameters): JᵀJ, in its upper triangle
-    panel: Floats  # (PANEL, block rows): a few columns of the Jacobian, transposed
+    panel: Floats  # (panel rows, block rows): a few columns of the Jacobian, transposed
     jacobian: Floats  # (block rows, parameters + 1)
     seed: Floats  # (outputs, block rows): sₖ
     residuals: Floats  # (block rows,): rₖ
@@ -66,8 +66,8 @@ def _fill_jacobian(block: Block, curvature: Curvature, width: int) -> None:
     """Each entry is a value × an error. They are found a panel at a time, and then transposed."""
     layer, source, neuron, last = 0, 0, 0, len(block.sizes) - 1
     panel, jacobian = curvature.panel, curvature.jacobian
-    for left in range(0, len(curvature.matrix), PANEL):
-        for line in range(PANEL):
+    for left in range(0, len(curvature.matrix), len(panel)):
+        for line in range(len(panel)):
             if layer == last:  # past the last parameter come the residuals, which also pad it
                 for row in range(0, width, lanes_of(panel)):
                     store(panel, (line, row), load(curvature.residuals, row))
@@ -80,22 +80,22 @@ def _fill_jacobian(block: Block, curvature: Curvature, width: int) -> None:
                 source, neuron = source + 1, 0
             if source > block.sizes[layer]:
                 layer, source = layer + 1, 0
-        transpose(submatrix(jacobian, 0, left, width, PANEL), panel, PANEL, width)
+        transpose(submatrix(jacobian, 0, left, width, len(panel)), panel, len(panel), width)
 
 
 @subroutine
 def _add_products(matrix: Floats, jacobian: Floats, rows: int, add: bool) -> None:
     """Set, or add to, the panels of JᵀJ on and above the diagonal."""
-    size = len(matrix)
-    for left in range(0, size, 2 * PANEL):
-        columns, middle = min(2 * PANEL, size - left), left + PANEL
+    size, panel = len(matrix), panel_rows(matrix)
+    for left in range(0, size, 2 * panel):
+        columns, middle = min(2 * panel, size - left), left + panel
         above = transposed_submatrix(jacobian, 0, 0, rows, middle)
         strip = submatrix(jacobian, 0, left, rows, columns)
         multiply(submatrix(matrix, 0, left, middle, columns), above, strip, add)
         if middle < size:
-            corner = transposed_submatrix(jacobian, 0, middle, rows, PANEL)
-            strip = submatrix(jacobian, 0, middle, rows, PANEL)
-            multiply(submatrix(matrix, middle, middle, PANEL, PANEL), corner, strip, add)
+            corner = transposed_submatrix(jacobian, 0, middle, rows, panel)
+            strip = submatrix(jacobian, 0, middle, rows, panel)
+            multiply(submatrix(matrix, middle, middle, panel, panel), corner, strip, add)
 
 
 @inlined

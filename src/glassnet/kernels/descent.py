@@ -9,17 +9,15 @@ from glassnet.kernels.passes import backward, forward, gather, sum_gradient
 from glassnet.kernels.shuffling import next_rows, permutation_for
 from glassnet.kernels.signs import project
 from glassnet.kernels.stopping import Struct, Workspace, end_epoch
+from glassnet.kernels.subnormals import flush_subnormals, set_mode
 from glassnet.kernels.updates import (
     adam_corrections,
     adam_moments,
     adam_step,
-    flush_to_zero,
     momentum_update,
     scheduled_rate,
 )
 from glassnet.kernels.vector import absolute, if_less, lanes_of, load, prefetch, store
-
-_STEPS_PER_FLUSH = 32  # too few for what decays to sink from 1e-30 to the subnormal numbers
 
 
 @subroutine
@@ -57,10 +55,6 @@ def _step(
             value += move
         store(velocities, index, velocity)
         store(parameters, index, value)
-    if rule.steps % _STEPS_PER_FLUSH == 0:
-        for index in range(0, len(parameters), lanes_of(parameters)):
-            store(velocities, index, flush_to_zero(load(velocities, index)))
-            store(parameters, index, flush_to_zero(load(parameters, index)))
 
 
 @subroutine
@@ -105,7 +99,7 @@ def descent_epochs(work: Workspace, log: Floats, rule: Struct, state: Floats) ->
     mask that is 1 for a weight and 0 for a bias.
     """
     block, rows, parameters = work.block, work.rows, work.parameters
-    total_rows, capacity = len(rows.inputs), len(block.weights)
+    total_rows, capacity, mode = len(rows.inputs), len(block.weights), flush_subnormals()
     for epoch in range(len(log)):
         order = permutation_for(total_rows, rule.shuffle, rule.seed, work.stopping.epoch)
         batch_start, batch_end = 0, min(rule.batch_size, total_rows)
@@ -148,4 +142,5 @@ def descent_epochs(work: Workspace, log: Floats, rule: Struct, state: Floats) ->
             if rule.l1:
                 objective += rule.l1 * _l1_norm(parameters, state[3])
         if end_epoch(work, log[epoch], loss, objective):
-            return
+            break
+    set_mode(mode)

@@ -34,9 +34,10 @@ def make_forward_cache(block: Block, rows: ExampleArrays) -> ForwardCache:
     count = -(-len(rows.inputs) // len(block.weights))
     if count * sum(array.nbytes for array in arrays) > _MOST_BYTES:
         count = 1
-    values, slopes, targets, weights = (aligned_zeros((count, *array.shape)) for array in arrays)
+    dtype = block.values.dtype
+    values, slopes, targets, weights = (aligned_zeros((count, *a.shape), dtype) for a in arrays)
     values[:, range(len(block.sizes)), block.sizes] = 1
-    return ForwardCache(values, slopes, targets, weights, np.full(block.starts[-1], np.nan))
+    return ForwardCache(values, slopes, targets, weights, np.full(block.starts[-1], np.nan, dtype))
 
 
 @subroutine

@@ -18,6 +18,7 @@ from glassnet.kernels.lanes import (
 )
 from glassnet.kernels.shuffling import next_rows, permutation_for
 from glassnet.kernels.stopping import DIVERGED, RUNNING, STUCK, Struct, update_stopping
+from glassnet.kernels.subnormals import flush_subnormals, set_mode
 from glassnet.kernels.updates import (
     RPROP_GROW,
     RPROP_LEAST_STEP,
@@ -26,7 +27,6 @@ from glassnet.kernels.updates import (
     adam_corrections,
     adam_moments,
     adam_step,
-    flush_to_zero,
     momentum_update,
     scheduled_rate,
 )
@@ -106,8 +106,8 @@ def _step(networks: LaneNetworks, rule: Struct, rate_scale: float, rows: int) ->
             move = 0.0 - adam_step(velocity, second, rate, epsilon)
         else:
             velocity, move = momentum_update(carried, slope, rate, momentum, True)
-        store(state, (1, index, 0), flush_to_zero(velocity))
-        store(parameters, (index, 0), flush_to_zero(load_wide(parameters, (index, 0)) + move))
+        store(state, (1, index, 0), velocity)
+        store(parameters, (index, 0), load_wide(parameters, (index, 0)) + move)
 
 
 @subroutine
@@ -210,7 +210,7 @@ def run_lanes(
     end: int,
 ) -> None:
     """Run until `progress.epoch` is `end`, or every network has stopped."""
-    rows = len(examples.rows.inputs)
+    rows, mode = len(examples.rows.inputs), flush_subnormals()
     validating, rprop = examples.training_rows < rows, networks.method == RPROP
     if rprop and progress.epoch == 0:
         _pass_over_rows(block, examples, networks, rule, progress)
@@ -230,3 +230,4 @@ def run_lanes(
         due = networks.may_stop_early or progress.epoch == end or lane_sum(diverging) > 0
         if due and not _update_each_stopping(networks, progress.epoch - 1, validating):
             progress.stop = STUCK
+    set_mode(mode)

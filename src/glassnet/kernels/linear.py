@@ -8,8 +8,13 @@ from glassnet.kernels.matrix import multiply
 from glassnet.kernels.tile import view
 from glassnet.kernels.vector import broadcast, lane_sum, lanes_of, load, store
 
-# Square matrices are worked on in panels of this many rows, and padded to a multiple of it.
-PANEL = 8
+LEAST_PANEL_ROWS = 8
+
+
+@inlined
+def panel_rows(matrix: Floats) -> int:
+    """A square matrix is worked on in panels of this many rows, and padded to a multiple of it."""
+    return LEAST_PANEL_ROWS if lanes_of(matrix) < LEAST_PANEL_ROWS else lanes_of(matrix)  # type: ignore[no-any-return]
 
 
 @inlined
@@ -60,7 +65,7 @@ def _finish_row(
     """
     for column in range(start, end, lanes_of(target)):
         rest = load(wanted, column) - load(target, (row, column))
-        for above in range(row - row % PANEL, row):
+        for above in range(row - row % panel_rows(factor), row):
             rest -= factor[above, row] * load(target, (above, column))
         store(target, (row, column), rest)
 
@@ -77,16 +82,16 @@ def factorise(factor: Floats, matrix: Floats, diagonal: Floats, damping: float) 
 
     Only the upper triangle of `matrix` counts.
     """
-    size = len(factor)
-    for top in range(0, size, PANEL):
-        above, width = transposed_submatrix(factor, 0, top, top, PANEL), size - top
+    size, panel = len(factor), panel_rows(factor)
+    for top in range(0, size, panel):
+        above, width = transposed_submatrix(factor, 0, top, top, panel), size - top
         multiply(
-            submatrix(factor, top, top, PANEL, width),
+            submatrix(factor, top, top, panel, width),
             above,
             submatrix(factor, 0, top, top, width),
             False,
         )
-        for row in range(top, top + PANEL):
+        for row in range(top, top + panel):
             _finish_row(factor, factor, row, top, size, matrix[row])
             pivot = factor[row, row] + diagonal[row] + damping
             if not pivot > 0:
@@ -101,9 +106,9 @@ def factorise(factor: Floats, matrix: Floats, diagonal: Floats, damping: float) 
 @subroutine
 def solve(factor: Floats, vector: Floats) -> None:
     """Replace `vector` by (UᵀU)⁻¹ vector: a panel's triangle by numbers, the rest by vectors."""
-    size = len(factor)
-    for top in range(0, size, PANEL):
-        end = top + PANEL
+    size, panel = len(factor), panel_rows(factor)
+    for top in range(0, size, panel):
+        end = top + panel
         for row in range(top, end):
             solved = vector[row] * (1 / factor[row, row])  # so that the division need not wait
             for later in range(row + 1, end):
@@ -114,8 +119,8 @@ def solve(factor: Floats, vector: Floats) -> None:
             for row in range(top, end):
                 rest -= vector[row] * load(factor, (row, column))
             store(vector, column, rest)
-    for top in range(size - PANEL, -1, -PANEL):
-        end = top + PANEL
+    for top in range(size - panel, -1, -panel):
+        end = top + panel
         for row in range(top, end):
             vector[row] -= _dot(factor[row], vector, end, size)
         for row in range(end - 1, top - 1, -1):
@@ -128,15 +133,15 @@ def solve(factor: Floats, vector: Floats) -> None:
 @subroutine
 def inverse_diagonal(factor: Floats, inverse: Floats, diagonal: Floats) -> None:
     """Fill `diagonal` with that of (UᵀU)⁻¹, by way of the lower-triangular U⁻ᵀ in `inverse`."""
-    size, strip = len(factor), 2 * PANEL
+    size, panel = len(factor), panel_rows(factor)
     _scale_row(diagonal, 0.0, 0, size)
-    for top in range(0, size, PANEL):
-        end = top + PANEL
-        for left in range(0, end, strip):
-            width, depth = min(strip, end - left), top - left
-            above = transposed_submatrix(factor, left, top, depth, PANEL)
+    for top in range(0, size, panel):
+        end = top + panel
+        for left in range(0, end, 2 * panel):
+            width, depth = min(2 * panel, end - left), top - left
+            above = transposed_submatrix(factor, left, top, depth, panel)
             known = submatrix(inverse, left, left, depth, width)
-            multiply(submatrix(inverse, top, left, PANEL, width), above, known, False)
+            multiply(submatrix(inverse, top, left, panel, width), above, known, False)
         for row in range(top, end):
             inverse[row, row] -= 1  # the identity's row is all zeros but this
             _finish_row(factor, inverse, row, 0, end, diagonal)

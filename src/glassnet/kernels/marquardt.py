@@ -18,6 +18,7 @@ from glassnet.kernels.forward_cache import cached_mean_loss
 from glassnet.kernels.linear import add_multiple, dot, factorise, inverse_diagonal, solve
 from glassnet.kernels.signs import project
 from glassnet.kernels.stopping import STUCK, Struct, Workspace, copy, end_epoch
+from glassnet.kernels.subnormals import flush_subnormals, set_mode
 
 MARQUARDT = np.dtype(
     [
@@ -36,7 +37,7 @@ _LEAST_DAMPING, _MOST_DAMPING = 1e-20, 1e12
 # After a gain of less than this share, acceleration is skipped and the damping falls more slowly,
 # so that fewer steps are refused. On few rows it costs little, and shortens the way off a plateau.
 _SMALL_GAIN, _MANY_ROWS = 1e-4, 500
-_RIGID = 1e60  # a curvature so large that the other terms cannot move a parameter that has it
+_RIGID = 1e30  # a curvature so large that the other terms cannot move a parameter that has it
 
 
 class StepWorkspace(NamedTuple):
@@ -136,7 +137,7 @@ def marquardt(
 ) -> None:
     """Run up to len(log) iterations."""
     parameters, penalty, rows = work.parameters, work.penalty, len(work.rows.inputs)
-    bayes = len(evidence.groups) > 0
+    bayes, mode = len(evidence.groups) > 0, flush_subnormals()
     for epoch in range(len(log)):
         loss = gauss_newton(work.block, work.rows, parameters, curvature, steps.right_side)
         warming = bayes and work.stopping.epoch < state.warm_up
@@ -170,4 +171,5 @@ def marquardt(
             )
         state.damping = max(state.damping / (1.5 if state.settling else 3), _LEAST_DAMPING)
         if end_epoch(work, log[epoch], loss, objective):
-            return
+            break
+    set_mode(mode)

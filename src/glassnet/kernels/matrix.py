@@ -8,6 +8,8 @@ from glassnet.kernels.vector import REGISTERS, lanes_of
 # The tallest tile, two vectors wide, that leaves registers free for what is multiplied.
 TALL = 8 if REGISTERS >= 32 else 6
 
+Product = tuple[Floats, Floats, Floats, bool]  # the arguments of `multiply`
+
 
 @inlined
 def round_up(count: int, multiple: int) -> int:
@@ -15,24 +17,14 @@ def round_up(count: int, multiple: int) -> int:
 
 
 @inlined
-def _fill_strip(
-    zero: Tile,
-    height: int,
-    out: Floats,
-    left: Floats,
-    right: Floats,
-    row: int,
-    column: int,
-    add: bool,
-) -> int:
-    """Go down a strip of `out` from `row`, in tiles like `zero`. Return the first row left over."""
-    while row + height <= out.shape[0]:
+def _fill_strip(zero: Tile, height: int, product: Product, top: int, bottom: int, column: int) -> None:
+    """Go down a strip of the result, in tiles like `zero`."""
+    out, left, right, add = product
+    for row in range(top, bottom, height):
         tile = zero
         for inner in range(left.shape[1]):
             tile = add_outer(tile, left, (row, inner), right, (inner, column))
         store_tile(out, (row, column), tile, add)
-        row += height
-    return row
 
 
 @subroutine
@@ -42,15 +34,22 @@ def multiply(out: Floats, left: Floats, right: Floats, add: bool) -> None:
     The rows of `out` and `right` are contiguous, and whole vectors long. `left` can have any steps.
     Strips are filled from the right, so where a row of `out` overhangs the next, the next wins.
     """
-    lanes, end = lanes_of(out), out.shape[1]
+    product, lanes, (rows, end) = (out, left, right, add), lanes_of(out), out.shape
     if end % (2 * lanes):
         end -= lanes
-        row = _fill_strip(zero_tile(out, 8, 1), 8, out, left, right, 0, end, add)
-        _fill_strip(zero_tile(out, 1, 1), 1, out, left, right, row, end, add)
+        _fill_strip(zero_tile(out, 8, 1), 8, product, 0, rows - rows % 8, end)
+        _fill_strip(zero_tile(out, 1, 1), 1, product, rows - rows % 8, rows, end)
+    # A tile of few sums keeps waiting for them, so lone rows are avoided, or else taken wide.
+    tall = rows - rows % TALL
+    tall -= TALL if tall and (rows - tall) % 4 > 1 and TALL % 4 else 0
+    lone = rows - (rows - tall) % 4
     for column in range(end - 2 * lanes, -1, -2 * lanes):
-        row = _fill_strip(zero_tile(out, TALL, 2), TALL, out, left, right, 0, column, add)
-        row = _fill_strip(zero_tile(out, 4, 2), 4, out, left, right, row, column, add)
-        _fill_strip(zero_tile(out, 1, 2), 1, out, left, right, row, column, add)
+        _fill_strip(zero_tile(out, TALL, 2), TALL, product, 0, tall, column)
+        _fill_strip(zero_tile(out, 4, 2), 4, product, tall, lone, column)
+    for column in range(end - 4 * lanes, -1, -4 * lanes):
+        _fill_strip(zero_tile(out, 1, 4), 1, product, lone, rows, column)
+    if end % (4 * lanes):
+        _fill_strip(zero_tile(out, 1, 2), 1, product, lone, rows, 0)
 
 
 @subroutine

@@ -15,7 +15,7 @@ from glassnet.kernels.evaluate import mean_loss
 # One item of a structured array: named numbers that a kernel can change and Python can pickle.
 Struct: TypeAlias = Any
 
-RUNNING, CONVERGED, EARLY_STOPPING, STUCK, DIVERGED = range(5)
+RUNNING, CONVERGED, EARLY_STOPPING, STUCK, DIVERGED, REACHED_TARGET = range(6)
 
 STOPPING_STATE = np.dtype(
     [
@@ -23,6 +23,7 @@ STOPPING_STATE = np.dtype(
         ("patience", "i8"),  # 0 never runs out
         ("adaptive", "?"),  # out of patience, slow down before stopping
         ("loss_limit", "f8"),  # a loss above this has diverged
+        ("target_loss", "f8"),  # a monitored loss below this is enough
         ("epoch", "i8"),
         ("stop", "i8"),
         ("best", "f8"),  # the lowest validation loss or, without validation rows, training loss
@@ -64,7 +65,9 @@ def update_stopping(stopping: Struct, loss: float, monitored: float, validating:
     stopping.bad_epochs = 0 if gain > stopping.tol * monitored else stopping.bad_epochs + 1
     if gain > 0:
         stopping.best, stopping.best_epoch = monitored, stopping.epoch
-    if stopping.bad_epochs >= stopping.patience > 0:
+    if monitored < stopping.target_loss:
+        stopping.stop = REACHED_TARGET
+    elif stopping.bad_epochs >= stopping.patience > 0:
         if stopping.adaptive and stopping.rate_factor > 1e-4:
             stopping.rate_factor, stopping.bad_epochs = stopping.rate_factor / 5, 0
         elif validating:

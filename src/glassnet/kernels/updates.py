@@ -10,7 +10,7 @@ import numpy as np
 
 from glassnet.kernels.compiling import inlined, subroutine
 from glassnet.kernels.stopping import Struct
-from glassnet.kernels.vector import Vector, absolute, if_less, quick_square_root
+from glassnet.kernels.vector import Vector, quick_square_root
 
 # iRprop+ (Igel and Hüsken 2000): a step size's start, its limits, and its factors η⁺ and η⁻.
 RPROP_FIRST_STEP, RPROP_LEAST_STEP, RPROP_MOST_STEP = 0.0125, 1e-12, 50.0
@@ -38,12 +38,6 @@ UPDATE_RULE = np.dtype(
     ],
     align=True,
 )
-
-
-@inlined
-def flush_to_zero(vector: Vector) -> Vector:
-    """What decays for ever would reach the subnormal numbers, on which processors crawl."""
-    return if_less(absolute(vector), 1e-30, 0.0, vector)
 
 
 @subroutine

@@ -1,15 +1,17 @@
 """lm and bayes: steps that use the curvature of the loss as well as its slope."""
 
+from functools import partial
+
 import numpy as np
 
 from glassnet import limits
 from glassnet.arrays import Floats, Ints
 from glassnet.errors import InputError
-from glassnet.kernels.block import ExampleArrays, aligned_zeros
+from glassnet.kernels.block import ExampleArrays, aligned_zeros, padded
 from glassnet.kernels.curvature import Curvature
 from glassnet.kernels.evidence import EvidenceWorkspace
 from glassnet.kernels.forward_cache import make_forward_cache
-from glassnet.kernels.linear import PANEL
+from glassnet.kernels.linear import LEAST_PANEL_ROWS
 from glassnet.kernels.marquardt import MARQUARDT, StepWorkspace, marquardt
 from glassnet.kernels.stopping import Workspace
 from glassnet.network import Network
@@ -61,23 +63,25 @@ class LevenbergMarquardt(Solver):
 
     def bind(self, work: Workspace, settings: Settings, horizon: int) -> KernelCall:
         room, block_rows = len(work.parameters), len(work.block.weights)
-        size = (int(work.block.starts[-1]) // PANEL + 1) * PANEL  # the residuals take a column
-        # Rows an odd number of cache lines long do not all fall into the same cache sets.
-        square = (size, size | PANEL)
+        zeros = partial(aligned_zeros, dtype=work.parameters.dtype)
+        panel = padded(LEAST_PANEL_ROWS, work.parameters.dtype)
+        size = (int(work.block.starts[-1]) // panel + 1) * panel  # the residuals take a column
+        # Rows an odd number of panels long do not all fall into the same cache sets.
+        square = (size, size | panel)
         curvature = Curvature(
-            aligned_zeros(square),
-            aligned_zeros((PANEL, block_rows)),
-            aligned_zeros((block_rows, square[1])),
-            aligned_zeros(work.block.targets.shape),
-            aligned_zeros(block_rows),
+            zeros(square),
+            zeros((panel, block_rows)),
+            zeros((block_rows, square[1])),
+            zeros(work.block.targets.shape),
+            zeros(block_rows),
             make_forward_cache(work.block, work.rows),
         )
-        steps = StepWorkspace(aligned_zeros(square), *aligned_zeros((6, room)))
+        steps = StepWorkspace(zeros(square), *zeros((6, room)))
         evidence = EvidenceWorkspace(
             self._groups,
             np.zeros((2, self._groups.max(initial=0) + 1)),
-            aligned_zeros(square if len(self._groups) else (0, 0)),
-            aligned_zeros(room),
+            zeros(square if len(self._groups) else (0, 0)),
+            zeros(room),
             *_count_observations(work.rows),
             LOSSES[settings.loss].is_likelihood,
         )

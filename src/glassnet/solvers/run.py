@@ -277,6 +277,7 @@ def set_stopping(rules: stopping.Struct, settings: Settings, validating: bool) -
     may_stop_early = validating or settings.tol > 0 or adaptive
     rules["patience"] = settings.patience or (_PATIENCE if may_stop_early else 0)
     rules["tol"], rules["adaptive"] = settings.tol, adaptive
+    rules["target_loss"] = settings.target_loss
 
 
 def loss_limit(*numbers: Floats) -> float:

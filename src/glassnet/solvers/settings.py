@@ -76,6 +76,7 @@ class Settings:
     warm_up: float = 0.0  # the share of a cosine schedule over which the rate first rises
     power: float = 0.0  # the rate falls as (rows met + 1) ** -power, epoch by epoch
     initial_penalty: float = 0.01  # bayes, before the evidence is used: × the residual variance
+    target_loss: float = 0.0  # the run ends once the loss that it monitors is below this
     # scikit-learn's conventions: loss and penalty divided by each batch's weight, and
     # Adam's ε added before the bias correction.
     like_sklearn: bool = False
