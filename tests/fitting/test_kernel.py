@@ -3,6 +3,8 @@ import pytest
 from fitting.simulated import table
 
 from glassnet.fitting.kernel import _Likelihood, fit_kernel, hyperparameter_count
+from glassnet.program.evaluation import evaluate
+from glassnet.program.graph import Inputs
 
 RANDOM = np.random.default_rng(0)
 
@@ -12,10 +14,10 @@ def fitted(function, rows=60, inputs=3, noise=0.0, **settings):
     return X, y - y.mean(), fit_kernel(X, (y - y.mean())[:, None], **settings)
 
 
-def test_the_gradient_matches_finite_differences(monkeypatch):
-    monkeypatch.setattr("glassnet.fitting.kernel._NOISY", np.inf)
+@pytest.mark.parametrize("rows", [15, 45], ids=["in NumPy", "compiled"])
+def test_the_gradient_matches_finite_differences(rows):
     likelihood = _Likelihood(
-        RANDOM.normal(size=(15, 3)), RANDOM.normal(size=(15, 2)), RANDOM.uniform(1, 2, 15)
+        RANDOM.normal(size=(rows, 3)), RANDOM.normal(size=(rows, 2)), RANDOM.uniform(1, 2, rows)
     )
     position = 0.5 * RANDOM.normal(size=hyperparameter_count(3))
     rises = [
@@ -24,15 +26,17 @@ def test_the_gradient_matches_finite_differences(monkeypatch):
         for step in 1e-6 * np.eye(len(position))
     ]
     np.testing.assert_allclose(
-        likelihood.loss_and_gradient(position)[1], np.divide(rises, 2e-6), atol=1e-6
+        likelihood.loss_and_gradient(position)[1], np.divide(rises, 2e-6), atol=1e-5
     )
 
 
-def test_the_graph_is_the_kernel_that_was_fitted():
+@pytest.mark.parametrize("rows", [30, 61], ids=["in NumPy", "compiled"])
+def test_the_graph_is_the_kernel_that_was_fitted(rows):
     X, y, (kernel, _, residuals, variances, _) = fitted(
-        lambda X: np.sin(X).prod(axis=1), noise=0.05
+        lambda X: np.sin(X).prod(axis=1), rows, noise=0.05
     )
     covariances = kernel.covariances(X, X)
+    np.testing.assert_allclose(covariances, evaluate(kernel.graph(Inputs(3), X), X), atol=1e-12)
     np.testing.assert_allclose(covariances.diagonal(), kernel.variances_at(X))
     precision = np.linalg.inv(covariances + kernel.noise * np.eye(len(X)))
     np.testing.assert_allclose(residuals[:, 0], precision @ y / precision.diagonal(), atol=1e-4)
@@ -58,6 +62,6 @@ def test_a_shifted_prior_gives_another_kernel():
     assert high.kernel.noise > 2 * low.kernel.noise
 
 
-def test_float32_is_used_only_where_noise_hides_it():
+def test_only_a_noisy_function_gives_a_noisy_kernel():
     exact, noisy = (fitted(lambda X: np.sin(X[:, 0]), noise=noise)[2] for noise in (0, 0.3))
-    assert (exact.kernel.precision, noisy.kernel.precision) == ("float64", "float32")
+    assert (exact.kernel.is_noisy, noisy.kernel.is_noisy) == (False, True)

@@ -27,9 +27,11 @@ class RecipeConfig:
 
     # Splits
     folds: int = 5
+    few_folds: int = 3  # choose as well, and cost half, from
+    few_folds_rows: int = 250  # this many rows until two of the usual folds are enough
     repeated_share: float = 0.5  # if more rows have a copy, the table was copied: they are merged
     min_rows_to_split: int = 6  # with fewer, a held-out error says nothing
-    enough_test_rows: int = 2_000  # further folds would cost more than they tell
+    enough_test_rows: int = 1_500  # further folds would cost more than they tell
     max_search_rows: int = 50_000  # a sample of this size ranks the candidates as all rows would
     max_extreme_share: float = 0.05  # of the rows, never held out because they end an input's range
     forward_folds: int = 4  # under `time`: more would make each look only a short way ahead
@@ -160,6 +162,7 @@ CONFIGS = {
         _NORMAL,
         work=3.0,
         folds=10,
+        few_folds=10,
         enough_test_rows=10_000,
         max_search_rows=200_000,
         kernel_numbers=12_000,

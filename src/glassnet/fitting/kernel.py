@@ -9,14 +9,14 @@ Small weights w make P additive, and weights of 1 make it ordinary kriging. Its 
 narrower, and together as rough as a Matérn kernel. L and L² are a response surface.
 """
 
-from itertools import pairwise
+from types import ModuleType
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from glassnet.arrays import Floats
-from glassnet.program.evaluation import Evaluator
-from glassnet.program.graph import Affine, Constant, Inputs, Value, apply
+from glassnet.fitting import kernel_products
+from glassnet.program.graph import Affine, Constant, Value, apply
 
 if TYPE_CHECKING:
     from scipy.optimize import OptimizeResult
@@ -24,7 +24,9 @@ if TYPE_CHECKING:
 _POWERS = np.array([1, 4, 16])
 _LEAST_PRODUCT = 1e-9  # so that its powers are not subnormal numbers, which are slow
 _JITTER = 1e-13  # of the variance, as the least noise: with less, rounding errors rule
-_NOISY = 1e-3  # of the variance: noise that hides the rounding errors of float32
+_NOISY = 1e-3  # of the variance: noise that hides fine detail, and the rounding errors of float32
+_COMPILED_ROWS = 40  # fewer are not worth waiting for the compiler
+_BLOCK_PAIRS = 30_000  # so that a block stays in the processor's cache
 _NEGLIGIBLE = 0.02  # of the noise: a factor that adds less variance is left out of the product
 
 _CORRELATION = 0.6  # of w with θ in the prior: an input that matters is also likely to be curved
@@ -69,11 +71,11 @@ class Kernel(NamedTuple):
     relevances: Floats  # r, which add up to 1
     polynomial: tuple[float, float, float]  # c, b₁ and b₂
     noise: float  # the variance of a measurement about the function
+    rows: int = 0  # that it was fitted to
 
     @property
-    def precision(self) -> str:
-        """That is enough for its covariances. NumPy's exponential is far quicker in float32."""
-        return "float32" if self.noise > _NOISY * self.variances.sum() else "float64"
+    def is_noisy(self) -> bool:
+        return bool(self.noise > _NOISY * self.variances.sum())
 
     def graph(self, point: Value, centers: Floats, name: str = "", section: str = "") -> Value:
         """The covariance of a point with each centre. With a `name`, its steps are labelled."""
@@ -101,14 +103,38 @@ class Kernel(NamedTuple):
             total += power * float(variance)
         return total
 
-    def covariances(self, points: Floats, centers: Floats, dtype: str = "float64") -> Floats:
-        """Return (points, centers)."""
-        evaluator = Evaluator([self.graph(Inputs(points.shape[1]), centers)], dtype)
-        return evaluator(points.astype(dtype, copy=False))[0].astype(np.float64, copy=False)
+    def covariances(self, points: Floats, centers: Floats) -> Floats:
+        """Return (points, centers), as the graph gives them."""
+        used, (constant, linear, quadratic) = np.flatnonzero(self.weights), self.polynomial
+        near, far = (part[:, used] * np.sqrt(self.rates[used]) for part in (points, centers))
+        totals, step = points @ (centers * self.relevances).T, 1 + _BLOCK_PAIRS // len(centers)
+        for start in range(0, len(points), step):
+            block = totals[start : start + step]
+            block *= linear + quadratic * block
+            product = _engine(self.rows).products(near[start : start + step], far, self.weights[used])
+            block += (self.variances @ _powers(product)).reshape(block.shape) + constant
+        return totals
 
     def variances_at(self, points: Floats) -> Floats:
         inner = points**2 @ self.relevances
         return np.asarray(self.variances.sum() + np.polyval(self.polynomial[::-1], inner))
+
+
+def _engine(rows: int) -> ModuleType:
+    if rows < _COMPILED_ROWS:
+        return kernel_products
+    from glassnet.kernels import gaussian_products
+
+    return gaussian_products
+
+
+def _powers(products: Floats) -> Floats:
+    """Return P, P⁴ and P¹⁶, each as one line."""
+    first, fourth, sixteenth = powers = np.empty((len(_POWERS), products.size))
+    first.reshape(products.shape)[:] = products
+    np.square(np.square(first.clip(_LEAST_PRODUCT, 1, out=fourth), out=fourth), out=fourth)
+    np.square(np.square(fourth, out=sixteenth), out=sixteenth)
+    return powers
 
 
 class KernelFit(NamedTuple):
@@ -185,11 +211,9 @@ class _Solution(NamedTuple):
     precision: Floats
     coefficients: Floats
     log_determinant: float
-    # For the gradient, by pair of rows:
-    exponents: Floats
-    bumps: Floats
-    factors: Floats
+    # For the gradient:
     powers: Floats
+    spreads: Floats
     inner: Floats
 
 
@@ -205,14 +229,7 @@ class _Likelihood:
         rows, self._inputs = points.shape
         self._points, self._targets = points, targets
         self._noise_factors = np.ones(rows) if weights is None else weights.mean() / weights
-        self._pairs = np.triu_indices(rows, 1)
-        squares = np.square(points.T[:, self._pairs[0]] - points.T[:, self._pairs[1]], order="C")
-        # The squares and three more arrays of their shape, since new memory each time is slow.
-        self._work = {
-            dtype: (squares.astype(dtype), *np.empty((3, *squares.shape), dtype))
-            for dtype in ("float32", "float64")
-        }
-        self._precision = "float64"  # that the last kernel needed
+        self._engine = _engine(rows)
         (self._mean, self._root), self._start = prior.mean_and_root(self._inputs), prior.start
 
     def first_guess(self) -> Floats:
@@ -223,42 +240,27 @@ class _Likelihood:
         """The negative logarithm of the likelihood."""
         if not (solved := self._solve(position)):
             return 1e10, np.zeros_like(position)
-        (
-            kernel,
-            precision,
-            coefficients,
-            log_determinant,
-            exponents,
-            bumps,
-            factors,
-            powers,
-            inner,
-        ) = solved
+        kernel, precision, coefficients, log_determinant, powers, spreads, inner = solved
         (size, count), misfit = (self._targets.size, self._targets.shape[1]), self._misfit(solved)
-        by_covariance = precision * (count / 2) - coefficients @ coefficients.T * (
-            size / 2 / misfit
-        )
-        by_pair = 2 * by_covariance[self._pairs]
+        by_covariance = precision * (count / 2) - coefficients @ (coefficients.T * (size / 2 / misfit))
+        by_pair, rows = by_covariance.ravel(), len(inner)
 
-        by_log_variance = (powers @ by_pair + by_covariance.trace()) * kernel.variances
+        by_log_variance = powers @ by_pair * kernel.variances
         # Each power is divided by its own spread, which changes with it.
-        by_spread = by_log_variance / _spreads(powers) / len(by_pair)
-        by_log_product = _POWERS @ (
-            powers * (np.outer(kernel.variances, by_pair) + by_spread[:, None])
-        )
-        by_log_product = by_log_product.astype(bumps.dtype)
-        bumps /= factors
-        by_weight = bumps @ by_log_product - kernel.weights * by_log_product.sum()
-        exponents *= bumps
-        by_rate = (exponents @ by_log_product).astype(np.float64)
+        by_spread = by_log_variance / spreads / _pair_count(rows)
+        direct, through_spread = (_POWERS * [kernel.variances, by_spread]) @ powers
+        by_log_product = (direct * by_pair + through_spread).reshape(rows, rows)
+        stretched = self._points * np.sqrt(kernel.rates)
+        shares, squares = self._engine.product_sums(stretched, kernel.weights, by_log_product)
+        by_weight, by_rate = shares - kernel.weights * by_log_product.sum(), -squares
 
         _, linear, quadratic = kernel.polynomial
-        by_inner = by_covariance * (linear + 2 * quadratic * inner)
+        weighted = by_covariance * inner
+        by_inner = linear * by_covariance + 2 * quadratic * weighted
         by_relevance = ((by_inner @ self._points) * self._points).sum(axis=0) * kernel.relevances
         by_relevance -= kernel.relevances * by_relevance.sum()
         by_weight += by_relevance * (1 - kernel.weights)
         by_rate += by_relevance / (1 + kernel.rates)
-        weighted = by_covariance * inner
         by_noise = kernel.noise * by_covariance.diagonal() @ self._noise_factors
         others = [linear * weighted.sum(), quadratic * np.vdot(weighted, inner), by_noise]
         tails = 1 - 2 * self._shortfalls(position) / _TAIL
@@ -291,45 +293,34 @@ class _Likelihood:
     def _solve(self, position: Floats) -> _Solution | None:
         """None if the covariances are not positive definite, as rounded."""
         from scipy.linalg import lapack
-        from scipy.spatial.distance import squareform
 
         logits, log_rates, logs = np.split(
             (self._mean + self._root @ position).clip(-30, 20), [self._inputs, 2 * self._inputs]
         )
         weights, rates = 1 / (1 + np.exp(-logits)), np.exp(log_rates)
         *narrow, linear, quadratic, noise = np.exp(logs - self._shortfalls(position) ** 2 / _TAIL)
-        squares, exponents, bumps, factors = self._work[self._precision]
-        np.multiply(squares, -rates.astype(squares.dtype)[:, None], out=exponents)
-        np.exp(np.maximum(exponents, -40, out=bumps), out=bumps)
-        bumps *= weights.astype(squares.dtype)[:, None]
-        np.add(bumps, (1 - weights).astype(squares.dtype)[:, None], out=factors)
-        powers = np.empty((len(_POWERS), factors.shape[1]))
-        powers[0] = factors.prod(axis=0)
-        for earlier, later in pairwise(powers):
-            np.square(np.square(np.maximum(earlier, _LEAST_PRODUCT**4)), out=later)
+        stretched, rows = self._points * np.sqrt(rates), len(self._points)
+        powers = _powers(self._engine.products(stretched, stretched, weights))
+        # The variance among the rows of a function with each of these correlations.
+        spreads = np.maximum(rows**2 - powers.sum(axis=1), 0) / _pair_count(rows) + 1e-9
 
         relevances = weights * rates / (1 + rates)
         relevances /= relevances.sum()
-        variances = np.append(1, narrow) / _spreads(powers)
-        kernel = Kernel(weights, rates, variances, relevances, (1.0, linear, quadratic), noise)
-        used, self._precision = self._precision, kernel.precision
-        if (used, self._precision) == ("float32", "float64"):
-            return self._solve(position)
+        variances, polynomial = np.append(1, narrow) / spreads, (1.0, linear, quadratic)
+        kernel = Kernel(weights, rates, variances, relevances, polynomial, noise, rows)
         inner = (self._points * relevances) @ self._points.T
-        covariances = squareform(variances @ powers, checks=False)
-        diagonal = variances.sum() * (1 + _JITTER) + noise * self._noise_factors
-        covariances += np.diag(diagonal) + inner * (linear + quadratic * inner) + 1
-        factor, has_failed = lapack.dpotrf(covariances.T, overwrite_a=True)
+        covariances = variances @ powers + (inner * (linear + quadratic * inner) + 1).ravel()
+        covariances[:: rows + 1] += _JITTER * variances.sum() + noise * self._noise_factors
+        factor, has_failed = lapack.dpotrf(covariances.reshape(rows, rows).T, overwrite_a=True)
         if has_failed:
             return None
         log_determinant = 2 * float(np.log(factor.diagonal()).sum())
         coefficients = lapack.dpotrs(factor, self._targets)[0]
         upper = lapack.dpotri(factor, overwrite_c=True)[0]
-        precision = upper + upper.T - np.diag(upper.diagonal())
-        by_pair = exponents, bumps, factors, powers, inner
-        return _Solution(kernel, precision, coefficients, log_determinant, *by_pair)
+        precision = upper + upper.T
+        np.fill_diagonal(precision, upper.diagonal())
+        return _Solution(kernel, precision, coefficients, log_determinant, powers, spreads, inner)
 
 
-def _spreads(powers: Floats) -> Floats:
-    """The variance among the rows of a function with each of these correlations."""
-    return np.asarray(1 - powers.mean(axis=1) + 1e-9)
+def _pair_count(rows: int) -> int:
+    return max(1, rows * (rows - 1))

@@ -82,7 +82,7 @@ class KernelUnits(NamedTuple):
         return units.named(name, section, f"k{number}_", names, "The kernel about each centre.")
 
     def values(self, points: Floats) -> Floats:
-        return self.kernel.covariances(points, self.centers, self.kernel.precision)
+        return self.kernel.covariances(points, self.centers)
 
 
 class SparsePosterior:
@@ -109,7 +109,7 @@ class SparsePosterior:
         if slopes:
             more = np.hstack([_whitened(self._factor, slopes[0].T).T, slopes[1]])
             rows = np.vstack([rows, more / np.sqrt(_SLOPE_NOISE * noise.mean())])
-        if units.kernel.precision == "float32":
+        if units.kernel.is_noisy:
             upper = _cholesky(rows.T @ rows, 1).T[:count]
         else:  # the normal equations of this ridge regression would lose an exact function's digits
             ridge = np.eye(count, rows.shape[1])

@@ -19,10 +19,10 @@ from glassnet.fitting.scoring import OutOfFoldScorer
 from glassnet.fitting.search import CandidateResult
 from glassnet.fitting.selection import SelectedCandidate, Selection, WeightBudget
 from glassnet.fitting.splits import Split, SplitPlan
-from glassnet.fitting.training import TrainedNetwork, TrainingPool, TrainingTask
+from glassnet.fitting.training import TrainedNetwork, TrainingPool, TrainingTask, output_sums
 from glassnet.model.blend import Blend, Member
 from glassnet.network import Network
-from glassnet.program.evaluation import Evaluator
+from glassnet.network.activations import activate
 from glassnet.program.graph import Inputs, Value
 from glassnet.solvers.settings import DESCENT
 
@@ -144,7 +144,7 @@ def _is_settled(start: TrainedNetwork | None, config: RecipeConfig) -> bool:
     """Whether a fold chose its kernel as well as every row could. Under noise, few rows do."""
     if not (start and start.machine):
         return False
-    if start.machine.fitted.kernel.precision == "float32":
+    if start.machine.fitted.kernel.is_noisy:
         return start.rows >= config.network_rows
     return start.rows >= affordable_rows(start.preprocessing.features.count)
 
@@ -214,12 +214,9 @@ class FittedBlend:
             for (ensemble, trained), positions in zip(pairs, taken, strict=True)
         ]
         self.inputs = Inputs(data.slots.shape[1])
-        kernels = (net.machine.units.kernel for _, net in pairs if net.machine)
-        is_rough = loss > _ROUGH_LOSS and all(kernel.precision == "float32" for kernel in kernels)
-        members = self._members_on(Inputs(self.features.count))
-        self.weight_count = sum(m.network.parameters.size + m.unit_weights for m in members)
-        self._dtype = "float32" if is_rough else "float64"
-        self._evaluator = Evaluator([Blend(members).mean], self._dtype)
+        self.weight_count = sum(network.parameters.size for network, *_ in self._members)
+        self.weight_count += sum(net.machine.units.weight_count for _, net in pairs if net.machine)
+        self._dtype = "float32" if loss > _ROUGH_LOSS else "float64"
 
     @cached_property
     def mean(self) -> Value:
@@ -228,15 +225,7 @@ class FittedBlend:
     def members(
         self, inputs: Inputs, columns: Sequence[Column] = (), first_number: int = 1
     ) -> list[Member]:
-        return self._members_on(self.features.graph(inputs, columns), first_number)
-
-    def predict(self, slots: Floats) -> Floats:
-        """In scaled units."""
-        blocks = np.array_split(slots, 1 + len(slots) * self.features.count // _BLOCK_NUMBERS)
-        values = (self.features.values(block).astype(self._dtype) for block in blocks)
-        return np.concatenate([self._evaluator(part)[0] for part in values], dtype=np.float64)
-
-    def _members_on(self, features: Value, first_number: int = 1) -> list[Member]:
+        features = self.features.graph(inputs, columns)
         return [
             Member(
                 network, units.graph(features[taken], number), share, bound, 0, units.weight_count
@@ -247,6 +236,21 @@ class FittedBlend:
                 self._members, first_number
             )
         ]
+
+    def predict(self, slots: Floats) -> Floats:
+        """In scaled units. It is `mean`, without the work of building a graph."""
+        widest = max(max(network.sizes) for network, *_ in self._members)
+        blocks = np.array_split(slots, 1 + len(slots) * widest // _BLOCK_NUMBERS)
+        return np.concatenate([self._mean_of(self.features.values(block)) for block in blocks])
+
+    def _mean_of(self, features: Floats) -> Floats:
+        total = np.zeros((len(features), 1))
+        for network, taken, share, bound, units in self._members:
+            inputs = features.take(taken, axis=1)
+            inputs = units.values(inputs) if units else inputs.astype(self._dtype, copy=False)
+            answers = activate(network.output, output_sums(network, inputs))
+            total = total + share * (answers if bound is None else answers.clip(-bound, bound))
+        return total
 
 
 def _standalone(trained: TrainedNetwork, ensemble: Ensemble) -> Network:

@@ -189,7 +189,7 @@ def train_network(
             network.weights[0][:], network.biases[0][:] = evidence_ridge(*examples)
         elif data.trend:  # the constant leaves a formula as it is
             network.biases[0][:] = 0
-        sums = preprocessing.output_sums(_output_sums(network, held[0]))
+        sums = preprocessing.output_sums(output_sums(network, held[0]))
         return TrainedNetwork(network, preprocessing, len(train), sums)
 
     def report(run: Run) -> bool:
@@ -203,7 +203,7 @@ def train_network(
         )
     signs = _monotonic_signs(network, preprocessing, data.directions)
     checkpoint = Run(network, examples, settings, validation, resumed, signs).complete(report)
-    sums = preprocessing.output_sums(_output_sums(network, held[0]))
+    sums = preprocessing.output_sums(output_sums(network, held[0]))
     losses, end = tuple(checkpoint.log[:, 0].tolist()), checkpoint.stopping[0]
     # The penalties and the damping are worth keeping. Other solvers' memory is large, and is not.
     kept = checkpoint if settings.solver in SECOND_ORDER else None
@@ -215,7 +215,8 @@ def train_network(
     return train_network(data, TrainingTask(rest, task.split, trained), config, seed, signals)
 
 
-def _output_sums(network: Network, inputs: Floats) -> Floats:
+def output_sums(network: Network, inputs: Floats) -> Floats:
+    """Of the last layer, computed in the precision of the inputs."""
     layers = layers_of(network, network.parameters.astype(inputs.dtype))
     blocks = np.array_split(inputs, 1 + len(inputs) // _BLOCK_ROWS)
     return np.concatenate([forward(layers, block)[-1].sums for block in blocks], dtype=np.float64)
@@ -255,7 +256,7 @@ def _solve_kernel_machine(
     freedom = (
         len(train) if data.slopes else fitted.freedom * np.sqrt(len(train) / len(fitted.residuals))
     )
-    share = _NOISY_SHARE if fitted.kernel.precision == "float32" else 1
+    share = _NOISY_SHARE if fitted.kernel.is_noisy else 1
     share *= task.share_of_units * (_SLOPE_SHARE if data.slopes else 1)
     numbers = round(config.kernel_numbers * share)
     directions = 1 + (data.slopes.is_known(train).sum() / len(train) if data.slopes else 0)
