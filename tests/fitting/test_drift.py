@@ -2,9 +2,13 @@ import numpy as np
 import pytest
 
 from glassnet import fit
-from glassnet.fitting.drift import lag_correlation
+from glassnet.fitting.drift import lag_correlations
 
 STEPS, NOISE = np.arange(300.0), np.random.default_rng(0).normal(size=300)
+
+
+def lag_correlation(values, *pairs):
+    return lag_correlations(values[:, None], *pairs).item()
 
 
 def test_lag_correlation():

@@ -139,7 +139,7 @@ def _from_the_inputs(
     data: Dataset, blend: FittedBlend, support: Support, config: RecipeConfig
 ) -> tuple[ErrorBars, Floats]:
     """What needs no residuals, with a noise of 1; and the effect of each of its features."""
-    blanks = _variances_of_blanking(blend, support.slots[: config.blanking_rows], config)
+    blanks = _variances_of_blanking(blend.thinned(), support.slots[: config.blanking_rows], config)
     effects = np.sqrt(blanks.mean(axis=1))[data.standardized.slots]
     kept = np.sort(np.argsort(-effects, kind="stable")[: config.distance_features])
     features = select_features(data.standardized, kept.tolist())

@@ -237,8 +237,8 @@ def _adam_candidate(
 
 
 def _kernel_candidate(size: ProblemSize, config: RecipeConfig) -> Candidate | None:
-    is_too_long = size.rows * (size.outputs if size.is_classification else 1) > config.kernel_rows
-    if is_too_long or size.features > config.kernel_features:
+    values = size.all_rows * (size.outputs if size.is_classification else 1)
+    if values > config.kernel_rows or size.features > config.kernel_features:
         return None
     units = min(2 * size.all_rows, config.kernel_numbers // max(8, min(size.features, 12)))
     settings = Settings("lbfgs", size.loss)

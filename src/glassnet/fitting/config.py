@@ -38,7 +38,7 @@ class RecipeConfig:
     first_training_share: float = 1 / 3  # of the rows: on fewer, the fit is not like the final one
 
     # The kernel machine
-    kernel_rows: int = 2_500  # times the outputs: on more, networks win
+    kernel_rows: int = 3_000  # times the outputs: on more, networks win
     network_rows: int = 40  # on fewer, networks beside it only add noise to the blend
     kernel_features: int = 128  # with more, too few rows can be afforded to choose the kernel
     kernel_numbers: int = 5_000  # in one machine's centres, each of which costs an exponential
@@ -112,7 +112,7 @@ class RecipeConfig:
     calibration_rows: int = 4_000
     noise_inputs: int = 8  # the most influential ones: more would fit chance
     noise_min_rows: int = 40  # for the noise to be told apart from place to place
-    noise_rounds: int = 8  # of Fisher scoring
+    noise_rounds: int = 4  # of Fisher scoring
     noise_ceiling: float = 3.0  # in the target's deviations, as are the next two
     distance_ceiling: float = 1.3  # far from the rows, a prediction is about as good as the mean
     disagreement_ceiling: float = 2.0  # or worse, if the networks swing wildly there
@@ -153,7 +153,7 @@ CONFIGS = {
         survivors=2,
         networks=4,
         weights=100_000,
-        noise_rounds=3,
+        noise_rounds=2,
         distilled_rows=4_000,
         distilled_epochs=150,
     ),

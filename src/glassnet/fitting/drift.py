@@ -34,7 +34,7 @@ def may_drift(
     least = max(config.drift_correlation, config.drift_standard_errors / np.sqrt(1 + apart.sum()))
 
     def are_correlated(values: Floats) -> bool:
-        return any(lag_correlation(column, apart) > least for column in values.T)
+        return bool((lag_correlations(values, apart) > least).any())
 
     inputs = data.slots[data.rows[: config.max_cluster_rows], :_MOST_INPUTS]
     targets = data.targets.slots[data.rows]
@@ -52,17 +52,18 @@ def may_drift(
     return are_correlated(residuals) and not _is_smooth_sweep(inputs, targets)
 
 
-def lag_correlation(values: Floats, pairs: Flags | slice = slice(None)) -> float:
-    """Spearman's correlation of each value with the next, over some of those pairs."""
-    ranks = _centered_ranks(values[:, None])[:, 0]
+def lag_correlations(columns: Floats, pairs: Flags | slice = slice(None)) -> Floats:
+    """For each column, Spearman's correlation of a value with the next, over some such pairs."""
+    ranks = _centered_ranks(columns)
     earlier, later = ranks[:-1][pairs], ranks[1:][pairs]
-    return float(earlier @ later / (np.linalg.norm(earlier) * np.linalg.norm(later) + 1e-300))
+    norms = np.linalg.norm(earlier, axis=0) * np.linalg.norm(later, axis=0)
+    return np.asarray((earlier * later).sum(axis=0) / (norms + 1e-300))
 
 
 def _centered_ranks(columns: Floats | Ints) -> Floats:
     """A missing value gets 0."""
-    ranks = pd.DataFrame(columns).rank()
-    return (ranks - ranks.mean()).fillna(0).to_numpy(np.float64)
+    ranks = pd.DataFrame(columns).rank().to_numpy(np.float64)
+    return np.nan_to_num(ranks - (np.count_nonzero(~np.isnan(ranks), axis=0) + 1) / 2)
 
 
 def rank_correlations(first: Floats | Ints, second: Floats) -> Floats:
@@ -76,8 +77,7 @@ def _slow_inputs(inputs: Floats) -> Ints:
     """Those that are measured, and change little from row to row, as a logger's would."""
     table = pd.DataFrame(inputs).ffill().bfill()
     is_measured = table.nunique().to_numpy() > max(2, _MIN_LEVELS * len(table))
-    lags = np.array([lag_correlation(column) for column in table.to_numpy().T])
-    return np.flatnonzero(is_measured & (lags > _SLOW))
+    return np.flatnonzero(is_measured & (lag_correlations(table.to_numpy()) > _SLOW))
 
 
 def _wander(inputs: Floats) -> Flags:

@@ -33,6 +33,7 @@ _CORRELATION = 0.6  # of w with θ in the prior: an input that matters is also l
 _VARIANCE_DEVIATION = 2.0
 _TAIL = 3.0  # below its mean a log variance falls quadratically, so that it can all but vanish
 _EVALUATIONS = 80
+_STEPS = 4
 # By the rows, the log-likelihood that four steps must gain. Many rows make a step costly.
 _LEAST_GAIN = (40, 100), (0.5, 1.5)
 _PAIR_NUMBERS = 2e5  # inputs × pairs of rows, in the sample that chooses the hyperparameters
@@ -177,7 +178,8 @@ def fit_kernel(
 
     def stop_once_level(intermediate_result: "OptimizeResult") -> None:
         losses.append(intermediate_result.fun)
-        if len(losses) > 4 and losses[-5] - losses[-1] < np.interp(len(points), *_LEAST_GAIN):
+        least = np.interp(len(points), *_LEAST_GAIN)
+        if len(losses) > _STEPS and losses[-1 - _STEPS] - losses[-1] < least:
             raise StopIteration
 
     best = minimize(

@@ -64,7 +64,7 @@ def _noise_network(
         train, checkpoint = fold_of != fold, None
         network = Network((covariates.shape[1], _UNITS, sizes.shape[1]), seed=fold)
         network.weights[-1][:] *= OUTPUT_WEIGHT_SCALE
-        settings = Settings("bayes", epochs=6, initial_penalty=5, dtype="float32")
+        settings = Settings("bayes", epochs=12, initial_penalty=5, dtype="float32")
         for _ in range(config.noise_rounds):
             now = network.predict(covariates[train])
             working = now + np.minimum(sizes[train] / np.exp(now), 5) - 1

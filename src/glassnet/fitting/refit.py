@@ -201,6 +201,7 @@ class FittedBlend:
 
     def __init__(self, data: Dataset, ensembles: list[Ensemble], loss: float = 0) -> None:
         """If its held-out `loss` is large, `predict` need not be precise, and is quicker."""
+        self._data, self._ensembles, self._loss = data, ensembles, loss
         pairs = [(ensemble, trained) for ensemble in ensembles for trained in ensemble.networks]
         self.features, taken = merge_features([net.preprocessing.features for _, net in pairs])
         self._members = [
@@ -217,6 +218,11 @@ class FittedBlend:
         self.weight_count = sum(network.parameters.size for network, *_ in self._members)
         self.weight_count += sum(net.machine.units.weight_count for _, net in pairs if net.machine)
         self._dtype = "float32" if loss > _ROUGH_LOSS else "float64"
+
+    def thinned(self) -> "FittedBlend":
+        """With one network of each kind, for where a rough answer will do."""
+        firsts = [kind._replace(networks=kind.networks[:1]) for kind in self._ensembles]
+        return FittedBlend(self._data, firsts, self._loss)
 
     @cached_property
     def mean(self) -> Value:

@@ -129,7 +129,8 @@ def _doubled_ranks(ordered: Floats) -> Ints:
 
 def _nonuniformity(feature: Floats, ranks: Ints) -> float:
     """1 − R² between values and their ranks, which is 0 for evenly spaced values."""
-    return 1 - float(np.corrcoef(feature, ranks)[0, 1]) ** 2
+    offsets, places = feature - feature.mean(), ranks - float(len(ranks))  # their mean
+    return float(1 - (offsets @ places) ** 2 / (offsets @ offsets * (places @ places)))
 
 
 def indicator_features(slot: int, described: Column, column: Floats) -> list[IndicatorFeature]:

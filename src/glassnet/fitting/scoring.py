@@ -10,7 +10,7 @@ from glassnet.arrays import Floats, Ints
 from glassnet.fitting.candidates import Candidate
 from glassnet.fitting.config import RecipeConfig
 from glassnet.fitting.dataset import Dataset
-from glassnet.fitting.drift import lag_correlation
+from glassnet.fitting.drift import lag_correlations
 from glassnet.fitting.splits import Split, held_out_rows
 from glassnet.network.activations import activate
 from glassnet.network.losses import LOSSES, residual_losses, residual_weights, row_losses
@@ -59,7 +59,7 @@ class OutOfFoldScorer:
 
     def serial_correlation(self, values: Floats) -> float:
         """Between one held-out row's value and the next's, if the rows have an order in time."""
-        return max(0.0, lag_correlation(values)) if self.is_in_time_order else 0.0
+        return max(0.0, lag_correlations(values[:, None]).item()) if self.is_in_time_order else 0.0
 
     def effective_rows(self, values: Floats) -> float:
         """How many independent rows would say as much, if the values are a first-order process."""
@@ -204,7 +204,7 @@ class OutOfFoldScorer:
         likelihoods = np.array([self._likelihoods(part).ravel() for part in predictions]).T
         roots = np.sqrt(np.repeat(self.weights, len(likelihoods) // len(self.weights)))[:, None]
         weights = np.full(len(predictions), 1 / len(predictions))
-        for _ in range(12):
+        for _ in range(8):
             ratios = likelihoods / (likelihoods @ weights)[:, None]
             weights = (weights + _least_on_simplex(roots * (ratios - 2))) / 2
         return weights

@@ -1,5 +1,7 @@
 """Epochs of mini-batch gradient descent: sgd, with or without momentum, and Adam."""
 
+import math
+
 from glassnet.arrays import Floats
 from glassnet.kernels.block import ExampleArrays
 from glassnet.kernels.compiling import inlined, kernel, subroutine
@@ -11,10 +13,10 @@ from glassnet.kernels.signs import project
 from glassnet.kernels.stopping import Struct, Workspace, end_epoch
 from glassnet.kernels.subnormals import flush_subnormals, set_mode
 from glassnet.kernels.updates import (
-    adam_corrections,
     adam_moments,
     adam_step,
     momentum_update,
+    next_corrections,
     scheduled_rate,
 )
 from glassnet.kernels.vector import absolute, if_less, lanes_of, load, prefetch, store
@@ -26,7 +28,6 @@ def _step(
 ) -> None:
     """Move the parameters by the gradient in state[0], summed over a batch of this `size`."""
     gradient, velocities, second_moments = state[0], state[1], state[2]
-    rule.steps += 1
     momentum, beta2, epsilon, nesterov = rule.momentum, rule.beta2, rule.epsilon, rule.nesterov
     per_row, per_penalty = 1 / size, 2 / size if rule.like_sklearn else 2.0
     decay = rate * rule.decay
@@ -34,7 +35,7 @@ def _step(
         per_penalty = 0.0
     adam = rule.adam
     if adam:
-        first_correction, second_correction = adam_corrections(rule)
+        first_correction, second_correction = next_corrections(rule)
         rate *= second_correction / first_correction
         epsilon *= 1.0 if rule.like_sklearn else second_correction
     is_penalised = rule.penalised
@@ -63,7 +64,7 @@ def _soft_threshold(rule: Struct, parameters: Floats, state: Floats, rate: float
 
     It moves as far as a steady slope of `l1` would, so a weight rests only where the lasso's does.
     """
-    correction = adam_corrections(rule)[1]  # a steady slope needs none for its first moment
+    correction = math.sqrt(rule.second_correction)  # a steady slope needs none for its first moment
     for index in range(0, len(parameters), lanes_of(parameters)):
         value, slope = load(parameters, index), rule.l1 * load(state[3], index)
         if rule.adam:

@@ -24,10 +24,10 @@ from glassnet.kernels.updates import (
     RPROP_LEAST_STEP,
     RPROP_MOST_STEP,
     RPROP_SHRINK,
-    adam_corrections,
     adam_moments,
     adam_step,
     momentum_update,
+    next_corrections,
     scheduled_rate,
 )
 from glassnet.kernels.vector import Vector, broadcast_wide, if_less, lane_sum, load_wide, store
@@ -89,10 +89,9 @@ def _take_gradient(networks: LaneNetworks, index: int, rows: int) -> Vector:
 def _step(networks: LaneNetworks, rule: Struct, rate_scale: float, rows: int) -> None:
     """A step of sgd or Adam, at this multiple of each network's rate."""
     parameters, state = networks.parameters, networks.state
-    rule.steps += 1
     momentum, epsilon = _scalar(networks, MOMENTUM), rule.epsilon
     if rule.adam:
-        first_correction, second_correction = adam_corrections(rule)
+        first_correction, second_correction = next_corrections(rule)
         rate_scale = rate_scale * second_correction / first_correction
         epsilon *= second_correction
     rate = _scalar(networks, RATE) * rate_scale

@@ -2,6 +2,7 @@
 
 from typing import Any, TypeAlias
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -144,16 +145,30 @@ def store_stack(_: Any, matrix: Any, corner: Any, stack: Any) -> Any:
     return types.void(matrix, _CORNER, VectorType(matrix.dtype, WIDE)), emit
 
 
-def _store_transposed(context: Any, builder: Any, rows: list[Any], kind: Any, place: Any) -> None:
-    lanes, half = len(rows), len(rows) // 2
-    # Interleaving each row with the one half a square below, log₂(lanes) times, transposes.
-    interleaving = [lane + offset for lane in range(lanes) for offset in (0, lanes)]
-    for _ in range(lanes.bit_length() - 1):
+def _interleaved(builder: Any, rows: list[Any], run: int) -> list[Any]:
+    """Transpose each square of len(rows) runs of `run` numbers, which lie side by side in the rows.
+
+    Interleaving each row with the one half a square below, log₂(rows) times, does that.
+    """
+    half, runs = len(rows) // 2, np.arange(2 * rows[0].type.count).reshape(2, -1, len(rows), run)
+    pairs = runs.transpose(1, 2, 0, 3)  # (square, run, which of two rows, number)
+    orders = [part.ravel().tolist() for part in (pairs[:, :half], pairs[:, half:])]
+    for _ in range(len(rows).bit_length() - 1):
         rows = [
             shuffle(builder, rows[row], rows[row + half], picks)
             for row in range(half)
-            for picks in (interleaving[:lanes], interleaving[lanes:])
+            for picks in orders
         ]
+    return rows
+
+
+def _store_transposed(context: Any, builder: Any, rows: list[Any], kind: Any, place: Any) -> None:
+    """x86 shuffles quickly within 128 bits, or by whole runs of them, so this takes two stages."""
+    lanes, run = len(rows), 128 // kind.dtype.bitwidth
+    for top in range(0, lanes, run):
+        rows[top : top + run] = _interleaved(builder, rows[top : top + run], 1)
+    for top in range(run):
+        rows[top::run] = _interleaved(builder, rows[top::run], run)
     writes = _pointers(context, builder, kind, place, (lanes, 1), lanes)
     for pointer, row in zip(writes, rows, strict=True):
         builder.store(row, pointer, 1)

@@ -34,7 +34,8 @@ UPDATE_RULE = np.dtype(
         ("batch_size", "i8"),
         ("shuffle", "?"),
         ("seed", "i8"),
-        ("steps", "i8"),
+        ("first_correction", "f8"),  # Adam's 1 − β₁ᵗ
+        ("second_correction", "f8"),  # and 1 − β₂ᵗ
     ],
     align=True,
 )
@@ -64,10 +65,11 @@ def momentum_update(
 
 
 @inlined
-def adam_corrections(rule: Struct) -> tuple[float, float]:
-    """Adam's bias corrections 1 − β₁ᵗ and √(1 − β₂ᵗ), since both moments start at 0."""
-    second = math.sqrt(1 - rule.beta2**rule.steps)  # begun early, since a root is slow
-    return 1 - rule.momentum**rule.steps, second
+def next_corrections(rule: Struct) -> tuple[float, float]:
+    """Count a step. Return Adam's bias corrections 1 − β₁ᵗ and √(1 − β₂ᵗ): its moments start at 0."""
+    rule.first_correction = rule.momentum * rule.first_correction + (1 - rule.momentum)
+    rule.second_correction = rule.beta2 * rule.second_correction + (1 - rule.beta2)
+    return rule.first_correction, math.sqrt(rule.second_correction)
 
 
 @inlined

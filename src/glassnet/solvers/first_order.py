@@ -53,7 +53,8 @@ class GradientDescent(Solver):
             batch_size=settings.batch_size,
             shuffle=settings.shuffle,
             seed=settings.seed,
-            steps=self._rule["steps"],
+            first_correction=self._rule["first_correction"],
+            second_correction=self._rule["second_correction"],
         )
         rule = self._rule[0]
         classic = settings.solver == "sgd" and settings.batch_size == 1
