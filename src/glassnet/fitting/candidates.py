@@ -142,7 +142,7 @@ def baselines(size: ProblemSize, config: RecipeConfig) -> list[Candidate]:
     if size.is_classification:
         settings = _in_single_precision(settings, size, config)
         if _affordable_iterations(size, weights, config) < _LINEAR_ITERATIONS:
-            steps = {"learning_rate": 3 * config.learning_rate, "weight_decay": 0}
+            steps = {"learning_rate": 2 * config.learning_rate, "weight_decay": 0}
             settings = solver_settings("adam", size, 0, config, alpha=0.5 / size.rows, **steps)
     elif size.trained_outputs * weights**2 > _MAX_BAYES_LINEAR_PRODUCTS:
         settings = solver_settings("lbfgs", size, 0, config, epochs=100, alpha=0.5 / size.rows)
@@ -164,7 +164,7 @@ def portfolio(size: ProblemSize, config: RecipeConfig) -> dict[str, Candidate]:
     screened = config.screened_inputs if size.features > config.screened_inputs else None
     # With no sharp features to blur, a network can take larger steps, and needs more decay.
     bold = replace(
-        config, learning_rate=3 * config.learning_rate, weight_decay=4 * config.weight_decay
+        config, learning_rate=2.5 * config.learning_rate, weight_decay=1.8 * config.weight_decay
     )
     offered = {
         "narrow": _narrow_candidate(size, config),
@@ -181,7 +181,7 @@ def portfolio(size: ProblemSize, config: RecipeConfig) -> dict[str, Candidate]:
         if size.features <= _WAVE_FEATURES
         else None,
         "kernel": _kernel_candidate(size, config),
-        "plain": _adam_candidate("silu", size, bold),
+        "plain": _adam_candidate("silu", size, bold, batches=2),
         "detailed": _adam_candidate("relu", size, config, sines=sines, ramps=derived),
         **(_distilled_candidates(size, sines, config) if size.has_teacher else {}),
     }
@@ -226,12 +226,13 @@ def _in_single_precision(settings: Settings, size: ProblemSize, config: RecipeCo
 
 
 def _adam_candidate(
-    activation: str, size: ProblemSize, config: RecipeConfig, **traits: Any
+    activation: str, size: ProblemSize, config: RecipeConfig, batches: int = 1, **traits: Any
 ) -> Candidate:
     narrowest = min(config.hidden[0], 4 * size.trained_outputs)  # many outputs need many units
     widest = 48 if size.rows < config.wide_network_rows else config.hidden[0]
     hidden = tuple(min(max(width, narrowest), widest) for width in config.hidden)
     settings = solver_settings("adam", size, 0, config)
+    settings = replace(settings, batch_size=batches * settings.batch_size)
     traits["rows_to_rival_kernel"] = config.network_rows
     return Candidate(hidden, activation, settings, deskewed=True, **traits)
 
@@ -288,8 +289,8 @@ def solver_settings(
             learning_rate=config.learning_rate,
             schedule="cosine",
             warm_up=0.05,
-            momentum=0.9,
-            beta2=0.99,  # runs are too short for Adam's usual 0.999
+            momentum=0.85 if solver == "adam" else 0.9,
+            beta2=0.95,  # runs are too short for Adam's usual 0.999
             weight_decay=config.weight_decay if solver == "adam" else 0,
             batch_size=32 * 2 ** sum(size.rows > rows for rows in _BATCH_DOUBLING_ROWS),
             dtype="float32",

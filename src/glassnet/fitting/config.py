@@ -46,21 +46,21 @@ class RecipeConfig:
     prior_shift: float = 0.5  # in the prior's deviations: what makes the machines differ
 
     # Networks for second-order solvers
-    second_order_products: float = 1.6e9  # multiply-adds at 1,000 rows: about a tenth of a second
+    second_order_products: float = 0.9e9  # multiply-adds at 1,000 rows
     second_order_iterations: tuple[int, int] = (50, 2_000)  # with fewer, the evidence is unsettled
     max_second_order_weights: int = 320  # an iteration costs their square, and then their cube
     screened_inputs: int = 12  # the most that such a network can well afford
     single_precision_loss: float = 1e-4  # of the variance: below it, they go on in float64
     patience: int = 5  # a full-batch solver has converged after this many iterations
-    tol: float = 1e-5  # that each gain less than this share of the loss
+    tol: float = 1e-4  # that each gain less than this share of the loss
 
     # Networks for Adam
-    hidden: Widths = (64, 48, 16)  # of a wider last layer, most units add nothing
+    hidden: Widths = (64, 32, 16)  # of a wider last layer, most units add nothing
     wide_network_rows: int = 600  # on fewer, a narrower network is as good
-    descent_rows: int = 72_000  # that Adam meets in all, at 1,000 rows
-    max_epochs: int = 300  # more only memorises a small table
-    learning_rate: float = 0.01  # high, as a cosine schedule with a warm-up allows
-    weight_decay: float = 0.1  # AdamW's only regularisation
+    descent_rows: int = 50_000  # that Adam meets in all, at 1,000 rows
+    max_epochs: int = 220  # more only memorises a small table
+    learning_rate: float = 0.014  # high, as a cosine schedule with a warm-up allows
+    weight_decay: float = 0.09  # AdamW's only regularisation
     rare_share: float = 0.05  # a class below this share of the rows is repeated in training
     most_indicators: int = 128  # an input with more labels is encoded by their effects
 
@@ -76,7 +76,7 @@ class RecipeConfig:
 
     # Search and selection
     min_rows_to_eliminate: int = 50  # fewer held-out rows would drop good candidates by chance
-    survivors: int = 3  # besides the simple candidates; the first rung keeps one more
+    survivors: int = 2  # besides the simple candidates; the first rung keeps one more
     min_blend_weight: float = 0.04  # a smaller one is not worth storing a network for
     blend_prior_rows: float = 150  # held-out rows at which stacking and its prior count alike
     small_table_rows: int = 100  # below this, that prior favours the kernel machine
@@ -87,7 +87,7 @@ class RecipeConfig:
     answer_bound: float = 2.5  # × the largest scaled target: most of a range beyond the data
 
     # Refit
-    refit_descent_share: tuple[float, float] = (0.45, 2.5)  # of Adam's epochs, after a warm start
+    refit_descent_share: tuple[float, float] = (0.6, 3.5)  # of Adam's epochs, after a warm start
     precise_loss: float = 0.02  # of the variance: below it, that share grows, as more is to be had
     refit_gain_exponent: float = 0.3  # the squared error falls as this power of that share
 
@@ -142,7 +142,7 @@ CONFIGS = {
     "low": replace(
         _NORMAL,
         left_out=frozenset({"deep", "plain"}),
-        work=0.3,
+        work=0.4,
         enough_test_rows=150,
         max_search_rows=20_000,
         log_pilot_rows=60,

@@ -208,7 +208,7 @@ def _pilot_network(
         "adam",
         data.loss,
         30,
-        learning_rate=2 * config.learning_rate,
+        learning_rate=1.5 * config.learning_rate,
         schedule="cosine",
         momentum=0.9,
         batch_size=64,

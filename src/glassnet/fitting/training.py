@@ -37,7 +37,8 @@ _SLOPES_PER_UNIT, _DIFFERENCE = 2, 1e-6
 # Along a known slope, in deviations: far enough for each to tell, and still nearly straight.
 _KERNEL_STEP, _NETWORK_STEP = 0.025, 0.1
 _SLOPE_SHARE = 0.7  # of the usual rows and units: slopes make each of them cost more
-_NOISY_SHARE = 0.5  # of the usual units: noise hides what more of them would add
+_SEARCH_SHARE = 0.7  # of the rows that could choose a kernel: a fold's need not be precise
+_NOISY_SHARE = 0.35  # of the usual units: noise hides what more of them would add
 _LOGIT_SLOPE = 6.0  # from a class's least-squares score to a first guess at its logit
 
 
@@ -250,9 +251,9 @@ def _solve_kernel_machine(
         fitted = task.warm_start.machine.fitted
     else:
         shift = random.normal(0, config.prior_shift, hyperparameter_count(points.shape[1]))
-        fitted = _fit_to_sample(
-            data, preprocessing, random.permutation(train), means, shift, random
-        )
+        most = affordable_rows(points.shape[1]) * (_SEARCH_SHARE if len(test) else 1)
+        rows = random.permutation(train)[: round(most)]
+        fitted = _fit_to_sample(data, preprocessing, rows, means, shift, random)
     freedom = (
         len(train) if data.slopes else fitted.freedom * np.sqrt(len(train) / len(fitted.residuals))
     )
@@ -298,15 +299,14 @@ def _fit_to_sample(
     shift: Floats,
     random: np.random.Generator,
 ) -> KernelFit:
-    """Choose a kernel by as many of the first rows as can be afforded."""
-    most = affordable_rows(preprocessing.features.count)
+    """Choose a kernel by these rows or, with slopes, by the first of them and more beside those."""
     if data.slopes:
-        most = round(most * _SLOPE_SHARE)
+        most = round(affordable_rows(preprocessing.features.count) * _SLOPE_SHARE)
         rows = rows[: most // min(3, 1 + len(data.slopes.inputs))]
         more = most // len(rows) - 1, _KERNEL_STEP, "float64", random
         points, targets, weights = preprocessing.taylor_examples(data, rows, *more)
     else:
-        points, targets, weights = preprocessing.examples(data, rows[:most], "float64")
+        points, targets, weights = preprocessing.examples(data, rows, "float64")
     return fit_kernel(points, targets - means, weights, prior_shift=shift)
 
 
