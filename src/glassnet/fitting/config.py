@@ -26,9 +26,7 @@ class RecipeConfig:
     curve_correlation: float = 0.6  # of a target with its likest, from which they share networks
 
     # Splits
-    folds: int = 5
-    few_folds: int = 3  # choose as well, and cost half, from
-    few_folds_rows: int = 250  # this many rows until two of the usual folds are enough
+    folds: int = 4  # five choose no better, and three misjudge a table that is nearly exact
     repeated_share: float = 0.5  # if more rows have a copy, the table was copied: they are merged
     min_rows_to_split: int = 6  # with fewer, a held-out error says nothing
     enough_test_rows: int = 1_500  # further folds would cost more than they tell
@@ -59,7 +57,7 @@ class RecipeConfig:
     wide_network_rows: int = 600  # on fewer, a narrower network is as good
     descent_rows: int = 50_000  # that Adam meets in all, at 1,000 rows
     max_epochs: int = 220  # more only memorises a small table
-    learning_rate: float = 0.014  # high, as a cosine schedule with a warm-up allows
+    learning_rate: float = 0.013  # high, as a cosine schedule with a warm-up allows
     weight_decay: float = 0.09  # AdamW's only regularisation
     rare_share: float = 0.05  # a class below this share of the rows is repeated in training
     most_indicators: int = 128  # an input with more labels is encoded by their effects
@@ -76,7 +74,7 @@ class RecipeConfig:
 
     # Search and selection
     min_rows_to_eliminate: int = 50  # fewer held-out rows would drop good candidates by chance
-    survivors: int = 2  # besides the simple candidates; the first rung keeps one more
+    survivors: int = 3  # besides the simple candidates; the first rung keeps one more
     min_blend_weight: float = 0.04  # a smaller one is not worth storing a network for
     blend_prior_rows: float = 150  # held-out rows at which stacking and its prior count alike
     small_table_rows: int = 100  # below this, that prior favours the kernel machine
@@ -162,7 +160,6 @@ CONFIGS = {
         _NORMAL,
         work=3.0,
         folds=10,
-        few_folds=10,
         enough_test_rows=10_000,
         max_search_rows=200_000,
         kernel_numbers=12_000,

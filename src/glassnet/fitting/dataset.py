@@ -121,7 +121,8 @@ class Dataset:
         values = np.empty((len(rows), features.count), dtype)
         step = 1 + _BLOCK_NUMBERS // max(features.count, self.slots.shape[1])
         for start in range(0, len(rows), step):
-            features.values(self.slots[rows[start : start + step]], values[start : start + step])
+            block = slice(start, start + step)
+            values[block] = features.values(self.slots[rows[block]], dtype)
         return values
 
 

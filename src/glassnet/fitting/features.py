@@ -277,29 +277,34 @@ class Features(Struct, frozen=True, dict=True):
     def first_lookup(self) -> int:
         return len(self.monotone) + len(self.periodic)
 
-    @property
+    @cached_property
     def slots(self) -> Ints:
         """The input of each of the leading features, which read one."""
         direct = (*self.monotone, *self.periodic, *self.lookups, *self.indicators)
         return np.array([feature.slot for feature in direct], np.intp)
 
-    def values(self, slots: Floats, out: Floats | None = None) -> Floats:
-        """Return (rows, features), in `out` if it is given."""
-        out = np.empty((len(slots), self.count)) if out is None else out
-        self._evaluator.fill(slots[:, : self._width], [out])
+    def values(self, slots: Floats, dtype: str = "float64") -> Floats:
+        """Return (rows, features). Derived ones are computed in `dtype`: float32 is far quicker."""
+        values = np.empty((len(slots), self.count), dtype)
+        direct, derived = np.hsplit(values, [len(self.slots)])
+        self._direct.fill(slots[:, : self.slots.max() + 1], [direct])
         for position, lookup in enumerate(self.lookups, self.first_lookup):
-            out[:, position] = lookup.values(slots[:, lookup.slot])
-        return out
+            direct[:, position] = lookup.values(slots[:, lookup.slot])
+        if self._derived:
+            Evaluator([concatenate(self._derived)], dtype).fill(direct, [derived])
+        return values
 
     @cached_property
-    def _width(self) -> int:
-        return int(self.slots.max()) + 1
-
-    @cached_property
-    def _evaluator(self) -> Evaluator:
+    def _direct(self) -> Evaluator:
         """It leaves the lookups to be filled in."""
         blanks = tuple(replace(lookup, table=(0.0,)) for lookup in self.lookups)
-        return Evaluator([replace(self, lookups=blanks).graph(Inputs(self._width))])
+        direct = Features(self.numeric, self.logs, self.periodic, blanks, self.indicators)
+        return Evaluator([direct.graph(Inputs(int(self.slots.max()) + 1))])
+
+    @cached_property
+    def _derived(self) -> list[Value]:
+        direct, groups = Inputs(len(self.slots)), (self.fourier, self.ramps, self.products)
+        return [group[0].formula(group, direct) for group in groups if group]
 
 
 def is_unseen(inputs: Value, columns: Sequence[Column]) -> Value | None:

@@ -26,7 +26,8 @@ from glassnet.program.graph import Inputs, Value
 from glassnet.solvers.settings import DESCENT
 
 _STUCK_LOSS_FACTOR = 2.0  # a network whose loss is this far behind is left out
-_WARM_TOL_FACTOR = 30  # after a warm start, a full-batch solver can stop sooner
+_COLD_START_SHARE = 0.5  # of its epochs in the search, added for a network that starts afresh
+_WARM_TOL_FACTOR = 3  # after a warm start, a full-batch solver can stop sooner
 _PRIOR_CLASS_ROWS = 5  # a class of fewer rows is too few to correct its total by
 _ROUGH_LOSS = 1e-4  # beside which the rounding errors of float32 are nothing
 _BLOCK_NUMBERS = 1_000_000
@@ -123,17 +124,15 @@ def _refit_task(
         best = np.median([trained.best_epoch for trained in searched])
         settings = replace(settings, epochs=ceil(best), patience=None, tol=0)
         return TrainingTask(replace(candidate, settings=settings, stops_early=False), split)
-    if (
-        not (start and settings.epochs)
-        or candidate.fixed_epochs
-        or start.preprocessing.cross_fitted is not None
-    ):
+    if candidate.fixed_epochs or not settings.epochs:
         return TrainingTask(candidate, split)
-    seen = start.rows / len(rows)
+    start = start if start and start.preprocessing.cross_fitted is None else None
+    seen = result.networks[0][0].rows / len(rows)
     if settings.solver in DESCENT:
-        epochs = settings.epochs * descent_share * seen ** (1 - config.work_exponent)
+        share = descent_share + (0 if start else _COLD_START_SHARE)
+        epochs = settings.epochs * share * seen ** (1 - config.work_exponent)
         settings = replace(settings, epochs=ceil(epochs))
-    else:
+    elif start:
         epochs = max(config.patience, ceil(settings.epochs * seen))
         settings = replace(settings, epochs=epochs, tol=settings.tol * _WARM_TOL_FACTOR)
     return TrainingTask(replace(candidate, settings=settings), split, start)
@@ -243,13 +242,14 @@ class FittedBlend:
         """In scaled units. It is `mean`, without the work of building a graph."""
         widest = max(max(network.sizes) for network, *_ in self._members)
         blocks = np.array_split(slots, 1 + len(slots) * widest // _BLOCK_NUMBERS)
-        return np.concatenate([self._mean_of(self.features.values(block)) for block in blocks])
+        values = (self.features.values(block, self._dtype) for block in blocks)
+        return np.concatenate([self._mean_of(part) for part in values])
 
     def _mean_of(self, features: Floats) -> Floats:
         total = np.zeros((len(features), 1))
         for network, taken, share, bound, units in self._members:
             inputs = features.take(taken, axis=1)
-            inputs = units.values(inputs) if units else inputs.astype(self._dtype, copy=False)
+            inputs = units.values(inputs.astype(np.float64)) if units else inputs
             answers = activate(network.output, output_sums(network, inputs))
             total = total + share * (answers if bound is None else answers.clip(-bound, bound))
         return total

@@ -78,13 +78,11 @@ def plan_splits(data: Dataset, config: RecipeConfig, random: np.random.Generator
             "groups",
             weights,
         )
+    splits = hold_out(rows, _stratified_folds(data, rows, config.folds, config, random))
     enough = config.enough_test_rows
     if data.is_classification:  # once one class is nearly all, only the others' rows tell much
         others = len(rows) - np.unique(data.targets.slots[rows, 0], return_counts=True)[1].max()
         enough = round(enough * max(1, len(rows) / (5 * others + 1)))
-    is_middling = config.few_folds_rows < len(rows) < enough * config.folds / 2
-    count = config.few_folds if is_middling else config.folds
-    splits = hold_out(rows, _stratified_folds(data, rows, count, config, random))
     return SplitPlan(
         data.rows, _enough(splits, np.arange(len(data.slots)), enough), "folds", weights
     )

@@ -35,7 +35,7 @@ _MIN_ROWS_PER_CLUSTER = 5
 _PRIOR_ROWS = 1.0  # each covariance is shrunk towards the whole table's, by this many rows' worth
 _MIN_VARIANCE = 3e-3  # of a feature's own: a relation between inputs is never taken as more exact
 _K_MEANS_ITERATIONS, _MIXTURE_ITERATIONS = 8, 2
-_FOLDS = 4
+_FOLDS, _ENOUGH_SCORES = 4, 750
 _MIN_MARGIN = 6.6  # above the median score: evenly spread rows have no tail, and none to flag
 _FALSE_ALARMS = 0.03  # the share of held-out rows that the threshold flags
 _NO_THRESHOLD = 1e6  # for rows too few to set one
@@ -95,10 +95,12 @@ class Support:
         support = cls(features, sample, clusters, measured, mixture)
         if len(points) < _FOLDS:
             return support
-        scores = np.empty(len(points))
+        scores = np.empty(0)
         for held in np.arange(len(points)) % _FOLDS == np.arange(_FOLDS)[:, None]:
             without, _, _ = _fit_mixture(points[~held], resolution, starts[~held])
-            scores[held] = without.squares(points[held]).min(axis=1)
+            scores = np.append(scores, without.squares(points[held]).min(axis=1))
+            if len(scores) >= _ENOUGH_SCORES:
+                break
         rare = np.quantile(scores, 1 - _FALSE_ALARMS, method="weibull")
         return replace(support, _threshold=float(max(rare, np.median(scores) + _MIN_MARGIN)))
 

@@ -22,6 +22,7 @@ def logistic(z: Floats) -> Floats:
 
 def log_softmax(z: Floats) -> Floats:
     """The logarithm of exp(z) / Σ exp(z) along each row, in a form that cannot overflow."""
+    z = np.asfortranarray(z)  # NumPy is slow to reduce short rows that lie side by side
     shifted: Floats = z - z.max(axis=1, keepdims=True)
     log_total: Floats = np.log(np.exp(shifted).sum(axis=1, keepdims=True))
     return shifted - log_total
