@@ -156,9 +156,8 @@ def baselines(size: ProblemSize, config: RecipeConfig) -> list[Candidate]:
 
 def portfolio(size: ProblemSize, config: RecipeConfig) -> dict[str, Candidate]:
     """The candidates with hidden units, by name."""
-    derived = min(
-        config.derived_features, (config.max_feature_values // size.all_rows - size.features) // 2
-    )
+    derived = round(config.derived_features * _width_share(size, config))
+    derived = min(derived, (config.max_feature_values // size.all_rows - size.features) // 2)
     derived = max(derived, 0) * (size.numeric_features > 0)
     sines = min(derived, 2 * len(config.frequencies) * size.numeric_features)
     screened = config.screened_inputs if size.features > config.screened_inputs else None
@@ -229,12 +228,16 @@ def _adam_candidate(
     activation: str, size: ProblemSize, config: RecipeConfig, batches: int = 1, **traits: Any
 ) -> Candidate:
     narrowest = min(config.hidden[0], 4 * size.trained_outputs)  # many outputs need many units
-    widest = 48 if size.rows < config.wide_network_rows else config.hidden[0]
+    widest = round(config.hidden[0] * _width_share(size, config))
     hidden = tuple(min(max(width, narrowest), widest) for width in config.hidden)
     settings = solver_settings("adam", size, 0, config)
     settings = replace(settings, batch_size=batches * settings.batch_size)
     traits["rows_to_rival_kernel"] = config.network_rows
     return Candidate(hidden, activation, settings, deskewed=True, **traits)
+
+
+def _width_share(size: ProblemSize, config: RecipeConfig) -> float:
+    return 0.75 if size.rows < config.wide_network_rows else 1
 
 
 def _kernel_candidate(size: ProblemSize, config: RecipeConfig) -> Candidate | None:

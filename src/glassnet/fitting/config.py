@@ -26,7 +26,8 @@ class RecipeConfig:
     curve_correlation: float = 0.6  # of a target with its likest, from which they share networks
 
     # Splits
-    folds: int = 4  # five choose no better, and three misjudge a table that is nearly exact
+    folds: tuple[int, int] = (5, 4)  # the second from `fewer_folds_rows` on, where they choose as well
+    fewer_folds_rows: int = 250
     repeated_share: float = 0.5  # if more rows have a copy, the table was copied: they are merged
     min_rows_to_split: int = 6  # with fewer, a held-out error says nothing
     enough_test_rows: int = 1_500  # further folds would cost more than they tell
@@ -148,6 +149,7 @@ CONFIGS = {
         kernel_numbers=2_000,
         kernel_machines=2,
         hidden=(32, 32),
+        wide_network_rows=0,
         survivors=2,
         networks=4,
         weights=100_000,
@@ -159,7 +161,7 @@ CONFIGS = {
     "high": replace(
         _NORMAL,
         work=3.0,
-        folds=10,
+        folds=(10, 10),
         enough_test_rows=10_000,
         max_search_rows=200_000,
         kernel_numbers=12_000,

@@ -27,6 +27,7 @@ from glassnet.solvers.settings import DESCENT
 
 _STUCK_LOSS_FACTOR = 2.0  # a network whose loss is this far behind is left out
 _COLD_START_SHARE = 0.5  # of its epochs in the search, added for a network that starts afresh
+_CHEAP_ROWS = 1_500  # for a full-batch solver
 _WARM_TOL_FACTOR = 3  # after a warm start, a full-batch solver can stop sooner
 _PRIOR_CLASS_ROWS = 5  # a class of fewer rows is too few to correct its total by
 _ROUGH_LOSS = 1e-4  # beside which the rounding errors of float32 are nothing
@@ -60,18 +61,19 @@ def refit(
         return _STUCK_LOSS_FACTOR * max(best, selection.loss)
 
     starts: list[tuple[SelectedCandidate, TrainedNetwork | None]] = []
+    share = _descent_share(selection, config)
     for chosen in selection.chosen:
         # One network from each fold comes first, and stuck ones last.
         searched = [net for copy in zip(*chosen.result.networks, strict=True) for net in copy]
         ceiling = stuck_above(searched)
         searched.sort(key=lambda trained: trained.training_loss > ceiling)
-        starts += [
-            (chosen, start) for start in [*searched, *[None] * chosen.networks][: chosen.networks]
-        ]
+        fresh = max(0, chosen.networks - len(searched))
+        if not budget.exact:
+            fresh = ceil(fresh / _relative_cost(chosen.result.candidate, plan, share, config))
+        starts += [(chosen, start) for start in [*searched[: chosen.networks], *[None] * fresh]]
 
     finals: list[TrainedNetwork | None] = [None] * len(starts)
     if not plan.validating:
-        share = _descent_share(selection, config)
         tasks = [
             _refit_task(kind.result, start, plan.rows, share, config) for kind, start in starts
         ]
@@ -100,6 +102,16 @@ def _descent_share(selection: Selection, config: RecipeConfig) -> float:
     least, most = config.refit_descent_share
     loss = selection.loss / selection.predictions.shape[1] + 1e-30
     return float(np.clip(least * np.sqrt(config.precise_loss / loss), least, most))
+
+
+def _relative_cost(
+    candidate: Candidate, plan: SplitPlan, descent_share: float, config: RecipeConfig
+) -> float:
+    """Of a network that starts afresh. Where one is costly, further ones also add little."""
+    if candidate.settings.solver in DESCENT:
+        usual = config.refit_descent_share[0]
+        return (descent_share + _COLD_START_SHARE) / (usual + _COLD_START_SHARE)
+    return max(1.0, len(plan.rows) / _CHEAP_ROWS) if candidate.needs_solver else 1.0
 
 
 def refit_gain(selection: Selection, config: RecipeConfig) -> float:

@@ -156,7 +156,9 @@ def _apply_training_options(
         )
     usable = solvers or options.solvers
     solver = next(name for name in (settings.solver, *_SOLVERS_BY_PREFERENCE) if name in usable)
-    if solver != settings.solver or options.hidden or not options.scale:
+    if settings.solver in SECOND_ORDER and (given or not options.scale):
+        settings = replace(settings, dtype="float64", target_loss=0)
+    if solver != settings.solver or options.hidden:
         settings = solver_settings(solver, size, weights, config, alpha=settings.alpha)
     alphas = [settings.alpha]
     if solver in ("lm", "lbfgs", "rprop") and not settings.alpha:

@@ -71,14 +71,15 @@ def plan_splits(data: Dataset, config: RecipeConfig, random: np.random.Generator
         rows = rows[np.argsort(data.times[rows], kind="stable")]
         splits = hold_out(rows, _periods(data.times[rows], config), True, data.groups)
         return SplitPlan(data.rows, splits[::-1], "time", weights)
+    count = config.folds[len(rows) >= config.fewer_folds_rows]
     if data.groups is not None:
         return SplitPlan(
             data.rows,
-            group_splits(rows, data.groups, config.folds, config, random),
+            group_splits(rows, data.groups, count, config, random),
             "groups",
             weights,
         )
-    splits = hold_out(rows, _stratified_folds(data, rows, config.folds, config, random))
+    splits = hold_out(rows, _stratified_folds(data, rows, count, config, random))
     enough = config.enough_test_rows
     if data.is_classification:  # once one class is nearly all, only the others' rows tell much
         others = len(rows) - np.unique(data.targets.slots[rows, 0], return_counts=True)[1].max()

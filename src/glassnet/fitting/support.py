@@ -125,19 +125,21 @@ class Support:
 
         The shares are random, since the plain mean of a symmetric design is one of its runs.
         """
-        table = pd.DataFrame(self.slots)
-        shares = table.notna().mul(np.random.default_rng(0).uniform(0.5, 1.5, len(table)), axis=0)
-        means = (table * shares).groupby(self.clusters).sum() / shares.groupby(self.clusters).sum()
-        ends = table.groupby(self.clusters).min(), table.groupby(self.clusters).max()
-        means = means.clip(*ends).fillna(table.min())
-        numeric = [slot for slot, column in enumerate(columns) if column.categories is None]
-        for slot in set(range(len(columns))) - set(numeric):
-            known = np.nan_to_num(self.slots[:, slot]).astype(np.intp)
-            means[slot] = [np.bincount(known[self.clusters == k]).argmax() for k in means.index]
-        ranks = table[numeric].rank(pct=True).fillna(0.5).groupby(self.clusters).mean()
-        order = np.argsort((ranks - 0.5).abs().sum(axis=1).to_numpy(), kind="stable")
+        is_known, filled = ~np.isnan(self.slots), np.nan_to_num(self.slots)
+        shares = is_known * np.random.default_rng(0).uniform(0.5, 1.5, (len(filled), 1))
+        labelled = [slot for slot, column in enumerate(columns) if column.categories is not None]
+        means = []
+        for cluster in np.unique(self.clusters):
+            rows = self.clusters == cluster
+            mean = (filled * shares)[rows].sum(axis=0) / (shares[rows].sum(axis=0) + 1e-300)
+            mean = mean.clip(np.fmin.reduce(self.slots[rows]), np.fmax.reduce(self.slots[rows]))
+            mean[labelled] = [np.bincount(filled[rows, k].astype(np.intp)).argmax() for k in labelled]
+            means.append(np.where(np.isnan(mean), np.fmin.reduce(self.slots), mean))
+        ranks = pd.DataFrame(np.delete(self.slots, labelled, axis=1)).rank(pct=True).fillna(0.5)
+        offsets = cluster_means(ranks.to_numpy(np.float64), self.clusters) - 0.5
+        order = np.argsort(np.abs(offsets).sum(axis=1), kind="stable")
         most = min(_MAX_TYPICAL_ROWS, max(1, _MAX_NUMBERS // 2 // len(columns)))
-        return means.fillna(0).to_numpy(np.float64)[order[:most]]
+        return np.nan_to_num(means)[order[:most]]
 
 
 def _resolution(features: Floats, numeric: int) -> Floats:

@@ -37,7 +37,7 @@ _SLOPES_PER_UNIT, _DIFFERENCE = 2, 1e-6
 # Along a known slope, in deviations: far enough for each to tell, and still nearly straight.
 _KERNEL_STEP, _NETWORK_STEP = 0.025, 0.1
 _SLOPE_SHARE = 0.7  # of the usual rows and units: slopes make each of them cost more
-_SEARCH_SHARE = 0.7  # of the rows that could choose a kernel: a fold's need not be precise
+_SEARCH_SHARE = 0.6  # of the rows that could choose a kernel: a fold's need not be precise
 _NOISY_SHARE = 0.35  # of the usual units: noise hides what more of them would add
 _LOGIT_SLOPE = 6.0  # from a class's least-squares score to a first guess at its logit
 
@@ -210,10 +210,9 @@ def train_network(
     kept = checkpoint if settings.solver in SECOND_ORDER else None
     history = losses, int(end["stop"]), int(end["best_epoch"])
     trained = TrainedNetwork(network, preprocessing, len(train), sums, *history, kept)
-    if trained.stop != REACHED_TARGET:
-        return trained
-    rest = replace(candidate, settings=replace(settings, epochs=checkpoint.horizon - len(losses)))
-    return train_network(data, TrainingTask(rest, task.split, trained), config, seed, signals)
+    if trained.stop == REACHED_TARGET:  # so it goes on in float64
+        return train_network(data, replace(task, warm_start=trained), config, seed, signals)
+    return trained
 
 
 def output_sums(network: Network, inputs: Floats) -> Floats:

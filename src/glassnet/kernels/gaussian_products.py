@@ -15,7 +15,7 @@ from glassnet.kernels.vector import WIDE, Vector, broadcast_wide, lane_sum, lane
 def products(points: Floats, centers: Floats, weights: Floats) -> Floats:
     columns = _padded(centers.T)
     result = np.empty((len(points), columns.shape[1]))
-    fill_products(np.ascontiguousarray(points), columns, weights, result)
+    fill_products(np.ascontiguousarray(points), columns, weights, points is centers, result)
     return result[:, : len(centers)]
 
 
@@ -38,15 +38,18 @@ def _bump(gap: Vector, weight: float) -> Vector:
 
 
 @kernel
-def fill_products(points: Floats, columns: Floats, weights: Floats, result: Floats) -> None:
+def fill_products(points: Floats, columns: Floats, weights: Floats, is_symmetric: bool, result: Floats) -> None:
     """`columns` has a centre in each."""
     for row in range(len(points)):
-        for column in range(0, columns.shape[1], WIDE * lanes_of(columns)):
+        end = row + 1 if is_symmetric else columns.shape[1]
+        for column in range(0, end, WIDE * lanes_of(columns)):
             product = broadcast_wide(columns, 1.0)
             for axis in range(len(weights)):
                 gap = load_wide(columns, (axis, column)) - points[row, axis]
                 product *= _bump(gap, weights[axis]) + (1 - weights[axis])
             store(result, (row, column), product)
+        for column in range(row if is_symmetric else 0):
+            result[column, row] = result[row, column]
 
 
 @kernel
