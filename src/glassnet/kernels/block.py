@@ -69,6 +69,13 @@ def aligned_empty(shape: Sequence[int]) -> Floats:
     return _aligned(np.empty, shape, np.float64)
 
 
+def realigned(array: Floats) -> Floats:
+    """A copy that starts on a cache line, as a joined or unpickled array may not."""
+    aligned = aligned_zeros(array.shape, array.dtype)
+    aligned[...] = array
+    return aligned
+
+
 def _aligned(allocate: Callable[..., Floats], shape: Sequence[int], dtype: DTypeLike) -> Floats:
     raw = allocate(prod(shape) * np.dtype(dtype).itemsize + 64, np.uint8)
     return np.ndarray(shape, dtype, raw, -raw.ctypes.data % 64)

@@ -58,7 +58,7 @@ def update_penalties(
         effective += gamma
         if evidence.groups[index] >= 0:
             determined[evidence.groups[index]] += gamma
-            squares[evidence.groups[index]] += parameters[index] ** 2
+            squares[evidence.groups[index]] += parameters[index] * parameters[index]
     noise = noise_variance(evidence, rows * loss, effective)
     for index in range(len(evidence.groups)):
         group = evidence.groups[index]

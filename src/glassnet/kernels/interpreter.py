@@ -13,6 +13,7 @@ import numpy as np
 from glassnet.arrays import Floats, Ints
 from glassnet.kernels.compiling import inlined, kernel, subroutine
 from glassnet.kernels.elementary import (
+    exp,
     exp_with_tails,
     log,
     logistic_with_tail,
@@ -92,6 +93,7 @@ def _reader(lanes: int) -> Callable[[Operand, Place], Vector]:
 
 
 # Choosing what to do costs more than a sum or a product, so those take a whole line at once.
+# So do the Gaussians, of which a kernel machine has thousands.
 _read, _read_line = _reader(_LANES), _reader(BLOCK_ROWS)
 
 
@@ -99,6 +101,8 @@ _read, _read_line = _reader(_LANES), _reader(BLOCK_ROWS)
 def _arithmetic(function: int, a: Vector, b: Vector) -> Vector:
     if function == MULTIPLY:
         return a * b
+    if function == GAUSSIAN:
+        return exp(0.0 - a * a)
     return a + b if function == ADD else a - b
 
 
@@ -116,8 +120,6 @@ def _elementwise(function: int, operands: tuple[Operand, ...], place: Place) -> 
         return sine_and_cosine(a)[0]
     if function == EXP:
         return exp_with_tails(a)
-    if function == GAUSSIAN:
-        return exp_with_tails(if_less(80.0, a * a, -80.0, 0.0 - a * a))
     if function == LOG:
         return if_less(0.0, a, log(a), math.nan)
     if function == SQRT:
@@ -167,7 +169,7 @@ def _apply(step: np.void, numbers: Floats, indices: Ints, work: Floats, width: i
     target, function, at = step["target"], step["function"], step["table"]
     first, second = _operand(indices, at), _operand(indices, at + 3)
     operands = first, second, _operand(indices, at + 6), _operand(indices, at + 9)
-    if function in (ADD, SUBTRACT, MULTIPLY):
+    if function in (ADD, SUBTRACT, MULTIPLY, GAUSSIAN):
         for line in range(0, step["size"], BLOCK_ROWS // width):
             place = numbers, work, width, line, 0
             a, b = _read_line(first, place), _read_line(second, place)
@@ -197,6 +199,18 @@ def _add_product(step: np.void, numbers: Floats, work: Floats, width: int) -> No
         left = view(numbers, start, (outputs, inputs), (1, outputs))
         right = view(work, step["source"] * width, (inputs, width), (width, 1))
     multiply(sums, left, right, True)
+
+
+@subroutine
+def _fill_lone_row(step: np.void, numbers: Floats, indices: Ints, work: Floats) -> None:
+    """With constants or with chosen lines, each of which is one number."""
+    target, table = step["target"], step["table"]
+    if step["operation"] == FILL:
+        for line in range(0, step["size"], lanes_of(work)):
+            store(work, target + line, load(numbers, table + line))
+    else:
+        for line in range(step["size"]):
+            work[np.uint64(target + line)] = work[np.uint64(indices[np.uint64(table + line)])]
 
 
 @subroutine
@@ -249,5 +263,7 @@ def run_instructions(
                 _apply(step, numbers, indices, work, width)
             elif operation == PRODUCT:
                 _add_product(step, numbers, work, width)
+            elif width == 1 and operation != REDUCE:
+                _fill_lone_row(step, numbers, indices, work)
             else:
                 _fill_lines(step, numbers, indices, work, width)

@@ -32,7 +32,7 @@ MARQUARDT = np.dtype(
 )
 
 _DELTA = 0.1  # the finite difference's step h, as a share of the velocity
-_MOST_ACCELERATION = 0.75  # a step whose acceleration is larger, relative to it, is not trusted
+_MOST_ACCELERATION_SQUARED = 0.75**2  # relative to the step: with more, it is not trusted
 _LEAST_DAMPING, _MOST_DAMPING = 1e-20, 1e12
 # After a gain of less than this share, acceleration is skipped and the damping falls more slowly,
 # so that fewer steps are refused. On few rows it costs little, and shortens the way off a plateau.
@@ -94,7 +94,7 @@ def _accelerate(steps: StepWorkspace, parameters: Floats, damping: float) -> boo
     copy(steps.trial, parameters)
     add_multiple(steps.trial, 1.0, velocity)
     add_multiple(steps.trial, 0.5, acceleration)
-    return dot(acceleration, acceleration) <= _MOST_ACCELERATION**2 * dot(velocity, velocity)
+    return dot(acceleration, acceleration) <= _MOST_ACCELERATION_SQUARED * dot(velocity, velocity)
 
 
 @inlined

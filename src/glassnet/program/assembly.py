@@ -7,7 +7,7 @@ import numpy as np
 
 from glassnet.arrays import Floats, Ints
 from glassnet.kernels import interpreter
-from glassnet.kernels.block import aligned_zeros
+from glassnet.kernels.block import aligned_zeros, padded, realigned
 from glassnet.kernels.interpreter import BLOCK_ROWS, FUNCTION_CODES, INSTRUCTION, SPARE_LINES
 from glassnet.program.graph import (
     Affine,
@@ -33,9 +33,10 @@ class CompiledProgram:
         assembler, ends = _Assembler(), np.cumsum([result.size for result in results]).tolist()
         assembler.add_graph(concatenate(results))
         self._lines, self._columns = assembler.lines, list(map(slice, [0, *ends], ends))
+        numbers = np.concatenate([*assembler.numbers, np.zeros(SPARE_LINES)])
         self._tables = (
             np.array(assembler.steps, INSTRUCTION),
-            np.concatenate([*assembler.numbers, np.zeros(SPARE_LINES)]),
+            realigned(numbers),
             np.concatenate([*assembler.indices, np.zeros(0, np.int64)]),
         )
 
@@ -143,6 +144,8 @@ class _Assembler:
         return self._weight_tables[key]
 
     def _table(self, numbers: Floats) -> int:
-        self.numbers.append(numbers)
-        self._number_count += len(numbers)
-        return self._number_count - len(numbers)
+        """It starts on a whole vector, since one that straddles two cache lines loads slowly."""
+        room = padded(len(numbers), np.float64)
+        self.numbers += [numbers, np.zeros(room - len(numbers))]
+        self._number_count += room
+        return self._number_count - room

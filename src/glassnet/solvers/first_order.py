@@ -5,7 +5,7 @@ import numpy as np
 from glassnet.arrays import Floats
 from glassnet.kernels import full_batch
 from glassnet.kernels.activations import SOFTMAX
-from glassnet.kernels.block import parameter_zeros
+from glassnet.kernels.block import parameter_zeros, realigned
 from glassnet.kernels.descent import descent_epochs
 from glassnet.kernels.single_row import make_row_workspace, online_epochs
 from glassnet.kernels.stopping import Workspace
@@ -13,7 +13,7 @@ from glassnet.kernels.updates import RPROP_FIRST_STEP, UPDATE_RULE
 from glassnet.network import Network
 from glassnet.network.network import penalties
 from glassnet.solvers.settings import Settings
-from glassnet.solvers.solver import KernelCall, Solver, make_struct, realigned
+from glassnet.solvers.solver import KernelCall, Solver, make_struct
 
 
 class GradientDescent(Solver):

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from glassnet.arrays import Floats
-from glassnet.kernels.block import aligned_zeros
 from glassnet.kernels.stopping import Workspace
 from glassnet.network import Network
 from glassnet.network.network import penalties
@@ -37,13 +36,6 @@ class Solver(ABC):
     def products_per_row(self, network: Network) -> float:
         """Roughly the multiplications that one row costs an epoch."""
         return 3.0 * network.parameters.size
-
-
-def realigned(state: Floats) -> Floats:
-    """A copied or unpickled array may start anywhere, and kernels want a cache line's start."""
-    aligned = aligned_zeros(state.shape, state.dtype)
-    aligned[...] = state
-    return aligned
 
 
 def make_struct(dtype: np.dtype[Any], **fields: Any) -> Any:
