@@ -17,7 +17,8 @@ if TYPE_CHECKING:
     from glassnet.fitting.fit import fit
     from glassnet.model import Model, load
     from glassnet.network import Network
-    from glassnet.solvers import History, train
+    from glassnet.solvers.history import History
+    from glassnet.solvers.training import train
     from glassnet.sweeps import sweep
     from glassnet.tables import read_table
     from glassnet.teaching.step import explain
@@ -48,7 +49,7 @@ __all__ = [
 
 # Imported on first use, so that `import glassnet` and `--help` load no numerical library.
 _HOMES = {
-    "History": "solvers",
+    "History": "solvers.history",
     "MLPClassifier": "estimators",
     "MLPRegressor": "estimators",
     "Model": "model",
@@ -63,7 +64,7 @@ _HOMES = {
     "read_table": "tables",
     "suggest": "design.suggestion",
     "sweep": "sweeps",
-    "train": "solvers",
+    "train": "solvers.training",
 }
 
 

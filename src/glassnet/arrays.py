@@ -11,6 +11,7 @@ from glassnet.errors import InputError
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Flags: TypeAlias = NDArray[np.bool_]
+Examples: TypeAlias = tuple[Floats, Floats, Floats | None]  # inputs, targets, row weights
 
 
 def finite_numbers(name: str, values: ArrayLike) -> Floats:

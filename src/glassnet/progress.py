@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 from glassnet.errors import InputError
 
+Callback: TypeAlias = Callable[[int, float], object]  # of an epoch and its loss; True stops
 ProgressCallback: TypeAlias = Callable[[float, str], object]
 Progress: TypeAlias = ProgressCallback | bool | None
 

@@ -40,6 +40,13 @@ def test_predict_needs_no_compiler(folder):
     assert not modules & {"numba", "sklearn"}
 
 
+def test_a_small_regression_needs_no_compiler(folder):
+    (folder / "few.csv").write_text("x,y\n" + "".join(f"{k},{k * k % 7}\n" for k in range(39)))
+    modules = imported("fit", "few.csv", "--target", "y", "--out", "few.json")
+    assert "scipy.optimize" in modules
+    assert "numba" not in modules
+
+
 def test_version():
     assert (
         subprocess.check_output([*GLASSNET, "--version"], text=True).strip() == glassnet.__version__

@@ -135,12 +135,14 @@ class Schema:
         return labels in (set(self.given), set(map(str, range(len(series)))))
 
     def _input_positions(self, given: RawTable) -> list[int]:
+        is_numeric = not isinstance(given.data, pd.DataFrame) and given.data.dtype.kind in "iuf"
+        if is_numeric and given.names is None and given.width == len(self.inputs):
+            return list(range(given.width))
         names = [column.name_among(given.names or ()) for column in self.inputs]
         if labels := _integer_labels(given, names, self.given, "x"):
             return positions(names, labels)
         if given.names is not None and not self._only_position_can_match(given.names):
             return positions(names, given.names)
-        is_numeric = not isinstance(given.data, pd.DataFrame) and given.data.dtype.kind in "iuf"
         has_parts = is_numeric and any(column.date for column in self.inputs)
         if given.width == len(self.given) and not has_parts:
             place = {name: position for position, name in enumerate(self.given)}

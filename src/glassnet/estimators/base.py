@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from glassnet.arrays import Floats, row_weights
+from glassnet.arrays import Examples, Floats, row_weights
 from glassnet.columns.schema import Column, Schema
 from glassnet.errors import InputError
 from glassnet.estimators.automatic import FittedEnsemble, fit_automatically
@@ -34,7 +34,6 @@ from glassnet.estimators.validation import (
 from glassnet.model import Model
 from glassnet.model.model import state_of
 from glassnet.network import Network
-from glassnet.solvers.run import Examples
 from glassnet.solvers.settings import DESCENT
 from glassnet.vocabulary import flag
 

@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from glassnet.arrays import Floats
+from glassnet.arrays import Examples, Floats
 from glassnet.estimators.hyperparameters import Hyperparameters
 from glassnet.network import Network
 from glassnet.network.network import penalties
 from glassnet.solvers.first_order import Lbfgs
-from glassnet.solvers.run import Checkpoint, Examples, Run
+from glassnet.solvers.run import Checkpoint, Run
 from glassnet.solvers.settings import DESCENT
 
 _LEAST_RATE = 1e-6

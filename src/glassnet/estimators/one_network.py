@@ -11,7 +11,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import train_test_split
 
-from glassnet.arrays import Floats, Ints
+from glassnet.arrays import Examples, Floats, Ints
 from glassnet.columns.schema import Schema
 from glassnet.errors import DivergedError, InputError
 from glassnet.estimators.hyperparameters import Hyperparameters, solver_settings
@@ -24,7 +24,7 @@ from glassnet.model.state import Domain, ModelState
 from glassnet.model.targets import TargetDecoder
 from glassnet.network import Network
 from glassnet.network.network import layers_of
-from glassnet.solvers.run import Checkpoint, Examples, Run
+from glassnet.solvers.run import Checkpoint, Run
 from glassnet.solvers.settings import DESCENT
 from glassnet.solvers.training import run_with_callback
 

@@ -211,7 +211,9 @@ def _bayes_candidate(
         needed = config.second_order_iterations[0] * (0.2 if hidden == (_MIN_UNITS,) else 0.8)
         is_affordable = _affordable_iterations(size, weights, config) >= needed
         if is_affordable and weights <= config.max_second_order_weights:
-            settings = _in_single_precision(solver_settings("bayes", size, weights, config), size, config)
+            settings = _in_single_precision(
+                solver_settings("bayes", size, weights, config), size, config
+            )
             traits = {"rows_to_rival_kernel": config.network_rows, **traits}
             return Candidate(hidden, activation, settings, **traits)
         hidden = tuple(width - 1 for width in hidden)

@@ -26,8 +26,8 @@ class RecipeConfig:
     curve_correlation: float = 0.6  # of a target with its likest, from which they share networks
 
     # Splits
-    folds: tuple[int, int] = (5, 4)  # the second from `fewer_folds_rows` on, where they choose as well
-    fewer_folds_rows: int = 250
+    folds: tuple[int, int] = (5, 4)  # the fewer are cheaper, and choose as well
+    fewer_folds_rows: int = 250  # from this many rows on
     repeated_share: float = 0.5  # if more rows have a copy, the table was copied: they are merged
     min_rows_to_split: int = 6  # with fewer, a held-out error says nothing
     enough_test_rows: int = 1_500  # further folds would cost more than they tell

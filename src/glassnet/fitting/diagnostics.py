@@ -18,7 +18,7 @@ from glassnet.fitting.leaks import find_leaks
 from glassnet.fitting.recipe import CrossValidation, RecipeResult
 from glassnet.fitting.scaling import without_outliers
 from glassnet.fitting.splits import held_out_rows
-from glassnet.kernels import stopping
+from glassnet.kernels import stop_reasons
 from glassnet.notes import Note, counted, warning
 from glassnet.tables.names import listed
 
@@ -96,9 +96,9 @@ def training_ends(fits: Fits, stopped: bool) -> Note:
     ensembles = [ensemble for _, result in fits for ensemble in result.ensembles]
     stops = Counter(trained.stop for ensemble in ensembles for trained in ensemble.networks)
     reasons = {
-        "converged": stops[stopping.CONVERGED] + stops[stopping.STUCK],
-        "stopped early": stops[stopping.EARLY_STOPPING],
-        "ran all planned epochs": stops[stopping.RUNNING],
+        "converged": stops[stop_reasons.CONVERGED] + stops[stop_reasons.STUCK],
+        "stopped early": stops[stop_reasons.EARLY_STOPPING],
+        "ran all planned epochs": stops[stop_reasons.RUNNING],
     }
     told = ", ".join(f"{count} {reason}" for reason, count in reasons.items() if count)
     rows = "all but the validation rows" if fits[0][1].plan.validating else "every row"

@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from glassnet.arrays import Floats, Ints, squared_distances
+from glassnet.arrays import Examples, Floats, Ints, squared_distances
 from glassnet.fitting.dataset import Dataset
 from glassnet.fitting.preprocessing import Preprocessing
 from glassnet.program.evaluation import evaluate
-from glassnet.solvers.run import Examples
 
 _OWN_SHARE = 0.75  # of the examples, the table's own rows
 _NEIGHBOURS, _POOL = 20, 2_000  # a row is mixed with one of these, found among so many

@@ -38,8 +38,7 @@ from glassnet.model import Model
 from glassnet.notes import log_warnings
 from glassnet.parallel import one_blas_thread
 from glassnet.program.formula import Formula
-from glassnet.progress import Progress, reporting
-from glassnet.solvers.training import Callback
+from glassnet.progress import Callback, Progress, reporting
 from glassnet.vocabulary import real_number
 
 Validation = tuple[Floats, Floats] | float | None

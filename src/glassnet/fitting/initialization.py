@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from glassnet.arrays import Floats, known_means
+from glassnet.arrays import Examples, Floats, known_means
 from glassnet.fitting.candidates import Candidate
 from glassnet.network import Network
 from glassnet.network.activations import activate
 from glassnet.network.backprop import Layer, forward
 from glassnet.network.network import layers_of
-from glassnet.solvers.run import Examples
 
 OUTPUT_WEIGHT_SCALE = 0.1  # so that a network starts near the targets' mean
 _SAMPLE_ROWS, _POOL = 1_000, 500  # enough rows to place a few dozen units, and units to pick among

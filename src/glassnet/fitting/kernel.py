@@ -112,7 +112,9 @@ class Kernel(NamedTuple):
         for start in range(0, len(points), step):
             block = totals[start : start + step]
             block *= linear + quadratic * block
-            product = _engine(self.rows).products(near[start : start + step], far, self.weights[used])
+            product = _engine(self.rows).products(
+                near[start : start + step], far, self.weights[used]
+            )
             block += (self.variances @ _powers(product)).reshape(block.shape) + constant
         return totals
 
@@ -244,7 +246,9 @@ class _Likelihood:
             return 1e10, np.zeros_like(position)
         kernel, precision, coefficients, log_determinant, powers, spreads, inner = solved
         (size, count), misfit = (self._targets.size, self._targets.shape[1]), self._misfit(solved)
-        by_covariance = precision * (count / 2) - coefficients @ (coefficients.T * (size / 2 / misfit))
+        by_covariance = precision * (count / 2) - coefficients @ (
+            coefficients.T * (size / 2 / misfit)
+        )
         by_pair, rows = by_covariance.ravel(), len(inner)
 
         by_log_variance = powers @ by_pair * kernel.variances

@@ -9,7 +9,6 @@ from glassnet.fitting.initialization import OUTPUT_WEIGHT_SCALE
 from glassnet.model.intervals import LEVELS
 from glassnet.network import Network
 from glassnet.network.network import layers_of
-from glassnet.solvers.run import Run
 from glassnet.solvers.settings import Settings
 
 _FOLDS, _UNITS, _MOST_TARGETS = 4, 4, 10
@@ -56,6 +55,8 @@ def _noise_network(
     This is gamma regression of the residuals' sizes by Fisher scoring. Their squares would be
     ruled by a few rows.
     """
+    from glassnet.solvers.run import Run
+
     center, scale = covariates.mean(axis=0), covariates.std(axis=0) + 1e-3
     covariates, sizes = (covariates - center) / scale, sizes / (sizes.mean(axis=0) + 1e-30)
     fold_of, logs = np.arange(len(sizes)) % _FOLDS, np.empty_like(sizes)

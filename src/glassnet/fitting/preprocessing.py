@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from msgspec import structs
 
-from glassnet.arrays import Floats, Ints, known_means
+from glassnet.arrays import Examples, Floats, Ints, known_means
 from glassnet.fitting.candidates import Candidate
 from glassnet.fitting.components import principal_axes, whitening
 from glassnet.fitting.config import RecipeConfig
@@ -21,7 +21,6 @@ from glassnet.fitting.label_effects import label_effects
 from glassnet.fitting.screening import relevant_inputs
 from glassnet.network import Network
 from glassnet.network.network import layers_of
-from glassnet.solvers.run import Examples, Run
 from glassnet.solvers.settings import DESCENT, Settings
 
 _SCREENING_ROWS = 2_000  # enough to find every input that a small network could use
@@ -204,6 +203,8 @@ def _pilot_network(
     data: Dataset, examples: Examples, config: RecipeConfig, random: np.random.Generator
 ) -> Network:
     """Small and brief, so that it leaves the detail unfitted."""
+    from glassnet.solvers.run import Run
+
     settings = Settings(
         "adam",
         data.loss,

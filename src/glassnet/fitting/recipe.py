@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from glassnet.fitting.calibration import calibrate, rough_error_bars
-from glassnet.fitting.candidates import ProblemSize, baselines
+from glassnet.fitting.candidates import Candidate, ProblemSize, baselines
 from glassnet.fitting.config import RecipeConfig
 from glassnet.fitting.dataset import Dataset
 from glassnet.fitting.error_bars import ErrorBars
@@ -27,7 +27,7 @@ from glassnet.fitting.support import Support
 from glassnet.fitting.targets import smeared
 from glassnet.fitting.training import TrainingPool
 from glassnet.model.targets import TargetDecoder
-from glassnet.solvers.run import compile_ahead
+from glassnet.solvers.settings import SECOND_ORDER
 
 
 class CrossValidation(NamedTuple):
@@ -58,8 +58,7 @@ def run_recipe(
     size = ProblemSize.of(data, plan)
     candidates = list_candidates(size, plan, options, config)
     budget = WeightBudget.of(candidates, size, options, config)
-    trained = (candidate for candidate in candidates if candidate.needs_solver)
-    compile_ahead((candidate.settings for candidate in trained), options.n_jobs)
+    _compile_solvers(candidates, options.n_jobs)
     support = Support.of(data.deskewed, data.slots, data.rows, data.targets.values)
     if not plan.folds:
         ensembles = [simplest_close_fit(data, candidates, budget, config, pool)]
@@ -104,3 +103,15 @@ def run_recipe(
         decoder, bars = data.targets.decoder, replace(bars, noise=noise, curve_shares=np.zeros(1))
     validation = CrossValidation(search, selection, holdouts)
     return RecipeResult(plan, ensembles, blend, decoder, support, bars, validation, is_alone)
+
+
+def _compile_solvers(candidates: list[Candidate], n_jobs: int) -> None:
+    """The slowest to compile comes first, and one that only exact data will need comes last."""
+    wanted = [candidate.settings for candidate in candidates if candidate.needs_solver]
+    if not wanted:
+        return
+    from glassnet.solvers.run import compile_ahead
+
+    wanted.sort(key=lambda settings: settings.solver not in SECOND_ORDER)
+    wanted += [replace(settings, dtype="float64") for settings in wanted if settings.target_loss]
+    compile_ahead(wanted, n_jobs)

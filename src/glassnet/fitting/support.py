@@ -133,7 +133,9 @@ class Support:
             rows = self.clusters == cluster
             mean = (filled * shares)[rows].sum(axis=0) / (shares[rows].sum(axis=0) + 1e-300)
             mean = mean.clip(np.fmin.reduce(self.slots[rows]), np.fmax.reduce(self.slots[rows]))
-            mean[labelled] = [np.bincount(filled[rows, k].astype(np.intp)).argmax() for k in labelled]
+            mean[labelled] = [
+                np.bincount(filled[rows, k].astype(np.intp)).argmax() for k in labelled
+            ]
             means.append(np.where(np.isnan(mean), np.fmin.reduce(self.slots), mean))
         ranks = pd.DataFrame(np.delete(self.slots, labelled, axis=1)).rank(pct=True).fillna(0.5)
         offsets = cluster_means(ranks.to_numpy(np.float64), self.clusters) - 0.5

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from time import perf_counter
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -21,15 +21,16 @@ from glassnet.fitting.options import FitOptions
 from glassnet.fitting.preprocessing import Preprocessing, choose_preprocessing
 from glassnet.fitting.ridge import evidence_ridge
 from glassnet.fitting.splits import Split
-from glassnet.kernels.stopping import CONVERGED, REACHED_TARGET
+from glassnet.kernels.stop_reasons import CONVERGED, REACHED_TARGET
 from glassnet.network import Network
 from glassnet.network.backprop import forward
 from glassnet.network.network import layers_of
 from glassnet.parallel import Signals, run_all
-from glassnet.progress import ProgressCallback
-from glassnet.solvers.run import Checkpoint, Run
+from glassnet.progress import Callback, ProgressCallback
 from glassnet.solvers.settings import DESCENT, SECOND_ORDER
-from glassnet.solvers.training import Callback
+
+if TYPE_CHECKING:
+    from glassnet.solvers.run import Checkpoint
 
 _CALLBACK_SECONDS = 0.2
 _BLOCK_ROWS = 512
@@ -56,7 +57,7 @@ class TrainedNetwork:
     losses: tuple[float, ...] = ()  # on its training rows, by epoch
     stop: int = CONVERGED  # why training ended
     best_epoch: int = 0
-    checkpoint: Checkpoint | None = None  # from which a second-order solver can go on
+    checkpoint: "Checkpoint | None" = None  # from which a second-order solver can go on
     machine: "Machine | None" = None  # if it is the last layer of a kernel machine
 
     @property
@@ -192,6 +193,8 @@ def train_network(
             network.biases[0][:] = 0
         sums = preprocessing.output_sums(output_sums(network, held[0]))
         return TrainedNetwork(network, preprocessing, len(train), sums)
+
+    from glassnet.solvers.run import Run  # which loads the compiler
 
     def report(run: Run) -> bool:
         signals.latest = run.epoch, run.loss

@@ -9,7 +9,8 @@ from glassnet.kernels.compiling import inlined, kernel, subroutine
 from glassnet.kernels.evaluate import mean_loss_and_gradient, penalty_of
 from glassnet.kernels.linear import add_multiple, dot
 from glassnet.kernels.signs import project, project_gradient
-from glassnet.kernels.stopping import STUCK, Struct, Workspace, copy, end_epoch
+from glassnet.kernels.stop_reasons import STUCK
+from glassnet.kernels.stopping import Struct, Workspace, copy, end_epoch
 from glassnet.kernels.updates import RPROP_GROW, RPROP_LEAST_STEP, RPROP_MOST_STEP, RPROP_SHRINK
 
 FULL_BATCH = np.dtype(

@@ -9,7 +9,15 @@ from glassnet.arrays import Floats
 from glassnet.kernels.block import padded
 from glassnet.kernels.compiling import inlined, kernel
 from glassnet.kernels.elementary import exp
-from glassnet.kernels.vector import WIDE, Vector, broadcast_wide, lane_sum, lanes_of, load_wide, store
+from glassnet.kernels.vector import (
+    WIDE,
+    Vector,
+    broadcast_wide,
+    lane_sum,
+    lanes_of,
+    load_wide,
+    store,
+)
 
 
 def products(points: Floats, centers: Floats, weights: Floats) -> Floats:
@@ -38,7 +46,9 @@ def _bump(gap: Vector, weight: float) -> Vector:
 
 
 @kernel
-def fill_products(points: Floats, columns: Floats, weights: Floats, is_symmetric: bool, result: Floats) -> None:
+def fill_products(
+    points: Floats, columns: Floats, weights: Floats, is_symmetric: bool, result: Floats
+) -> None:
     """`columns` has a centre in each."""
     for row in range(len(points)):
         end = row + 1 if is_symmetric else columns.shape[1]

@@ -17,7 +17,8 @@ from glassnet.kernels.lanes import (
     mean_losses,
 )
 from glassnet.kernels.shuffling import next_rows, permutation_for
-from glassnet.kernels.stopping import DIVERGED, RUNNING, STUCK, Struct, update_stopping
+from glassnet.kernels.stop_reasons import DIVERGED, RUNNING, STUCK
+from glassnet.kernels.stopping import Struct, update_stopping
 from glassnet.kernels.subnormals import flush_subnormals, set_mode
 from glassnet.kernels.updates import (
     RPROP_GROW,

@@ -17,7 +17,8 @@ from glassnet.kernels.evidence import (
 from glassnet.kernels.forward_cache import cached_mean_loss
 from glassnet.kernels.linear import add_multiple, dot, factorise, inverse_diagonal, solve
 from glassnet.kernels.signs import project
-from glassnet.kernels.stopping import STUCK, Struct, Workspace, copy, end_epoch
+from glassnet.kernels.stop_reasons import STUCK
+from glassnet.kernels.stopping import Struct, Workspace, copy, end_epoch
 from glassnet.kernels.subnormals import flush_subnormals, set_mode
 
 MARQUARDT = np.dtype(

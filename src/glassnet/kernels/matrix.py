@@ -17,7 +17,9 @@ def round_up(count: int, multiple: int) -> int:
 
 
 @inlined
-def _fill_strip(zero: Tile, height: int, product: Product, top: int, bottom: int, column: int) -> None:
+def _fill_strip(
+    zero: Tile, height: int, product: Product, top: int, bottom: int, column: int
+) -> None:
     """Go down a strip of the result, in tiles like `zero`."""
     out, left, right, add = product
     for row in range(top, bottom, height):

@@ -11,11 +11,16 @@ from glassnet.arrays import Floats
 from glassnet.kernels.block import Block, ExampleArrays
 from glassnet.kernels.compiling import inlined, subroutine
 from glassnet.kernels.evaluate import mean_loss
+from glassnet.kernels.stop_reasons import (
+    CONVERGED,
+    DIVERGED,
+    EARLY_STOPPING,
+    REACHED_TARGET,
+    RUNNING,
+)
 
 # One item of a structured array: named numbers that a kernel can change and Python can pickle.
 Struct: TypeAlias = Any
-
-RUNNING, CONVERGED, EARLY_STOPPING, STUCK, DIVERGED, REACHED_TARGET = range(6)
 
 STOPPING_STATE = np.dtype(
     [

@@ -66,7 +66,7 @@ def momentum_update(
 
 @inlined
 def next_corrections(rule: Struct) -> tuple[float, float]:
-    """Count a step. Return Adam's bias corrections 1 − β₁ᵗ and √(1 − β₂ᵗ): its moments start at 0."""
+    """Count a step, and return 1 − β₁ᵗ and √(1 − β₂ᵗ), which correct moments that start at 0."""
     rule.first_correction = rule.momentum * rule.first_correction + (1 - rule.momentum)
     rule.second_correction = rule.beta2 * rule.second_correction + (1 - rule.beta2)
     return rule.first_correction, math.sqrt(rule.second_correction)

@@ -1,6 +1,4 @@
-"""Moving a network's weights: one loop (`Run`), and a small class a solver."""
+"""Moving a network's weights: one loop (`Run`), and a small class a solver.
 
-from glassnet.solvers.history import History
-from glassnet.solvers.training import train
-
-__all__ = ["History", "train"]
+Only `settings` can be imported without loading the compiler.
+"""

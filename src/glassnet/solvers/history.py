@@ -6,17 +6,17 @@ from functools import cache, partial
 
 import numpy as np
 
-from glassnet.arrays import Floats
-from glassnet.kernels import stopping
+from glassnet.arrays import Examples, Floats
+from glassnet.kernels import stop_reasons
 from glassnet.network.losses import LOSSES
-from glassnet.solvers.run import Checkpoint, Examples, Run
+from glassnet.solvers.run import Checkpoint, Run
 from glassnet.solvers.settings import DESCENT, Settings
 
 _BLOCK_ROWS = 4096
 _PLAIN_REASONS = {
-    stopping.RUNNING: "epochs",
-    stopping.EARLY_STOPPING: "early_stopping",
-    stopping.DIVERGED: "diverged",
+    stop_reasons.RUNNING: "epochs",
+    stop_reasons.EARLY_STOPPING: "early_stopping",
+    stop_reasons.DIVERGED: "diverged",
 }
 
 
@@ -49,7 +49,7 @@ def stop_reason(stop: int, loss: float, constant: Callable[[], float], settings:
     """Name a code of `kernels.stopping`. `constant` gives `baseline_loss`, if that is needed."""
     if stop in _PLAIN_REASONS:
         return _PLAIN_REASONS[stop]
-    stuck = stop == stopping.STUCK and settings.tol == 0
+    stuck = stop == stop_reasons.STUCK and settings.tol == 0
     return "stalled" if stuck or _on_a_plateau(loss, constant()) else "converged"
 
 

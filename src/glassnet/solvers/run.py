@@ -8,9 +8,9 @@ from zlib import crc32
 
 import numpy as np
 
-from glassnet.arrays import Floats
+from glassnet.arrays import Examples, Floats
 from glassnet.errors import DivergedError, InputError
-from glassnet.kernels import stopping
+from glassnet.kernels import stop_reasons, stopping
 from glassnet.kernels.block import (
     BLOCK_ROWS,
     ExampleArrays,
@@ -25,8 +25,6 @@ from glassnet.solvers.first_order import GradientDescent, Lbfgs, Rprop
 from glassnet.solvers.marquardt import BayesianRegularization, LevenbergMarquardt
 from glassnet.solvers.settings import DESCENT, SECOND_ORDER, Settings
 from glassnet.solvers.solver import Solver, make_struct
-
-Examples = tuple[Floats, Floats, Floats | None]  # inputs, targets, row weights
 
 _SOLVERS: dict[str, type[Solver]] = {
     "sgd": GradientDescent,
@@ -111,7 +109,7 @@ class Run:
 
     @property
     def done(self) -> bool:
-        return self.stop != stopping.RUNNING or self.epoch >= self.horizon
+        return self.stop != stop_reasons.RUNNING or self.epoch >= self.horizon
 
     @property
     def loss(self) -> float:
@@ -145,7 +143,7 @@ class Run:
             self._epoch_seconds = (perf_counter() - started) / (self.epoch - before)
         _compiled.add(variant)
         self._logs.append(log[: self.epoch - before])
-        if self.stop == stopping.DIVERGED or not np.isfinite(self._work.parameters).all():
+        if self.stop == stop_reasons.DIVERGED or not np.isfinite(self._work.parameters).all():
             raise DivergedError(self._divergence())
 
     def complete(self, report: Callable[["Run"], object] = lambda _: False) -> Checkpoint:
@@ -231,8 +229,8 @@ class Run:
     def _reset_stopping(self, rows: ExampleArrays) -> None:
         rules = self._stopping[0]
         set_stopping(rules, self.settings, self.validating)
-        if self.stop != stopping.RUNNING:
-            rules["stop"], rules["bad_epochs"] = stopping.RUNNING, 0
+        if self.stop != stop_reasons.RUNNING:
+            rules["stop"], rules["bad_epochs"] = stop_reasons.RUNNING, 0
         rules["loss_limit"] = np.inf
         if self.settings.solver in DESCENT:
             rules["loss_limit"] = loss_limit(
@@ -253,14 +251,12 @@ class Run:
 
 
 def compile_ahead(wanted: Iterable[Settings], n_jobs: int) -> None:
-    """Compile the kernels that runs with these settings will need, on several cores at once."""
+    """Compile the kernels for the first of these settings, as many at once as there are cores."""
     from joblib import cpu_count, effective_n_jobs
 
     calls, examples = [], (np.zeros((1, 1)), np.zeros((1, 1)), None)
     variants = {_variant(settings): settings for settings in wanted}
-    new = variants.keys() - _compiled
-    # The second-order kernel takes longest, so it stays in this process, which has a head start.
-    for variant in sorted(new, key=lambda variant: (variant[0] not in SECOND_ORDER, variant)):
+    for variant in (variant for variant in variants if variant not in _compiled):
         run = Run(Network([1, 1]), examples, variants[variant])
         calls.append((run._call.kernel, (run._work, np.empty((1, 2)), *run._call.arguments)))
     if len(calls) > 1:

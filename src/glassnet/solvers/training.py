@@ -1,6 +1,5 @@
 """`train`: check what the caller gave, then advance a `Run` to its end."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from numbers import Real
 from time import perf_counter
@@ -9,17 +8,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from glassnet.arrays import Ints, finite_numbers
+from glassnet.arrays import Examples, Ints, finite_numbers
 from glassnet.errors import DivergedError, InputError
 from glassnet.network import Network
 from glassnet.network.losses import checked_loss
 from glassnet.network.network import checked_examples
+from glassnet.progress import Callback
 from glassnet.solvers.history import History, history_of
-from glassnet.solvers.run import Checkpoint, Examples, Run
+from glassnet.solvers.run import Checkpoint, Run
 from glassnet.solvers.settings import Settings, checked_settings, incompatibility, settings_for
 from glassnet.vocabulary import real_number, whole_number
 
-Callback = Callable[[int, float], object]
 Validation = tuple[ArrayLike, ArrayLike] | float
 
 _CALLBACK_SECONDS = 0.2

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from glassnet.arrays import Floats, finite_numbers
+from glassnet.arrays import Examples, Floats, finite_numbers
 from glassnet.columns.measurements import validation_slots
 from glassnet.columns.prepare import prepare
 from glassnet.errors import InputError
@@ -16,7 +16,6 @@ from glassnet.fitting.scaling import standardized_features
 from glassnet.fitting.targets import encode_targets
 from glassnet.network import Network
 from glassnet.network.network import checked_examples
-from glassnet.solvers.run import Examples
 from glassnet.solvers.training import split_examples, split_rows
 from glassnet.vocabulary import real_number
 

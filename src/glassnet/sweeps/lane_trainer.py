@@ -8,7 +8,7 @@ from time import perf_counter
 import numpy as np
 
 from glassnet.arrays import Floats
-from glassnet.kernels import lane_epochs, stopping
+from glassnet.kernels import lane_epochs, stop_reasons, stopping
 from glassnet.kernels.block import Block, aligned_zeros, make_block, make_example_arrays
 from glassnet.kernels.lane_epochs import MINI_BATCH, ONLINE, RPROP, LaneNetworks, run_lanes
 from glassnet.kernels.lanes import LaneExamples, lane_count, training_losses
@@ -80,14 +80,16 @@ class LaneTrainer(Trainer):
     def advance_to(self, epoch: int, signals: Signals) -> None:
         progress, last = self._progress, min(epoch, self._configs[0].settings.epochs)
         while (
-            progress["epoch"] < last and progress["stop"] == stopping.RUNNING and not signals.stop
+            progress["epoch"] < last
+            and progress["stop"] == stop_reasons.RUNNING
+            and not signals.stop
         ):
             started, end = perf_counter(), min(last, int(progress["epoch"]) + self._chunk)
             run_lanes(self._block, self._examples, self._networks, self._rule, progress, end)
             self._chunk *= 2 if perf_counter() - started < CHUNK_SECONDS / 2 and end < last else 1
 
     def parameters(self) -> Floats:
-        diverged = self._networks.stopping["stop"] == stopping.DIVERGED
+        diverged = self._networks.stopping["stop"] == stop_reasons.DIVERGED
         return np.where(diverged, np.nan, self._reached()).T[: len(self._seeds)].astype(np.float64)
 
     def outcomes(self) -> np.ndarray:
@@ -104,7 +106,9 @@ class LaneTrainer(Trainer):
 
     def _reached(self) -> Floats:
         networks = self._networks
-        running = (networks.stopping["stop"] == stopping.RUNNING) & (self._data.validation is None)
+        running = (networks.stopping["stop"] == stop_reasons.RUNNING) & (
+            self._data.validation is None
+        )
         return np.where(running, networks.parameters, networks.saved)
 
     def _baseline_loss(self, config: NetworkConfig, seed: int) -> float:
@@ -162,7 +166,7 @@ def _lane_networks(
 
     rules, rates = np.zeros(lanes, stopping.STOPPING_STATE), np.zeros(lanes)
     rules["best"], rules["loss_limit"], rules["rate_factor"] = np.inf, np.inf, 1
-    rules["stop"][len(seeds) :] = stopping.STUCK
+    rules["stop"][len(seeds) :] = stop_reasons.STUCK
     extremes = np.array([np.abs(data.inputs[:1000]).max(), np.abs(data.targets).max()])
     scalars = aligned_zeros((lane_epochs.SCALARS, lanes), shared.dtype)
     for lane, (config, start) in enumerate(zip(configs, starts, strict=True)):

@@ -9,8 +9,9 @@ import numpy as np
 from glassnet import datasets
 from glassnet.arrays import Floats
 from glassnet.network import Network
-from glassnet.solvers import History, train
+from glassnet.solvers.history import History
 from glassnet.solvers.settings import DESCENT, checked_settings, settings_for
+from glassnet.solvers.training import train
 from glassnet.vocabulary import SOLVERS, one_of
 
 SINE = {"hidden": (5,), "output": "identity", "learning_rate": 0.05, "epochs": 50_000}
