@@ -20,7 +20,7 @@ _ROWS_PER_WEIGHT = 4  # of the narrow network
 _WAVE_FEATURES = 3  # among more, units that are placed greedily seldom win
 _COMPONENTS = 16  # whitened: further ones are mostly noise
 _MAX_BAYES_LINEAR_PRODUCTS = 500_000  # a larger linear model is cheaper by lbfgs
-_LINEAR_ITERATIONS = 160  # a linear model needs 40, and should cost a quarter of a network
+_LINEAR_ITERATIONS = 40
 _MIN_WORK = 0.4  # small tables are cheap, so they get at least this share of 1,000 rows' work
 
 
@@ -138,7 +138,7 @@ class ProblemSize:
 def baselines(size: ProblemSize, config: RecipeConfig) -> list[Candidate]:
     """A linear model and a constant, beside which every fit is reported."""
     weights = count_parameters((size.features, size.trained_outputs))
-    settings = solver_settings("bayes", size, weights, config, epochs=40)
+    settings = solver_settings("bayes", size, weights, config, epochs=_LINEAR_ITERATIONS)
     if size.is_classification:
         settings = _in_single_precision(settings, size, config)
         if _affordable_iterations(size, weights, config) < _LINEAR_ITERATIONS:

@@ -141,7 +141,7 @@ CONFIGS = {
     "low": replace(
         _NORMAL,
         left_out=frozenset({"deep", "plain"}),
-        work=0.4,
+        work=0.5,
         enough_test_rows=150,
         max_search_rows=20_000,
         log_pilot_rows=60,

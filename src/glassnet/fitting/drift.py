@@ -63,7 +63,8 @@ def lag_correlations(columns: Floats, pairs: Flags | slice = slice(None)) -> Flo
 def _centered_ranks(columns: Floats | Ints) -> Floats:
     """A missing value gets 0."""
     ranks = pd.DataFrame(columns).rank().to_numpy(np.float64)
-    return np.nan_to_num(ranks - (np.count_nonzero(~np.isnan(ranks), axis=0) + 1) / 2)
+    centered: Floats = ranks - (np.count_nonzero(~np.isnan(ranks), axis=0) + 1) / 2
+    return np.nan_to_num(centered)
 
 
 def rank_correlations(first: Floats | Ints, second: Floats) -> Floats:

@@ -303,7 +303,8 @@ class Features(Struct, frozen=True, dict=True):
 
     @cached_property
     def _derived(self) -> list[Value]:
-        direct, groups = Inputs(len(self.slots)), (self.fourier, self.ramps, self.products)
+        direct = Inputs(len(self.slots))
+        groups: tuple[Any, ...] = self.fourier, self.ramps, self.products
         return [group[0].formula(group, direct) for group in groups if group]
 
 

@@ -14,6 +14,7 @@ from glassnet.fitting.candidates import Candidate
 from glassnet.fitting.config import RecipeConfig
 from glassnet.fitting.dataset import Dataset
 from glassnet.fitting.features import merge_features
+from glassnet.fitting.kernel import affordable_rows
 from glassnet.fitting.scoring import OutOfFoldScorer
 from glassnet.fitting.search import CandidateResult
 from glassnet.fitting.selection import SelectedCandidate, Selection, WeightBudget
@@ -152,8 +153,11 @@ def _refit_task(
 
 def _is_settled(start: TrainedNetwork | None, config: RecipeConfig) -> bool:
     """Whether a fold chose its kernel as well as every row could. Under noise, few rows do."""
-    is_noisy = start and start.machine and start.machine.fitted.kernel.is_noisy
-    return bool(start and is_noisy and start.rows >= config.network_rows)
+    if not (start and start.machine):
+        return False
+    if start.machine.fitted.kernel.is_noisy:
+        return start.rows >= config.network_rows
+    return start.rows >= affordable_rows(start.preprocessing.features.count)
 
 
 def with_class_totals(

@@ -119,11 +119,10 @@ def _most_promising(
     weights = scorer.blend_weights(predictions, [result.candidate for result in results])
     losses = [scorer.losses(part).sum() for part in predictions]
     ranked = np.lexsort((losses, -weights)).tolist()
-    costly = [index for index in ranked if not results[index].candidate.simple]
-    if len(scorer.data.rows) > scorer.config.small_table_rows:
-        # A kernel machine then takes several times as long as a network, to fit and to predict.
-        best = min(costly, key=losses.__getitem__, default=0)
-        costly = [k for k in costly if k == best or not results[k].candidate.is_kernel_machine]
+    keeps_machine = len(scorer.data.rows) <= scorer.config.small_table_rows  # it is the safest
+    kinds = [result.candidate for result in results]
+    stays = [kind.simple or (kind.is_kernel_machine and keeps_machine) for kind in kinds]
+    costly = [index for index in ranked if not stays[index]]
     heavy = [
         index for index in costly[:room] if weights[index] > 2 * scorer.config.min_blend_weight
     ]

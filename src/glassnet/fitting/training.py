@@ -38,8 +38,8 @@ _SLOPES_PER_UNIT, _DIFFERENCE = 2, 1e-6
 # Along a known slope, in deviations: far enough for each to tell, and still nearly straight.
 _KERNEL_STEP, _NETWORK_STEP = 0.025, 0.1
 _SLOPE_SHARE = 0.7  # of the usual rows and units: slopes make each of them cost more
-_SEARCH_SHARE = 0.6  # of the rows that could choose a kernel: a fold's need not be precise
-_NOISY_SHARE = 0.35  # of the usual units: noise hides what more of them would add
+# Of the usual units, and of the rows that choose a kernel: noise hides what more would add.
+_NOISY_UNIT_SHARE, _NOISY_ROW_SHARE = 0.35, 0.6
 _LOGIT_SLOPE = 6.0  # from a class's least-squares score to a first guess at its logit
 
 
@@ -59,6 +59,12 @@ class TrainedNetwork:
     best_epoch: int = 0
     checkpoint: "Checkpoint | None" = None  # from which a second-order solver can go on
     machine: "Machine | None" = None  # if it is the last layer of a kernel machine
+
+    @property
+    def needs_float64(self) -> bool:
+        """In order to go on: it has outgrown float32, now or earlier."""
+        dtype = self.checkpoint.settings.dtype if self.checkpoint else None
+        return self.stop == REACHED_TARGET or dtype == "float64"
 
     @property
     def training_loss(self) -> float:
@@ -163,7 +169,7 @@ def train_network(
         return _solve_kernel_machine(data, task, config, seed)
     settings = replace(candidate.settings, seed=seed, huber_delta=data.huber_delta)
     resumed = earlier.checkpoint if earlier else None
-    if resumed and (resumed.settings.dtype == "float64" or earlier.stop == REACHED_TARGET):
+    if earlier and earlier.needs_float64:
         settings = replace(settings, dtype="float64", target_loss=0)
     preprocessing = (
         earlier.preprocessing
@@ -253,13 +259,14 @@ def _solve_kernel_machine(
         fitted = task.warm_start.machine.fitted
     else:
         shift = random.normal(0, config.prior_shift, hyperparameter_count(points.shape[1]))
-        most = affordable_rows(points.shape[1]) * (_SEARCH_SHARE if len(test) else 1)
-        rows = random.permutation(train)[: round(most)]
-        fitted = _fit_to_sample(data, preprocessing, rows, means, shift, random)
+        distinct = train[np.unique(data.twins[train], return_index=True)[1]]  # copies hide noise
+        fitted = _fit_to_sample(
+            data, preprocessing, random.permutation(distinct), means, shift, random
+        )
     freedom = (
         len(train) if data.slopes else fitted.freedom * np.sqrt(len(train) / len(fitted.residuals))
     )
-    share = _NOISY_SHARE if fitted.kernel.is_noisy else 1
+    share = _NOISY_UNIT_SHARE if fitted.kernel.is_noisy else 1
     share *= task.share_of_units * (_SLOPE_SHARE if data.slopes else 1)
     numbers = round(config.kernel_numbers * share)
     directions = 1 + (data.slopes.is_known(train).sum() / len(train) if data.slopes else 0)
@@ -301,15 +308,20 @@ def _fit_to_sample(
     shift: Floats,
     random: np.random.Generator,
 ) -> KernelFit:
-    """Choose a kernel by these rows or, with slopes, by the first of them and more beside those."""
+    """Choose a kernel by as many of the first rows as can be afforded or, under noise, by fewer."""
+    most = affordable_rows(preprocessing.features.count)
     if data.slopes:
-        most = round(affordable_rows(preprocessing.features.count) * _SLOPE_SHARE)
+        most = round(most * _SLOPE_SHARE)
         rows = rows[: most // min(3, 1 + len(data.slopes.inputs))]
         more = most // len(rows) - 1, _KERNEL_STEP, "float64", random
         points, targets, weights = preprocessing.taylor_examples(data, rows, *more)
-    else:
-        points, targets, weights = preprocessing.examples(data, rows, "float64")
-    return fit_kernel(points, targets - means, weights, prior_shift=shift)
+        return fit_kernel(points, targets - means, weights, prior_shift=shift)
+    for count in sorted({min(len(rows), round(share * most)) for share in (_NOISY_ROW_SHARE, 1)}):
+        points, targets, weights = preprocessing.examples(data, rows[:count], "float64")
+        fitted = fit_kernel(points, targets - means, weights, prior_shift=shift)
+        if fitted.kernel.is_noisy:
+            break
+    return fitted
 
 
 def _slope_equations(

@@ -14,7 +14,7 @@ LEAST_PANEL_ROWS = 8
 @inlined
 def panel_rows(matrix: Floats) -> int:
     """A square matrix is worked on in panels of this many rows, and padded to a multiple of it."""
-    return LEAST_PANEL_ROWS if lanes_of(matrix) < LEAST_PANEL_ROWS else lanes_of(matrix)  # type: ignore[no-any-return]
+    return LEAST_PANEL_ROWS if lanes_of(matrix) < LEAST_PANEL_ROWS else lanes_of(matrix)
 
 
 @inlined
