@@ -163,7 +163,7 @@ def portfolio(size: ProblemSize, config: RecipeConfig) -> dict[str, Candidate]:
     screened = config.screened_inputs if size.features > config.screened_inputs else None
     # With no sharp features to blur, a network can take larger steps, and needs more decay.
     bold = replace(
-        config, learning_rate=2.5 * config.learning_rate, weight_decay=1.8 * config.weight_decay
+        config, learning_rate=2.5 * config.learning_rate, weight_decay=2.5 * config.weight_decay
     )
     offered = {
         "narrow": _narrow_candidate(size, config),

@@ -59,7 +59,7 @@ class RecipeConfig:
     descent_rows: int = 50_000  # that Adam meets in all, at 1,000 rows
     max_epochs: int = 220  # more only memorises a small table
     learning_rate: float = 0.013  # high, as a cosine schedule with a warm-up allows
-    weight_decay: float = 0.09  # AdamW's only regularisation
+    weight_decay: float = 0.07  # AdamW's only regularisation
     rare_share: float = 0.05  # a class below this share of the rows is repeated in training
     most_indicators: int = 128  # an input with more labels is encoded by their effects
 
@@ -87,8 +87,8 @@ class RecipeConfig:
 
     # Refit
     refit_descent_share: tuple[float, float] = (0.6, 3.5)  # of Adam's epochs, after a warm start
-    precise_loss: float = 0.02  # of the variance: below it, that share grows, as more is to be had
-    refit_gain_exponent: float = 0.3  # the squared error falls as this power of that share
+    precise_loss: float = 0.15  # of the variance: below it, that share grows, as more is to be had
+    refit_gain_exponent: float = 0.15  # the squared error falls as this power of that share
 
     # Small models
     distilled_weights: tuple[int, int] = (100, 20_000)  # the caps under which a teacher helps

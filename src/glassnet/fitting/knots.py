@@ -8,7 +8,7 @@ import numpy as np
 from glassnet.arrays import Floats, Ints
 from glassnet.fitting.features import RampFeature
 
-_TREES, _DEPTH, _SHRINKAGE = 4, 4, 0.5
+_TREES, _DEPTH, _SHRINKAGE = 6, 4, 0.5
 _MIN_LEAF_ROWS = 3
 _BINS = 2_048  # of all the inputs together, with from 16 to 128 for each
 
