@@ -45,7 +45,7 @@ class RecipeConfig:
     prior_shift: float = 0.5  # in the prior's deviations: what makes the machines differ
 
     # Networks for second-order solvers
-    second_order_products: float = 0.9e9  # multiply-adds at 1,000 rows
+    second_order_products: float = 1.3e9  # multiply-adds at 1,000 rows
     second_order_iterations: tuple[int, int] = (50, 2_000)  # with fewer, the evidence is unsettled
     max_second_order_weights: int = 320  # an iteration costs their square, and then their cube
     screened_inputs: int = 12  # the most that such a network can well afford
@@ -55,8 +55,8 @@ class RecipeConfig:
 
     # Networks for Adam
     hidden: Widths = (64, 32, 16)  # of a wider last layer, most units add nothing
-    wide_network_rows: int = 600  # on fewer, a narrower network is as good
-    descent_rows: int = 50_000  # that Adam meets in all, at 1,000 rows
+    wide_network_rows: int = 400  # on fewer, a narrower network is as good
+    descent_rows: int = 43_000  # that Adam meets in all, at 1,000 rows
     max_epochs: int = 220  # more only memorises a small table
     learning_rate: float = 0.013  # high, as a cosine schedule with a warm-up allows
     weight_decay: float = 0.07  # AdamW's only regularisation
@@ -86,7 +86,7 @@ class RecipeConfig:
     answer_bound: float = 2.5  # × the largest scaled target: most of a range beyond the data
 
     # Refit
-    refit_descent_share: tuple[float, float] = (0.6, 3.5)  # of Adam's epochs, after a warm start
+    refit_descent_share: tuple[float, float] = (0.65, 4.0)  # of Adam's epochs, after a warm start
     precise_loss: float = 0.15  # of the variance: below it, that share grows, as more is to be had
     refit_gain_exponent: float = 0.15  # the squared error falls as this power of that share
 
@@ -141,7 +141,7 @@ CONFIGS = {
     "low": replace(
         _NORMAL,
         left_out=frozenset({"deep", "plain"}),
-        work=0.5,
+        work=0.55,
         enough_test_rows=150,
         max_search_rows=20_000,
         log_pilot_rows=60,

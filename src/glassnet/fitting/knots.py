@@ -18,7 +18,7 @@ def ramps_at_splits(
 ) -> tuple[RampFeature, ...]:
     """Up to `most`, where the trees gained most. Each reaches half way to the next on its input."""
     ordered = np.sort(numbers, axis=0)
-    count = int(np.clip(_BINS // numbers.shape[1], 16, 128))
+    count = int(np.clip(min(_BINS // numbers.shape[1], len(numbers) // _MIN_LEAF_ROWS), 16, 128))
     ranks = (np.arange(count) + random.random((numbers.shape[1], count))) * len(numbers) / count
     # A split's left side has the values up to its edge.
     edges = np.take_along_axis(ordered.T, ranks.astype(np.intp), axis=1)
