@@ -67,7 +67,7 @@ class RecipeConfig:
     frequencies: tuple[float, ...] = (1.5, 4.0, 9.0, 20.0, 45.0)
     derived_features: int = 48  # sines, and as many ramps: more would outweigh the hidden layers
     max_feature_values: int = 32_000_000  # rows × features in memory for one network
-    pilot_rows: int = 10_000  # that choose them
+    pilot_rows: int = 5_000  # that choose them
 
     # The work on one network
     work: float = 1.0
@@ -145,7 +145,6 @@ CONFIGS = {
         enough_test_rows=150,
         max_search_rows=20_000,
         log_pilot_rows=60,
-        pilot_rows=4_000,
         kernel_numbers=2_000,
         kernel_machines=2,
         hidden=(32, 32),

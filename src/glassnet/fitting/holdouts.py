@@ -183,6 +183,8 @@ def _brief_task(
     candidate, config = result.candidate, search.scorer.config
     # The solver bayes adapts its penalties only after 30 iterations.
     epochs, least = candidate.settings.epochs, 15 if candidate.settings.solver == "adam" else 40
+    if kind == "clusters" and candidate.settings.solver == "adam":
+        least //= 2  # far from the rows, fine detail is of no use
     epochs = min(epochs, max(ceil(epochs * config.holdout_work), least))
     settings = replace(candidate.settings, epochs=epochs)
     # Every teacher has seen these test rows, so Adam's decay must guard the network instead.
@@ -190,7 +192,6 @@ def _brief_task(
         settings = replace(settings, weight_decay=config.weight_decay)
     brief = replace(candidate, settings=settings, stops_early=False)
     if candidate.is_kernel_machine:
-        # Far from the rows, fine detail is of no use.
         share = 2 * config.holdout_work if kind == "clusters" else 1
         return TrainingTask(candidate, split, result.networks[0][0], share)
     return TrainingTask(brief, split)

@@ -33,9 +33,8 @@ _CORRELATION = 0.6  # of w with θ in the prior: an input that matters is also l
 _VARIANCE_DEVIATION = 2.0
 _TAIL = 3.0  # below its mean a log variance falls quadratically, so that it can all but vanish
 _EVALUATIONS = 80
-_STEPS = 4
-# By the rows, the log-likelihood that four steps must gain. Many rows make a step costly.
-_LEAST_GAIN = (40, 100), (0.5, 1.5)
+# By the rows, the log-likelihood that so many steps must gain. Many rows make a step costly.
+_STEPS, _LEAST_GAIN = 4, ((40, 100), (0.5, 1.5))
 _PAIR_NUMBERS = 2e5  # inputs × pairs of rows, in the sample that chooses the hyperparameters
 
 

@@ -208,7 +208,7 @@ def _pilot_network(
     settings = Settings(
         "adam",
         data.loss,
-        30,
+        20,
         learning_rate=1.5 * config.learning_rate,
         schedule="cosine",
         momentum=0.9,

@@ -219,11 +219,11 @@ round_to_nearest = _lane_by_lane("rint")
 
 @instruction
 def quick_square_root(_: Any, positive: Any) -> Any:
-    """Right to the last two bits. An exact root would keep x86's one divider busy for long."""
+    """Right to the last two bits. An exact root of 512 bits would keep the divider busy for long."""
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
         root = call_llvm(builder, "sqrt", positive, values[0])
-        if positive.dtype.bitwidth == 64 or VECTOR_BYTES == 16:
+        if positive.dtype.bitwidth == 64 or VECTOR_BYTES < 64:
             return root
         # With this flag LLVM finds x / √x from the processor's estimate, by a step of Newton's.
         return builder.fdiv(values[0], root, flags=["arcp", "contract"])
