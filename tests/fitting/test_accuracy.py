@@ -93,7 +93,7 @@ def test_a_wild_target_is_named_and_huber_sets_it_aside():
     assert "1 value far from the rest (as far as 1000), in row 7. Such rows were not learnt" in told
     assert error_from_truth(model) < 0.1
     assert "noise" not in told
-    robust = fit(X, y, effort="low", loss="huber")
+    robust = fit(X, y, loss="huber")
     assert error_from_truth(robust) < 0.1
     assert np.median(robust.std(X)) < 0.3
 

@@ -16,7 +16,8 @@ from glassnet.program.assembly import CompiledProgram
 from glassnet.program.differentiation import jacobian
 from glassnet.program.evaluation import Evaluator
 from glassnet.solvers import marquardt
-from glassnet.solvers.settings import settings_for
+from glassnet.solvers.run import Run
+from glassnet.solvers.settings import Settings, settings_for
 from glassnet.sweeps.data import as_given
 from glassnet.sweeps.grid import NetworkConfig
 from glassnet.sweeps.lane_trainer import LaneTrainer
@@ -162,6 +163,16 @@ def check_posterior_variances(case):
     )
 
 
+def check_single_precision_steps(case):
+    """`fit` runs `bayes` in float32, whose panels can be wider. It must keep near float64."""
+    reached = []
+    for dtype in ("float64", "float32"):
+        network, examples = case.network.copy(), (case.X, case.y, None)
+        Run(network, examples, Settings("bayes", epochs=3, dtype=dtype)).complete()
+        reached.append(network.parameters - case.network.parameters)
+    assert_close(reached[1], reached[0], 1e-2, "three steps in float32")
+
+
 def check_lanes(case, dtype):
     """Networks that share a vector, against each trained alone."""
     network, data = case.network, as_given(case.X, case.y, None)
@@ -189,7 +200,7 @@ def check_prediction(case):
 
 
 def check_every_kernel():
-    """Each kernel in one dtype, which covers the code: the second-order one is float64."""
+    """Each kernel in one dtype, which covers the code, and the second-order one in both."""
     for kind in KINDS:
         for seed in range(4):
             for check in FIRST_ORDER:
@@ -201,6 +212,7 @@ def check_every_kernel():
         for check in FIRST_ORDER:
             check(random_case(TANH, 0, sizes=sizes, rows=203), "float32")
     check_posterior_variances(random_case(TANH, 0, sizes=[3, 9, 1], rows=100))
+    check_single_precision_steps(random_case(TANH, 0, sizes=[3, 9, 1], rows=100))
     # Shuffled batches of a table large enough to be fetched ahead, and the full-batch solvers.
     for solver, rows in [("adam", 9001), ("rprop", 99), ("lbfgs", 99)]:
         network, X, *_ = random_case(TANH, 0, sizes=[13, 5, 1], rows=rows)

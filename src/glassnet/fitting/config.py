@@ -88,7 +88,7 @@ class RecipeConfig:
     # Refit
     refit_descent_share: tuple[float, float] = (0.65, 4.0)  # of Adam's epochs, after a warm start
     precise_loss: float = 0.15  # of the variance: below it, that share grows, as more is to be had
-    refit_gain_exponent: float = 0.15  # the squared error falls as this power of that share
+    refit_gain: float = 0.07  # of the squared error, for each multiple of the least share
 
     # Small models
     distilled_weights: tuple[int, int] = (100, 20_000)  # the caps under which a teacher helps

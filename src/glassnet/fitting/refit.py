@@ -119,7 +119,7 @@ def refit_gain(selection: Selection, config: RecipeConfig) -> float:
     """The share of the folds' squared error that is left after a longer refit."""
     longer = _descent_share(selection, config) / config.refit_descent_share[0]
     descents = (kind for kind in selection.chosen if kind.result.candidate.is_regularized_by_decay)
-    return float(longer ** (-config.refit_gain_exponent * sum(kind.weight for kind in descents)))
+    return 1 - config.refit_gain * (longer - 1) * sum(kind.weight for kind in descents)
 
 
 def _refit_task(
