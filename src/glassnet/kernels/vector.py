@@ -219,7 +219,7 @@ round_to_nearest = _lane_by_lane("rint")
 
 @instruction
 def quick_square_root(_: Any, positive: Any) -> Any:
-    """Right to the last two bits. An exact root of 512 bits would keep the divider busy for long."""
+    """Right to the last two bits. An exact root of 512 bits would hold up the divider."""
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
         root = call_llvm(builder, "sqrt", positive, values[0])
