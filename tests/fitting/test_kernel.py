@@ -26,7 +26,7 @@ def test_the_gradient_matches_finite_differences(rows):
         for step in 1e-6 * np.eye(len(position))
     ]
     np.testing.assert_allclose(
-        likelihood.loss_and_gradient(position)[1], np.divide(rises, 2e-6), atol=1e-5
+        likelihood.loss_and_gradient(position)[1], np.divide(rises, 2e-6), atol=1e-6
     )
 
 
